@@ -1,0 +1,93 @@
+"""Statement files: UTF-8 TSV with head, relation, tail, then any number of key, value pairs."""
+
+import gzip
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from kgcomplete.data.snapshot import Snapshot, SnapshotBuilder
+from kgcomplete.data.statements import MAX_QUALIFIERS
+from kgcomplete.data.terms import LOADED_LABEL, node_term
+from kgcomplete.errors import InputError
+
+MAX_LINE = 1_000_000
+
+Row = tuple[str, Sequence[str]]
+"""Where a row came from, for messages, and its fields."""
+
+
+def read_rows(path: Path) -> Iterator[Row]:
+    """The lines that hold something, without the padding that spreadsheets and editors add."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
+                where = f"{path}, line {number}"
+                if len(line) > MAX_LINE:
+                    raise InputError(f"{where}: longer than {MAX_LINE:,} characters.")
+                if "\0" in line:
+                    raise InputError(f"{where}: not UTF-8 text. Save the file as UTF-8.")
+                if line := line.rstrip():
+                    yield where, [field.strip() for field in line.split("\t")]
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not UTF-8 text. Save it as UTF-8; a gzipped file's name must end in .gz."
+        ) from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', '') or error}.") from error
+
+
+def read_names(path: Path) -> dict[str, str]:
+    """Display names of entities, relations and keys: an id and a name on each line."""
+    names = {}
+    for where, fields in read_rows(path):
+        if len(fields) == 2 and fields[0]:
+            names[fields[0]] = fields[1]
+        elif len(fields) > 1 or " " in fields[0] or "," in fields[0]:
+            raise InputError(f"{where}: expected an id and a name with one tab between them.")
+    return names
+
+
+def collect(
+    tables: Mapping[str, Iterable[Row]],
+    names: Mapping[str, str] | None = None,
+    label: str = LOADED_LABEL,
+) -> SnapshotBuilder:
+    """Check rows and add them to a builder, with the terms that `load` gives them in a graph."""
+    builder = SnapshotBuilder()
+    named = names or {}
+    builder.predicate_names.update(named)
+
+    @cache
+    def entity(key: str) -> int:
+        return builder.entity(node_term(label, {"id": key}), named.get(key, key), (label,))
+
+    for table, rows in tables.items():
+        for where, fields in rows:
+            _check(where, fields)
+            qualifiers = zip(fields[3::2], map(entity, fields[4::2]), strict=True)
+            builder.add(table, entity(fields[0]), fields[1], entity(fields[2]), qualifiers)
+    return builder
+
+
+def read_snapshot(
+    paths: Sequence[Path], names: Mapping[str, str] | None = None, label: str = LOADED_LABEL
+) -> Snapshot:
+    """All the statements in some files, just as exporting them after `load` gives them."""
+    rows = (row for path in paths for row in read_rows(path))
+    return collect({"facts": rows}, names, label).snapshot()
+
+
+def _check(where: str, fields: Sequence[str]) -> None:
+    if len(fields) < 3:
+        raise InputError(
+            f"{where}: expected head, relation and tail with tabs between them, "
+            f"but found {len(fields)} field{'s' * (len(fields) != 1)}."
+        )
+    if "" in fields:
+        raise InputError(f"{where}: field {fields.index('') + 1} is empty.")
+    if len(fields) % 2 == 0:
+        raise InputError(f"{where}: the qualifier key {fields[-1][:80]!r} has no value.")
+    if len(fields) > 3 + 2 * MAX_QUALIFIERS:
+        raise InputError(f"{where}: more than {MAX_QUALIFIERS} qualifiers.")

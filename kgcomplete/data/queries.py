@@ -1,0 +1,94 @@
+"""Queries: statements with one element blank, and the answers already known for them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from kgcomplete.data.arrays import Hashes, Ints, mix, spread
+from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
+
+Blank = Literal["entity", "predicate"]
+
+
+@dataclass(frozen=True, eq=False)
+class Queries:
+    """Each query blanks the entity, or the predicate, of one slot of `statements`.
+
+    A tail slot's predicate is the relation. A model must not read what is blank: in a test it is
+    the answer, and otherwise a placeholder.
+    """
+
+    statements: Statements
+    slots: Ints
+    blank: Blank = "entity"
+
+    @classmethod
+    def every(cls, statements: Statements, blank: Blank = "entity") -> Self:
+        """Every query that these statements answer."""
+        asked = (statements.roles % 3 != HEAD) | (blank == "entity")
+        return cls(statements, np.flatnonzero(asked), blank)
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    def __getitem__(self, which: slice | np.ndarray) -> "Queries":
+        return Queries(self.statements, self.slots[which], self.blank)
+
+    @cached_property
+    def rows(self) -> Ints:
+        return self.statements.owners[self.slots]
+
+    @property
+    def roles(self) -> Ints:
+        return self.statements.roles[self.slots]
+
+    @property
+    def answers(self) -> Ints:
+        return self.statements.entities[self.slots] if self.blank == "entity" else self.roles // 3
+
+    @cached_property
+    def context(self) -> tuple[Ints, Ints]:
+        """The other slots of each query's statement: the query's number and the slot's."""
+        owners, slots = self.statements.slots_of(self.rows)
+        other = slots != self.slots[owners]
+        return owners[other], slots[other]
+
+    def filled(self, entities: Ints) -> Statements:
+        """One statement for each query, with these entities in the blanks."""
+        copy = self.statements.take(self.rows)
+        copy.entities[copy.starts + self.slots - self.statements.offsets[self.rows]] = entities
+        return copy
+
+    def keys(self) -> Hashes:
+        """Equal for queries that ask the same question."""
+        rows, owners = np.unique(self.rows, return_inverse=True)
+        asked = self.statements.take(rows)
+        slots = asked.starts[owners] + self.slots - self.statements.offsets[self.rows]
+        # The relation is hashed on its own, so that a question about it can leave it out.
+        places = np.where(asked.is_qualifier, asked.roles, asked.roles % 3)
+        parts = mix(places, asked.entities)
+        relation = mix(asked.relations)[owners]
+        whole = asked.total(parts)[owners]
+        if self.blank == "entity":
+            return mix(whole - parts[slots], relation, places[slots])
+        of_key = mix(whole - parts[slots], relation, KEY, asked.entities[slots])
+        return np.where(asked.is_qualifier[slots], of_key, mix(whole, TAIL))
+
+
+class KnownAnswers:
+    """Looks up which answers some statements give to a query, in exactly its context."""
+
+    def __init__(self, statements: Statements, blank: Blank = "entity") -> None:
+        queries = Queries.every(statements, blank)
+        keys = queries.keys()
+        order = np.argsort(keys, kind="stable")
+        self._keys, self._answers = keys[order], queries.answers[order]
+
+    def of(self, queries: Queries) -> tuple[Ints, Ints]:
+        """Pairs of a query's number and one of its answers, ordered by query."""
+        keys = queries.keys()
+        first = np.searchsorted(self._keys, keys)
+        owners, at = spread(first, np.searchsorted(self._keys, keys, "right") - first)
+        return owners, self._answers[at].astype(np.int64)

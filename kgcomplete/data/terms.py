@@ -1,0 +1,70 @@
+"""Terms: the text that identifies an entity, the same in every run.
+
+A term is a compact JSON array of one of these forms:
+
+    ["node", label, {property: value}]   the node with this label and unique key
+    ["print", fingerprint, copy]         a node with no key; `copy` is 0 unless others look the same
+    ["value", value]                     a property value
+
+A value is a string, integer, float or boolean, or `{"type": ..., "value": ...}` for Neo4j's
+temporal and spatial types. So `7`, `7.0`, `"7"` and `"007"` are four terms.
+"""
+
+import json
+from hashlib import blake2b
+from typing import Any
+
+Value = str | int | float | bool | dict[str, Any]
+
+LOADED_LABEL = "Entity"
+
+_encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
+
+
+def node_term(label: str, key: dict[str, Value]) -> str:
+    return _encode(["node", label, key])
+
+
+def print_term(fingerprint: str, copy: int = 0) -> str:
+    return _encode(["print", fingerprint, copy])
+
+
+def value_term(value: Value) -> str:
+    return _encode(["value", value])
+
+
+def digest(content: object) -> str:
+    """Twenty hex digits that stand for any JSON content."""
+    return blake2b(_encode(content).encode(), digest_size=10).hexdigest()
+
+
+def is_value(term: str) -> bool:
+    return term.startswith('["value"')
+
+
+def is_ambiguous(term: str) -> bool:
+    """Whether this is one of several nodes that nothing but an internal id tells apart."""
+    return term.startswith('["print"') and not term.endswith(",0]")
+
+
+def node_key(term: str) -> tuple[str, dict[str, Value]] | None:
+    """The label and key of a node that has them."""
+    form, *parts = json.loads(term)
+    return (parts[0], parts[1]) if form == "node" else None
+
+
+def plain(term: str) -> Value:
+    """What a property would hold to name this entity: the value, or the node's key."""
+    form, *parts = json.loads(term)
+    if form != "node":
+        return parts[0]  # type: ignore[no-any-return]
+    key: list[Value] = list(parts[1].values())
+    return key[0] if len(key) == 1 else ", ".join(map(display, key))
+
+
+def display(value: Value) -> str:
+    """A value as a person reads it."""
+    if isinstance(value, dict):
+        inner = value["value"]
+        return inner if isinstance(inner, str) else f"point({_encode(inner)})"
+    return str(value).lower() if isinstance(value, bool) else str(value)
