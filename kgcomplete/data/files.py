@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from kgcomplete.data.snapshot import Snapshot, SnapshotBuilder
+from kgcomplete.data.snapshot import SnapshotBuilder
 from kgcomplete.data.statements import MAX_QUALIFIERS
 from kgcomplete.data.terms import LOADED_LABEL, node_term
 from kgcomplete.errors import InputError
@@ -35,7 +35,9 @@ def read_rows(path: Path) -> Iterator[Row]:
             f"{path} is not UTF-8 text. Save it as UTF-8; a gzipped file's name must end in .gz."
         ) from error
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', '') or error}.") from error
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
+        ) from error
 
 
 def read_names(path: Path) -> dict[str, str]:
@@ -69,14 +71,6 @@ def collect(
             qualifiers = zip(fields[3::2], map(entity, fields[4::2]), strict=True)
             builder.add(table, entity(fields[0]), fields[1], entity(fields[2]), qualifiers)
     return builder
-
-
-def read_snapshot(
-    paths: Sequence[Path], names: Mapping[str, str] | None = None, label: str = LOADED_LABEL
-) -> Snapshot:
-    """All the statements in some files, just as exporting them after `load` gives them."""
-    rows = (row for path in paths for row in read_rows(path))
-    return collect({"facts": rows}, names, label).snapshot()
 
 
 def _check(where: str, fields: Sequence[str]) -> None:

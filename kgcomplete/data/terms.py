@@ -2,15 +2,16 @@
 
 A term is a compact JSON array of one of these forms:
 
-    ["node", label, {property: value}]   the node with this label and unique key
-    ["print", fingerprint, copy]         a node with no key; `copy` is 0 unless others look the same
-    ["value", value]                     a property value
+    ["node", label, {property: value}]     the node with this label and unique key
+    ["print", labels, fingerprint, copy]   a node with no key; `copy` is 0 unless it has doubles
+    ["value", value]                       a property value
 
 A value is a string, integer, float or boolean, or `{"type": ..., "value": ...}` for Neo4j's
 temporal and spatial types. So `7`, `7.0`, `"7"` and `"007"` are four terms.
 """
 
 import json
+from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
 
@@ -25,8 +26,8 @@ def node_term(label: str, key: dict[str, Value]) -> str:
     return _encode(["node", label, key])
 
 
-def print_term(fingerprint: str, copy: int = 0) -> str:
-    return _encode(["print", fingerprint, copy])
+def print_term(labels: Sequence[str], properties: dict[str, Any], copy: int = 0) -> str:
+    return _encode(["print", sorted(labels), digest(properties), copy])
 
 
 def value_term(value: Value) -> str:
@@ -47,17 +48,15 @@ def is_ambiguous(term: str) -> bool:
     return term.startswith('["print"') and not term.endswith(",0]")
 
 
-def node_key(term: str) -> tuple[str, dict[str, Value]] | None:
-    """The label and key of a node that has them."""
-    form, *parts = json.loads(term)
-    return (parts[0], parts[1]) if form == "node" else None
+def parse(term: str) -> list[Any]:
+    return json.loads(term)  # type: ignore[no-any-return]
 
 
 def plain(term: str) -> Value:
     """What a property would hold to name this entity: the value, or the node's key."""
-    form, *parts = json.loads(term)
+    form, *parts = parse(term)
     if form != "node":
-        return parts[0]  # type: ignore[no-any-return]
+        return parts[form == "print"]  # type: ignore[no-any-return]
     key: list[Value] = list(parts[1].values())
     return key[0] if len(key) == 1 else ", ".join(map(display, key))
 

@@ -1,0 +1,125 @@
+"""Open slots: the roles that an entity should play and the qualifiers that a statement lacks.
+
+Both models learn by hiding part of the graph and predicting, from the rest, how much was hidden.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from kgcomplete.data.arrays import hash_texts, mix, offsets_of, spread
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+from kgcomplete.data.vocabulary import ABSENT, Vocabulary
+from kgcomplete.learn.rates import Bags, Lesson, Matrix, RateNet, Tokens, tally, tokens
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.learn.split import draws
+
+_HIDDEN = 0.125
+_ROUNDS = 8
+_EXAMPLES = 30_000
+
+
+def role_counts(vocabulary: Vocabulary, facts: Statements) -> Matrix:
+    """How often each entity plays each role."""
+    return tally(facts.entities, facts.roles, (vocabulary.n_entities, vocabulary.n_roles))
+
+
+def role_tokens(kind: str, counts: Matrix) -> Tokens:
+    played = counts.tocoo()
+    return tokens(kind, played.row, played.col, weights=1 + 0.5 * np.log(played.data))
+
+
+def entity_bags(vocabulary: Vocabulary, facts: Statements) -> Bags:
+    """An entity is its labels, the roles it plays and its neighbours."""
+    counts = role_counts(vocabulary, facts)
+    present = np.flatnonzero(vocabulary.label_set_of != ABSENT)
+    sizes = np.array([len(labels) for labels in vocabulary.label_sets], np.int64)
+    sets = vocabulary.label_set_of[present]
+    owners, at = spread(offsets_of(sizes)[sets], sizes[sets])
+    labels = hash_texts(label for labels in vocabulary.label_sets for label in labels)
+    degrees = np.log2(1 + counts.sum(axis=1))
+    bag = [
+        role_tokens("role", counts),
+        tokens("label", present[owners], labels[at]),
+        tokens("degree", np.arange(len(degrees)), (2 * degrees).astype(np.int64)),
+        tokens("tail", facts.heads, facts.relations, facts.tails, weights=0.3),
+        tokens("head", facts.tails, facts.relations, facts.heads, weights=0.3),
+    ]
+    return Bags(bag, counts)
+
+
+def fit_roles(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> RateNet:
+    vocabulary, facts = snapshot.vocabulary, snapshot.facts
+    rng = runtime.rng("open roles")
+    folds = (draws(snapshot, missing_share, f"open roles {runtime.seed}") / _HIDDEN).astype(int)
+
+    def lessons() -> Iterator[Lesson]:
+        for fold in range(_ROUNDS):
+            yield Lesson(
+                entity_bags(vocabulary, facts.take(folds != fold)),
+                rng.permutation(vocabulary.n_entities)[:_EXAMPLES],
+                role_counts(vocabulary, facts.take(folds == fold)),
+            )
+
+    whole, played = entity_bags(vocabulary, facts).tokens, np.unique(facts.roles)
+    return RateNet.fit("Learning open slots", whole, played, lessons(), runtime)
+
+
+def key_counts(vocabulary: Vocabulary, facts: Statements, marked: np.ndarray) -> Matrix:
+    """How many of the marked qualifiers each statement has under each key."""
+    shape = len(facts), vocabulary.n_predicates
+    return tally(facts.owners[marked], facts.roles[marked] // 3, shape)
+
+
+def statement_bags(vocabulary: Vocabulary, facts: Statements) -> Bags:
+    """A statement is its relation, ends and qualifiers, and the keys of its siblings."""
+    counts = key_counts(vocabulary, facts, facts.is_qualifier)
+    rows = np.arange(len(facts))
+    owners, keys, values = facts.qualifiers.T
+    bag = [
+        tokens("relation", rows, facts.relations),
+        tokens("key", owners, keys),
+        tokens("relation's key", owners, facts.relations[owners], keys),
+        tokens("value", owners, keys, values, weights=0.3),
+    ]
+    has = counts.sign()
+    for side, ends in (("head", facts.heads), ("tail", facts.tails)):
+        groups, group, sizes = np.unique(
+            mix(facts.relations, ends), return_inverse=True, return_counts=True
+        )
+        others = sparse.coo_array((tally(group, rows, (len(groups), len(rows))) @ has)[group] - has)
+        size = sizes[group]
+        bag += [
+            tokens(side, rows, facts.relations, ends, weights=0.3),
+            tokens(f"{side}'s siblings", rows, np.log2(size).astype(np.int64)),
+            tokens(
+                f"{side}'s key", others.row, others.col, weights=2 * others.data / size[others.row]
+            ),
+        ]
+    return Bags(bag, counts)
+
+
+def qualified_relations(facts: Statements) -> np.ndarray:
+    """The facts of every relation that has qualifiers somewhere."""
+    return np.flatnonzero(np.isin(facts.relations, facts.relations[facts.sizes > 2]))
+
+
+def fit_keys(snapshot: Snapshot, runtime: Runtime) -> RateNet:
+    vocabulary = snapshot.vocabulary
+    facts = snapshot.facts.take(qualified_relations(snapshot.facts))
+    rng = runtime.rng("open keys")
+    folds = rng.integers(_ROUNDS // 2, size=len(facts.roles))
+
+    def lessons() -> Iterator[Lesson]:
+        for fold in range(_ROUNDS // 2):
+            hidden = facts.is_qualifier & (folds == fold)
+            yield Lesson(
+                statement_bags(vocabulary, facts.without_qualifiers(hidden)),
+                rng.permutation(len(facts))[: 4 * _EXAMPLES],
+                key_counts(vocabulary, facts, hidden),
+            )
+
+    whole, keys = statement_bags(vocabulary, facts).tokens, np.unique(facts.qualifiers[:, 1])
+    return RateNet.fit("Learning open qualifiers", whole, keys, lessons(), runtime)

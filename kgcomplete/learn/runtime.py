@@ -1,0 +1,51 @@
+"""Where and how a job runs: its seed, its device and who hears of its progress."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from kgcomplete.data.arrays import hash_texts
+from kgcomplete.errors import InputError
+from kgcomplete.progress import Progress, silent
+
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+
+
+@dataclass(frozen=True)
+class Runtime:
+    seed: int = 0
+    device: torch.device = field(default_factory=lambda: torch.device("cpu"))
+    progress: Progress = silent
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """Random numbers that depend on the seed and the purpose, and on nothing run before."""
+        return np.random.default_rng([self.seed, int(hash_texts([purpose])[0])])
+
+    def tensor(self, array: NDArray[Any]) -> torch.Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def normal(self, purpose: str, scale: float, *shape: int) -> torch.Tensor:
+        """Starting weights, the same on every device."""
+        return self.tensor(self.rng(purpose).standard_normal(shape, np.float32) * np.float32(scale))
+
+
+def choose_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("The device is set to cuda, but torch finds no CUDA GPU. Use cpu or auto.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def in_threads(work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:
+    """Run work that releases the GIL on as many threads as torch uses. Results keep their order."""
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        return list(pool.map(work, items))
+
+
+def to_numpy(tensor: torch.Tensor) -> NDArray[Any]:
+    return tensor.detach().cpu().numpy()

@@ -1,0 +1,109 @@
+"""Which statements to hide. A draw follows from a stable hash, never from the order of rows.
+
+Twins are statements that repeat one another: both directions of a symmetric relation, a relation
+and its inverse, or two relations that always come together. Hiding one and leaving the other
+would make any model look good, so twins share a draw. But a graph that lacks some mirrors can be
+mended, so as many twins are drawn alone as the mirrors that the graph lacks suggest.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, coin, mix
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+
+
+@dataclass(frozen=True)
+class Twins:
+    """For each predicate: the relation that most often repeats it, which way round, how often."""
+
+    relation: Ints
+    reversed: Mask
+    share: Floats
+
+    @classmethod
+    def of(cls, facts: Statements, n_predicates: int) -> "Twins":
+        _, rows = np.unique(facts.triple_keys(), return_index=True)
+        heads, relations, tails = facts.triples[rows[facts.heads[rows] != facts.tails[rows]]].T
+        pairs, pair = np.unique(
+            np.concatenate([mix(heads, tails), mix(tails, heads)]), return_inverse=True
+        )
+        links = sparse.csr_array(
+            (np.ones(len(pair)), (pair, np.concatenate([relations, relations + n_predicates]))),
+            shape=(len(pairs), 2 * n_predicates),
+        )
+        shared = sparse.csr_array(links[:, :n_predicates].T @ links)
+        counts = shared.diagonal()
+        shared = shared - sparse.diags_array(counts, shape=shared.shape)
+        best = np.asarray(shared.argmax(axis=1))
+        share = shared.max(axis=1).toarray().ravel() / np.maximum(counts, 1)
+        return cls(best % n_predicates, best >= n_predicates, share)
+
+
+def draws(
+    snapshot: Snapshot, missing_share: float | Floats, purpose: str, alone: Hashes | None = None
+) -> Floats:
+    """A number in [0, 1) for each fact: hide those below a share.
+
+    A fact that is drawn alone follows its identity, or its hash in `alone`.
+    """
+    vocabulary, facts = snapshot.vocabulary, snapshot.facts
+    heads, tails = vocabulary.entity_hashes[facts.heads], vocabulary.entity_hashes[facts.tails]
+    pairs = mix(np.minimum(heads, tails), np.maximum(heads, tails))
+    lacking = 1 - Twins.of(facts, vocabulary.n_predicates).share
+    is_alone = coin(pairs, "alone") < (lacking / missing_share)[facts.relations]
+    own = vocabulary.identity_hashes(facts) if alone is None else alone
+    return coin(np.where(is_alone, own, pairs), purpose)
+
+
+def qualifier_draws(snapshot: Snapshot, purpose: str) -> Floats:
+    """A number in [0, 1) for each slot, shared by a qualifier's copies on parallel statements."""
+    vocabulary, facts = snapshot.vocabulary, snapshot.facts
+    identities = vocabulary.identity_hashes(facts)[facts.owners]
+    return coin(mix(identities, vocabulary.slot_hashes(facts)), purpose)
+
+
+def unlinked(hidden: Statements, visible: Statements) -> Mask:
+    """The hidden statements whose two ends no visible statement joins, so no twin gives away."""
+    joined = np.concatenate([mix(visible.heads, visible.tails), mix(visible.tails, visible.heads)])
+    return ~np.isin(mix(hidden.heads, hidden.tails), joined)
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """A graph with some of its truth taken out."""
+
+    visible: Snapshot
+    facts: Statements
+    qualifiers: Statements
+    """For each qualifier taken off a visible statement: that statement with it put back, last."""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, facts: Mask, qualifiers: Mask) -> "Withheld":
+        """Take out the marked facts, and the qualifiers in the marked slots of the others."""
+        whole = snapshot.facts
+        slots = qualifiers & whole.is_qualifier & ~facts[whole.owners]
+        bare = whole.without_qualifiers(slots)
+        restored = bare.take(whole.owners[slots]).with_qualifier(
+            whole.roles[slots] // 3, whole.entities[slots]
+        )
+        return cls(snapshot.with_facts(bare.take(~facts)), whole.take(facts), restored)
+
+    @classmethod
+    def drawn(
+        cls, snapshot: Snapshot, share: float, missing_share: float | Floats, purpose: str
+    ) -> "Withheld":
+        """Take out a share of the facts, and the same share of the other facts' qualifiers."""
+        facts = draws(snapshot, missing_share, purpose) < share
+        return cls.of(snapshot, facts, qualifier_draws(snapshot, purpose) < share)
+
+    def confirms(self, statements: Statements) -> Mask:
+        """Whether each triple is a withheld fact, or each longer statement's last qualifier one."""
+        return np.where(
+            statements.sizes == 2,
+            np.isin(statements.triple_keys(), self.facts.triple_keys()),
+            np.isin(statements.content_keys(), self.qualifiers.content_keys()),
+        )

@@ -1,0 +1,148 @@
+"""The scoring protocol. A model that follows it works in `sync`, `evaluate` and every other verb."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgcomplete.data.archive import Tree
+from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.queries import Blank, KnownAnswers, Queries
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+from kgcomplete.learn.ranking import checked, chunk_size, top_k
+from kgcomplete.learn.runtime import Runtime, to_numpy
+from kgcomplete.progress import chunks
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """For each query, its best answers that are not yet known, best first."""
+
+    entities: Ints
+    log_chances: Floats
+    """The chance of being the answer, given that one is missing. Minus infinity marks padding."""
+    features: Floats
+    """Whatever else the model knows about each answer. Confidence is fitted on it."""
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+
+@dataclass(frozen=True)
+class Options:
+    """For each query, the entities in the running. A logit of minus infinity rules one out."""
+
+    entities: Tensor
+    logits: Tensor
+    features: Tensor
+
+
+class Model(ABC):
+    """Scores any blank of a statement. Nothing outside a model knows how.
+
+    A model always has a snapshot in view, which it may consult as evidence when it scores.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, snapshot: Snapshot, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self.observe(snapshot)
+
+    @classmethod
+    @abstractmethod
+    def fit(
+        cls, snapshot: Snapshot, valid: Statements, missing_share: float, runtime: Runtime
+    ) -> Self:
+        """Learn from the snapshot's facts. `valid`, which may be empty, is for choosing only."""
+
+    def observe(self, snapshot: Snapshot) -> None:
+        """Take another snapshot into view. Its vocabulary extends the one that was trained on."""
+        self.snapshot = snapshot
+        self.known = KnownAnswers(snapshot.facts)
+
+    @abstractmethod
+    def absorb(self, snapshot: Snapshot) -> None:
+        """Observe a snapshot of the same vocabulary, and learn from its facts that are new."""
+
+    def is_prepared(self, blank: Blank) -> bool:
+        return True
+
+    def prepare(self, blank: Blank) -> None:  # noqa: B027
+        """Do any training that only queries with this kind of blank need."""
+
+    @abstractmethod
+    def score(self, queries: Queries) -> Tensor:
+        """A fresh row for each query, with a logit for every entity or every predicate."""
+
+    def propose(self, queries: Queries, count: int) -> Proposals:
+        """The best new answers to queries with a blank entity."""
+        return self._pick(queries, count)
+
+    def weigh(self, queries: Queries) -> Proposals:
+        """The same for just the entity that now fills each blank."""
+        return self._pick(queries, None)
+
+    def describe(self, statements: Statements) -> Floats:
+        """Features of each statement's head and tail. The first guesses the log odds of its truth."""
+        rows = []
+        for part in chunks(len(statements), 2048, "Scoring statements", self.runtime.progress):
+            ends = [
+                self.weigh(Queries(statements, statements.starts[part] + end)) for end in (0, 1)
+            ]
+            chances = np.hstack([end.log_chances for end in ends]).clip(-20)
+            guess = chances.mean(1, keepdims=True) / 2 + 3
+            rows.append(np.hstack([guess, chances, *(end.features[:, 0] for end in ends)]))
+        return np.concatenate(rows, dtype=np.float32)
+
+    def _pick(self, queries: Queries, count: int | None) -> Proposals:
+        parts = []
+        for part in chunks(len(queries), self.queries_at_once):
+            options = self.options(queries[part], with_answers=count is None)
+            logits = checked(options.logits)
+            if count is None:
+                answers = self.runtime.tensor(queries[part].answers)[:, None]
+                at = (options.entities == answers).byte().argmax(1, keepdim=True)
+            else:
+                _, at = top_k(logits, count)
+            chosen = logits.gather(1, at)
+            logs = (chosen - logits.logsumexp(1, keepdim=True)).nan_to_num(-np.inf, None, -np.inf)
+            features = options.features.take_along_dim(at[..., None], 1)
+            features = torch.cat([chosen.clamp(-50, 50)[..., None], features], -1).half()
+            parts.append(
+                Proposals(*map(to_numpy, (options.entities.gather(1, at), logs, features)))
+            )
+        return Proposals.concat(parts)
+
+    @property
+    def queries_at_once(self) -> int:
+        return chunk_size(self.snapshot.vocabulary.n_entities)
+
+    def options(self, queries: Queries, with_answers: bool) -> Options:
+        """Every entity, unless a model can narrow them down. `with_answers` keeps what is there."""
+        scores = self.score(queries)
+        owners, known = self.known.of(queries)
+        other = (known != queries.answers[owners]) | (not with_answers)
+        scores[self.runtime.tensor(owners[other]), self.runtime.tensor(known[other])] = -torch.inf
+        entities = torch.arange(scores.shape[1], device=scores.device).expand_as(scores)
+        return Options(entities, scores, scores.new_zeros((*scores.shape, 0)))
+
+    def explain(self, queries: Queries) -> list[list[str]]:
+        """Sentences that support the entity now in each query's blank."""
+        return [[] for _ in range(len(queries))]
+
+    @abstractmethod
+    def to_tree(self) -> Tree:
+        """All that was learned, as arrays and JSON values."""
+
+    @classmethod
+    @abstractmethod
+    def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
+        """Restore a model, with this snapshot in view."""

@@ -1,0 +1,126 @@
+"""Fills in a blank relation or key, from the roles and links of the entities around it."""
+
+import numpy as np
+from scipy import sparse
+from torch import Tensor
+
+from kgcomplete.data.arrays import Ints, Mask, spread
+from kgcomplete.data.queries import Queries
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.learn.open_slots import role_counts, role_tokens
+from kgcomplete.learn.rates import Bags, Lesson, RateNet, tally, tokens
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.learn.split import draws
+from kgcomplete.models.evidence.adjacency import EdgeIndex
+
+_FOLDS = 20
+_EXAMPLES = 300_000
+EPOCHS, WIDTH = 4, 128
+
+
+class Surroundings:
+    """Describes queries by what the visible facts say about their entities."""
+
+    def __init__(self, vocabulary: Vocabulary, index: EdgeIndex, visible: Mask) -> None:
+        self.vocabulary = vocabulary
+        self.roles = role_counts(vocabulary, index.facts.take(visible))
+        graph = index.adjacency(visible)
+        sources = np.repeat(np.arange(vocabulary.n_entities), np.diff(graph.edges[graph.groups]))
+        pairs = sources * vocabulary.n_entities + graph.targets
+        order = np.argsort(pairs, kind="stable")
+        self._pairs, self._types = pairs[order], np.repeat(graph.types, np.diff(graph.edges))[order]
+
+    def _links(self, sources: Ints, targets: Ints) -> tuple[Ints, Ints]:
+        """The types of the edges between pairs of entities, each with its pair's number."""
+        pairs = sources.astype(np.int64) * self.vocabulary.n_entities + targets
+        first = np.searchsorted(self._pairs, pairs)
+        owners, at = spread(first, np.searchsorted(self._pairs, pairs, "right") - first)
+        return owners, self._types[at]
+
+    def bags(self, queries: Queries) -> Bags:
+        """The blank's own entity is the tail for a relation, and the value for a key."""
+        statements, items = queries.statements, np.arange(len(queries))
+        own, heads = statements.entities[queries.slots], statements.heads[queries.rows]
+        is_key = statements.is_qualifier[queries.slots]
+        keys = np.flatnonzero(is_key)
+        relations, tails = (
+            part[queries.rows[keys]] for part in (statements.relations, statements.tails)
+        )
+        owners, slots = queries.context
+        owners, slots = (part[statements.is_qualifier[slots]] for part in (owners, slots))
+        bag = [
+            tokens("size", items, is_key, np.minimum(statements.sizes[queries.rows], 8)),
+            tokens("own", items, is_key, own),
+            tokens("head", items, heads, weights=0.3),
+            tokens("loop", items, own == heads),
+            tokens("relation", keys, relations, weights=2.0),
+            tokens("tail", keys, tails, weights=0.5),
+            tokens("relation's value", keys, relations, own[keys]),
+            tokens("key", owners, is_key[owners], statements.roles[slots], weights=2.0),
+            role_tokens("head's role", self.roles[heads]),
+        ]
+        played = self.roles[own].tocoo()
+        shares = played.data / self.roles.sum(axis=1)[own][played.row]
+        bag.append(
+            tokens(
+                "role",
+                played.row,
+                is_key[played.row],
+                played.col,
+                weights=0.5 + 2 * np.sqrt(shares),
+            )
+        )
+        for kind, rows, others in (
+            ("head's link", items, heads),
+            ("tail's link", keys, tails),
+            ("value's link", owners, statements.entities[slots]),
+        ):
+            pair, types = self._links(others, own[rows])
+            bag.append(tokens(kind, rows[pair], is_key[rows[pair]], types, weights=2.0))
+        # What the entity has done before in this very place: as a tail, or as a value.
+        same = played.col % 3 == 1 + is_key[played.row]
+        shape = len(items), self.vocabulary.n_predicates
+        counts = sparse.csr_array(
+            (played.data[same], (played.row[same], played.col[same] // 3)), shape=shape
+        )
+        return Bags(bag, counts)
+
+
+def fit(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> RateNet:
+    vocabulary, facts = snapshot.vocabulary, snapshot.facts
+    index = EdgeIndex(facts, vocabulary.n_entities)
+    alone = vocabulary.content_hashes(facts)
+    folds = (draws(snapshot, missing_share, "predicates", alone) * _FOLDS).astype(int)
+    rng = runtime.rng("predicates")
+
+    def lesson(fold: int) -> Lesson:
+        hidden = facts.take(folds == fold)
+        # Qualified statements are also shown with some qualifiers gone, as partial facts are.
+        partial = hidden.take(hidden.sizes > 2)
+        partial = partial.without_qualifiers(rng.random(len(partial.roles)) < 0.5)
+        queries = Queries.every(Statements.concat([hidden, partial]), "predicate")
+        queries = queries[rng.permutation(len(queries))[: _EXAMPLES // _FOLDS]]
+        items = np.arange(len(queries))
+        bags = Surroundings(vocabulary, index, folds != fold).bags(queries)
+        return Lesson(bags, items, tally(items, queries.answers, bags.counts.shape))
+
+    lessons = [lesson(fold) for fold in range(_FOLDS)]
+    return RateNet.fit(
+        "Learning relations and keys",
+        [token for each in lessons for token in each.bags.tokens],
+        np.unique(facts.roles // 3),
+        lessons,
+        runtime,
+        width=WIDTH,
+        min_count=4,
+        epochs=EPOCHS,
+        exclusive=True,
+    )
+
+
+def score(net: RateNet, surroundings: Surroundings, queries: Queries) -> Tensor:
+    logs = net.read(surroundings.bags(queries)).rows(slice(None))
+    scores = logs.new_full((len(queries), surroundings.vocabulary.n_predicates), -100.0)
+    return scores.index_copy_(1, net.runtime.tensor(net.outcomes.astype(np.int64)), logs)

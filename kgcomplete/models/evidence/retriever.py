@@ -1,0 +1,222 @@
+"""Step 1 of the default model: embeddings that shortlist answers.
+
+A query's vector is the sum, over its context slots, of the entity's vector times a vector for the
+pair (context role, blank role), as complex numbers, plus a vector for the blank role. A score is
+its dot product with a candidate. On plain triples this is ComplEx with reciprocal relations.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from kgcomplete.data.archive import Tree
+from kgcomplete.data.arrays import Ints, find
+from kgcomplete.data.queries import Queries
+from kgcomplete.data.statements import KEY, Statements
+from kgcomplete.learn.loop import Plan, Step, Stopping, train
+from kgcomplete.learn.runtime import Runtime, to_numpy
+from kgcomplete.models.evidence.adjacency import pair_types
+
+
+@dataclass(frozen=True)
+class Recipe:
+    width: int = 128
+    batch: int = 1024
+    negatives: int = 1024
+    rate: float = 0.25
+    penalty: float = 0.04
+    pair_weight: float = 0.25
+    qualifier_dropout: float = 0.1
+    start: float = 1e-2
+    epochs: int = 6
+    dropout: float = 0.0
+    loose: float = 0.0
+
+
+class Table:
+    """Rows of weights that Adagrad updates only where a batch touches them."""
+
+    def __init__(self, weights: Tensor) -> None:
+        self.weights = weights
+        self.squares: Tensor | None = None
+
+    def __getitem__(self, rows: Tensor) -> Tensor:
+        return self.weights.index_select(0, rows)
+
+    def update(self, rows: Ints, gradients: Tensor, rate: float, runtime: Runtime) -> None:
+        if self.squares is None:
+            self.squares = torch.full_like(self.weights, 1e-12)
+        unique, inverse = map(runtime.tensor, np.unique(rows.astype(np.int64), return_inverse=True))
+        total = gradients.new_zeros(len(unique), gradients.shape[1])
+        total.index_add_(0, inverse, gradients)
+        squares = self.squares.index_select(0, unique).addcmul_(total, total)
+        self.squares.index_copy_(0, unique, squares)
+        self.weights.index_copy_(
+            0, unique, self[unique].addcdiv_(total, squares.sqrt_(), value=-rate)
+        )
+
+
+def times(left: Tensor, right: Tensor, conjugate: bool = False) -> Tensor:
+    """The complex product of rows that hold their real parts, then their imaginary parts."""
+    (a, b), (c, d) = left.chunk(2, -1), right.chunk(2, -1)
+    sign = -1 if conjugate else 1
+    return torch.cat([(a * c).addcmul_(b, d, value=-sign), (b * c).addcmul_(a, d, value=sign)], -1)
+
+
+def cubic_gradient(rows: Tensor) -> Tensor:
+    """A third of the gradient of the N3 penalty, the sum of the cubed moduli."""
+    parts = rows.view(len(rows), 2, -1)
+    real, imaginary = parts.unbind(1)
+    moduli = (real * real).addcmul_(imaginary, imaginary).sqrt_()
+    return (parts * moduli[:, None]).view_as(rows)
+
+
+class Retriever:
+    def __init__(self, pairs_seen: Ints, weights: dict[str, Tensor], runtime: Runtime) -> None:
+        """`pairs_seen` is sorted. Row 0 of the pair weights serves any pair that is not in it."""
+        self.pairs_seen = pairs_seen
+        self.entities, self.pairs, self.roles = (
+            Table(weights[name]) for name in ("entities", "pairs", "roles")
+        )
+        self.runtime = runtime
+
+    @classmethod
+    def untrained(
+        cls, facts: Statements, n_entities: int, n_roles: int, recipe: Recipe, runtime: Runtime
+    ) -> "Retriever":
+        queries = Queries.every(facts)
+        owners, slots = queries.context
+        pairs_seen = np.unique(pair_types(facts.roles[slots], queries.roles[owners]))
+        sizes = {"entities": n_entities, "pairs": len(pairs_seen) + 1, "roles": n_roles}
+        weights = {
+            name: runtime.normal(name, recipe.start, rows, recipe.width)
+            for name, rows in sizes.items()
+        }
+        return cls(pairs_seen, weights, runtime)
+
+    def to_tree(self) -> Tree:
+        tables = {"entities": self.entities, "pairs": self.pairs, "roles": self.roles}
+        weights = {name: to_numpy(table.weights) for name, table in tables.items()}
+        return {"pairs_seen": self.pairs_seen, "weights": weights}
+
+    @classmethod
+    def from_tree(cls, tree: Tree, runtime: Runtime) -> "Retriever":
+        weights = {name: runtime.tensor(rows) for name, rows in tree["weights"].items()}
+        return cls(tree["pairs_seen"], weights, runtime)
+
+    def grow(self, n_entities: int) -> None:
+        """Give entities that came after training a zero vector, in place of any earlier such."""
+        if missing := n_entities - len(self.entities.weights):
+            self.entities = Table(pad(self.entities.weights, (0, 0, 0, missing)))
+
+    @property
+    def knows_qualifiers(self) -> bool:
+        return bool(np.any((self.pairs_seen >> 32) % 3 == KEY))
+
+    def pair_rows(self, context_roles: Ints, blank_roles: Ints) -> Ints:
+        return find(self.pairs_seen, pair_types(context_roles, blank_roles)) + 1
+
+    def vectors(
+        self, queries: Queries, backwards: bool = False, table: Tensor | None = None
+    ) -> Tensor:
+        """The query vectors. Backwards, a candidate scores by how well it predicts the context."""
+        tensor = self.runtime.tensor
+        owners, slots = queries.context
+        roles = queries.statements.roles[slots], queries.roles[owners]
+        pairs = self.pairs[tensor(self.pair_rows(*(roles[::-1] if backwards else roles)))]
+        table = self.entities.weights if table is None else table
+        entities = table.index_select(0, tensor(queries.statements.entities[slots]))
+        parts = times(entities, pairs, conjugate=backwards) * self._scales(owners)
+        start = self.roles[tensor(queries.roles)]
+        return (start.zero_() if backwards else start).index_add_(0, tensor(owners), parts)
+
+    def score(self, queries: Queries) -> Tensor:
+        return self.vectors(queries) @ self.entities.weights.T
+
+    def _scales(self, owners: Ints) -> Tensor:
+        return self.runtime.tensor(np.bincount(owners).astype(np.float32)[owners, None] ** -0.5)
+
+    def learn(
+        self, task: str, queries: Queries, recipe: Recipe, stopping: Stopping | None = None
+    ) -> int:
+        plan = Plan(len(queries), recipe.batch, recipe.epochs)
+        return train(task, self._stepper(task, queries, recipe), plan, self.runtime, stopping)
+
+    def _stepper(self, task: str, queries: Queries, recipe: Recipe) -> Step:
+        """A step of sampled softmax. Gradients are written out: autograd doubles the cost."""
+        runtime, tensor = self.runtime, self.runtime.tensor
+        rng = runtime.rng(f"{task}: negatives")
+        facts, answers = queries.statements, queries.answers
+        n_entities = len(self.entities.weights)
+        half = min(recipe.negatives, n_entities) // 2
+        chance = np.bincount(answers, minlength=n_entities) / max(len(answers), 1) + 1 / n_entities
+        log_included = tensor(np.log(-np.expm1(-half * chance)).astype(np.float32))
+
+        def step(examples: Ints) -> Tensor:
+            batch = queries[examples]
+            owners, slots = batch.context
+            kept = (facts.roles[slots] % 3 != KEY) | (
+                rng.random(len(slots)) >= recipe.qualifier_dropout
+            )
+            owners, slots = owners[kept], slots[kept]
+            drawn = np.union1d(rng.choice(answers, half), rng.integers(n_entities, size=half))
+            pair_rows = self.pair_rows(facts.roles[slots], batch.roles[owners])
+            entity_rows = np.concatenate([facts.entities[slots], batch.answers, drawn])
+            sizes = [len(slots), len(batch), len(drawn)]
+            rows = self.entities[tensor(entity_rows)]
+            context, truth, negatives = rows.split(sizes)
+            pairs, roles = self.pairs[tensor(pair_rows)], self.roles[tensor(batch.roles)]
+            owner, scales = tensor(owners), self._scales(owners)
+            query = roles.index_add(0, owner, times(context, pairs).mul_(scales))
+
+            if recipe.dropout:
+                keep = tensor((rng.random(query.shape, np.float32) >= recipe.dropout) * np.float32(1 / (1 - recipe.dropout)))
+                query.mul_(keep)
+            logits = torch.addmm(-log_included[tensor(drawn)], query, negatives.T)
+            collision = find(drawn, batch.answers)
+            hit = np.flatnonzero(collision >= 0)
+            logits[tensor(hit), tensor(collision[hit])] = -torch.inf
+            true_logits = (query * truth).sum(1, keepdim=True)
+            top = torch.maximum(logits.amax(1, keepdim=True), true_logits)
+            odds, true_odds = logits.sub_(top).exp_(), (true_logits - top).exp_()
+            total = odds.sum(1, keepdim=True) + true_odds
+            miss = true_odds / total - 1
+
+            d_query = (odds @ negatives).div_(total).addcmul_(truth, miss)
+            if recipe.dropout:
+                d_query.mul_(keep)
+            d_parts = d_query.index_select(0, owner).mul_(scales)
+            d_pairs = times(d_parts, context, conjugate=True)
+            d_rows = torch.cat(
+                [times(d_parts, pairs, conjugate=True), query * miss, odds.T @ (query / total)]
+            )
+            d_context, d_truth, _ = d_rows.split(sizes)
+            penalty, shares = 3 * recipe.penalty, scales * scales
+            d_context.addcmul_(cubic_gradient(context), shares, value=penalty)
+            d_truth.add_(cubic_gradient(truth), alpha=penalty)
+            d_pairs.addcmul_(cubic_gradient(pairs), shares, value=penalty)
+            d_query.add_(cubic_gradient(roles), alpha=penalty)
+
+            if recipe.pair_weight:
+                # Tell each slot's pair type from the others in the batch, given both entities.
+                kinds, kind = np.unique(pair_rows, return_inverse=True)
+                rivals, ends = self.pairs[tensor(kinds)], truth.index_select(0, owner)
+                between = times(ends, context, conjugate=True)
+                errors = (between @ rivals.T).softmax(1)
+                errors[torch.arange(len(kind)), tensor(kind)] -= 1
+                errors.mul_(shares * recipe.pair_weight)
+                d_between = errors @ rivals
+                d_context.add_(times(ends, d_between, conjugate=True))
+                d_truth.index_add_(0, owner, times(d_between, context))
+                d_pairs = torch.cat([d_pairs, errors.T @ between])
+                pair_rows = np.concatenate([pair_rows, kinds])
+
+            self.entities.update(entity_rows, d_rows, recipe.rate, runtime)
+            self.pairs.update(pair_rows, d_pairs, recipe.rate, runtime)
+            self.roles.update(batch.roles, d_query, recipe.rate, runtime)
+            return (total.log() + top - true_logits).mean()
+
+        return step

@@ -1,0 +1,6 @@
+"""The models, by the name that `--model` takes."""
+
+from kgcomplete.models.base import Model
+from kgcomplete.models.evidence.model import Evidence
+
+REGISTRY: dict[str, type[Model]] = {model.name: model for model in (Evidence,)}

@@ -1,0 +1,33 @@
+import numpy as np
+
+from kgcomplete.data.queries import Queries
+from kgcomplete.models.evidence.adjacency import EdgeIndex
+from kgcomplete.models.evidence.gather import Gatherer
+
+
+def test_a_hidden_statement_leaves_no_trace_in_the_evidence(trained):
+    """The ranker's examples come from a masked index. It must equal one built without them."""
+    parts, snapshot = trained.model.parts, trained.model.snapshot
+    facts, size = snapshot.facts, snapshot.vocabulary.n_entities
+    visible = np.arange(len(facts)) % 9 > 0
+    shortlists = [
+        Gatherer(
+            snapshot.vocabulary, index, mask, parts.retriever, parts.rules, parts.open_roles
+        ).shortlist(Queries.every(facts.take(~visible))[::3])
+        for index, mask in [
+            (EdgeIndex(facts, size), visible),
+            (EdgeIndex(facts.take(visible), size), visible[visible]),
+        ]
+    ]
+    assert np.array_equal(shortlists[0].candidates, shortlists[1].candidates)
+    assert np.allclose(shortlists[0].features, shortlists[1].features, atol=1e-4)
+
+
+def test_a_shortlist_has_no_repeats_and_no_known_answers(trained):
+    queries = Queries.every(trained.model.snapshot.facts)[::40]
+    shortlist = trained.model.gatherer.shortlist(queries)
+    for candidates, real, known in zip(
+        shortlist.candidates, shortlist.real, queries.answers, strict=True
+    ):
+        assert len(set(candidates)) == len(candidates)
+        assert known not in candidates[real]
