@@ -1,0 +1,5 @@
+MATCH (n)
+WHERE any(wanted IN $label_sets WHERE
+  size(wanted) = size(labels(n)) AND all(label IN wanted WHERE label IN labels(n)))
+WITH n, null AS wanted
+RETURN elementId(n), labels(n), {{>properties_of_n}}

@@ -1,0 +1,2 @@
+MATCH (run:KgcRun)
+RETURN true LIMIT 1

@@ -1,0 +1,1 @@
+CREATE INDEX {{name}} IF NOT EXISTS FOR ()-[s:{{type}}]-() ON (s.{{key}})

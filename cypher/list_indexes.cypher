@@ -1,0 +1,3 @@
+SHOW INDEXES YIELD name
+WHERE name STARTS WITH 'kgc_suggestions_'
+RETURN name

@@ -1,0 +1,3 @@
+MATCH (n:{{label}})
+WHERE n.kgc_loaded IS NULL
+RETURN true LIMIT 1

@@ -1,0 +1,2 @@
+MERGE (record:KgcLoad {label: $record.label})
+SET record += $record

@@ -1,0 +1,2 @@
+MATCH (record:KgcLoad)
+RETURN properties(record) ORDER BY record.label

@@ -1,0 +1,3 @@
+MATCH (run:KgcRun)
+DELETE run
+RETURN count(*)

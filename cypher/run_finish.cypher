@@ -1,0 +1,2 @@
+MATCH (run:KgcRun {id: $run})
+SET run += $counts, run.status = 'complete', run.finished_at = datetime()

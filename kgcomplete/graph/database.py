@@ -1,0 +1,179 @@
+"""One Neo4j database: connecting, transactions, batches that shrink, and errors in plain words."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import neo4j
+from neo4j import Driver, ManagedTransaction
+from neo4j import exceptions as faults
+
+from kgcomplete.cypher import statement
+from kgcomplete.errors import ConnectError, GraphError, InputError
+from kgcomplete.progress import Progress, silent
+
+__all__ = ["Database", "Driver", "Login", "ManagedTransaction", "connect"]
+
+_Result = TypeVar("_Result")
+
+_BATCH = 2000
+_ATTEMPTS = 5
+_TOO_BIG = ("OutOfMemory", "TransactionMemoryLimit", "TransactionTimedOut")
+_as_ours = neo4j.unit_of_work(metadata={"app": "kgcomplete"})
+
+
+@dataclass(frozen=True)
+class Login:
+    uri: str
+    username: str
+    password: str | None = field(repr=False)
+    database: str | None = None
+
+
+@contextmanager
+def connect(login: Login) -> Iterator[Driver]:
+    """A driver that has reached the server and logged in."""
+    auth = None if login.password is None else (login.username, login.password)
+    try:
+        address = urlsplit(login.uri)
+        if address.username or not address.hostname:
+            raise ValueError
+        driver = neo4j.GraphDatabase.driver(login.uri, auth=auth, connection_timeout=10)
+    except (ValueError, faults.ConfigurationError):
+        raise InputError(
+            "The Neo4j address must look like neo4j://host:7687, bolt://host:7687 or "
+            "neo4j+s://host, with no user or password in it."
+        ) from None
+    with driver:
+        with _in_plain_words(f" at {address.scheme}://{address.netloc}", login.database):
+            driver.verify_connectivity()
+        yield driver
+
+
+@contextmanager
+def _in_plain_words(where: str, database: str | None) -> Iterator[None]:
+    try:
+        yield
+    except faults.AuthError as error:
+        raise ConnectError(
+            f"Neo4j{where} refused the user name or password. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+        ) from error
+    except faults.Neo4jError as error:
+        said = (error.message or str(error)).strip().partition("\n")[0]
+        if "DatabaseNotFound" in error.code:
+            named = f"database named {database!r}" if database else "home database for this user"
+            raise ConnectError(f"Neo4j{where} has no {named}. Check NEO4J_DATABASE.") from error
+        if isinstance(error, faults.Forbidden):
+            raise GraphError(f"The Neo4j user lacks a right that this needs: {said}") from error
+        kind = (
+            ConnectError
+            if ".Security." in error.code or "Unavailable" in error.code
+            else GraphError
+        )
+        raise kind(f"Neo4j{where} refused: {said}") from error
+    except faults.IncompleteCommit as error:
+        raise ConnectError(
+            "The connection to Neo4j broke during a commit. Run this again."
+        ) from error
+    except (faults.DriverError, OSError) as error:
+        raise ConnectError(
+            f"Cannot reach Neo4j{where}. Check that it is running, and that NEO4J_URI has its "
+            "Bolt address and the right scheme (+s for TLS)."
+        ) from error
+
+
+class _Shrink(Exception):
+    """A batch failed, and should be tried at a smaller size."""
+
+
+class Database:
+    def __init__(
+        self, driver: Driver, name: str | None = None, progress: Progress = silent
+    ) -> None:
+        """With no name, the user's home database. Fails at once if it cannot be used."""
+        self._driver, self.progress = driver, progress
+        self.name = name
+        self.id, self.name = self.command(statement("database_id"))[0]
+
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        with (
+            _in_plain_words("", self.name),
+            self._driver.session(
+                database=self.name,
+                bookmark_manager=self._driver.execute_query_bookmark_manager,
+                notifications_min_severity="OFF",
+                fetch_size=10_000,
+            ) as session,
+        ):
+            yield session
+
+    def command(self, query: str) -> list[list[Any]]:
+        """Run a statement once, on its own. Schema commands need that."""
+        with self._session() as session:
+            return session.run(query).values()
+
+    def attempt(self, query: str) -> list[list[Any]] | None:
+        """Run a command that the job can do without. None if the server would not."""
+        try:
+            return self.command(query)
+        except GraphError:
+            return None
+
+    def reading(self, work: Callable[[ManagedTransaction], _Result]) -> _Result:
+        """Do some reads in one transaction, from the start again if the connection drops."""
+        with self._session() as session:
+            return session.execute_read(_as_ours(work))
+
+    def read(self, query: str, **parameters: Any) -> list[list[Any]]:
+        return self.reading(lambda transaction: transaction.run(query, parameters).values())
+
+    def write(self, query: str, **parameters: Any) -> list[list[Any]]:
+        with self._session() as session:
+            return session.execute_write(_as_ours(lambda tx: tx.run(query, parameters).values()))
+
+    def write_rows(
+        self, query: str, rows: Sequence[Any], *, repeatable: bool = True, **parameters: Any
+    ) -> Iterator[tuple[int, Any]]:
+        """Pass rows as `$rows`, in batches. Yields each batch's size and the value it returned.
+
+        The driver would retry a batch that is too big for the server at the same size, so any
+        failure that it retries halves the batch. Only a repeatable statement is sent again after
+        a commit whose outcome is unknown.
+        """
+        done, size, failures = 0, _BATCH, 0
+        while done < len(rows):
+            batch = rows[done : done + size]
+            with self._session() as session:
+                try:
+                    result = session.execute_write(_once(query, {**parameters, "rows": batch}))
+                except _Shrink:
+                    size = len(batch) // 2
+                    continue
+                except (faults.Neo4jError, faults.IncompleteCommit) as error:
+                    code, failures = getattr(error, "code", ""), failures + 1
+                    if any(part in code for part in _TOO_BIG) and len(batch) > 1:
+                        size, failures = len(batch) // 2, 0
+                    elif failures == _ATTEMPTS or not (
+                        "EntityNotFound" in code if code else repeatable
+                    ):
+                        raise
+                    continue
+            done, failures = done + len(batch), 0
+            yield len(batch), result
+
+
+def _once(query: str, parameters: dict[str, Any]) -> Callable[[ManagedTransaction], Any]:
+    tried = False
+
+    def work(transaction: ManagedTransaction) -> Any:
+        nonlocal tried
+        if tried and len(parameters["rows"]) > 1:
+            raise _Shrink
+        tried = True
+        record = transaction.run(query, parameters).values()
+        return record[0][0] if record else None
+
+    return _as_ours(work)

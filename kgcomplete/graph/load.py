@@ -1,0 +1,122 @@
+"""From a snapshot to a property graph. Loading the same statements again adds nothing."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kgcomplete.cypher import statement
+from kgcomplete.data import terms
+from kgcomplete.data.arrays import mix, rank_within
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+from kgcomplete.errors import GraphError, InputError
+from kgcomplete.graph.database import Database
+from kgcomplete.graph.export import export
+from kgcomplete.graph.records import LoadRecord, load_records
+
+
+@dataclass(frozen=True)
+class Loaded:
+    nodes: int
+    statements: int
+    created: int
+    """The statements that the graph did not have yet."""
+
+
+def load(database: Database, snapshot: Snapshot) -> Loaded:
+    """Every node of the snapshot must be known by one label and an `id`."""
+    vocabulary = snapshot.vocabulary
+    values = [terms.plain(term) for term in vocabulary.terms]
+    label_of = [(vocabulary.label_sets[at] or [""])[0] for at in vocabulary.label_set_of]
+    labels = sorted(set(label_of) - {""})
+    _check(database, snapshot, labels)
+
+    records = load_records(database)
+    missing = _missing(database, snapshot, labels) if records.keys() & labels else snapshot.facts
+    _remember(
+        database, snapshot, label_of, [records.get(label, LoadRecord(label)) for label in labels]
+    )
+
+    nodes = defaultdict(list)
+    for label, value, name in zip(label_of, values, vocabulary.names, strict=True):
+        if label:
+            nodes[label].append([value, name])
+    n_nodes, done = sum(map(len, nodes.values())), 0
+    total = n_nodes + len(missing)
+    for label, rows in nodes.items():
+        database.attempt(
+            statement("load_constraint", name=f"kgc_loaded_{terms.digest(label)}", label=label)
+        )
+        for size, _ in database.write_rows(statement("load_nodes", label=label), rows):
+            database.progress("Loading", done := done + size, total)
+
+    created = 0
+    for (head, kind, tail), rows in _relationships(snapshot, missing, label_of, values).items():
+        query = statement("load_relationships", head=head, type=kind, tail=tail)
+        for size, count in database.write_rows(query, rows, repeatable=False):
+            created += count
+            database.progress("Loading", done := done + size, total)
+    return Loaded(n_nodes, len(snapshot.facts), created)
+
+
+def _check(database: Database, snapshot: Snapshot, labels: list[str]) -> None:
+    for key in np.unique(snapshot.facts.qualifiers[:, 1]):
+        if (name := snapshot.vocabulary.predicates[key]).startswith("kgc_"):
+            raise InputError(
+                f"The qualifier key {name!r} starts with kgc_, which kgcomplete reserves."
+            )
+    for label in labels:
+        if label.startswith("Kgc"):
+            raise InputError(f"The label {label!r} starts with Kgc, which kgcomplete reserves.")
+        if database.read(statement("load_foreign_node", label=label)):
+            raise GraphError(
+                f"The graph has {label!r} nodes that kgcomplete did not load. "
+                "Pick another label with --label."
+            )
+
+
+def _missing(database: Database, snapshot: Snapshot, labels: list[str]) -> Statements:
+    """The statements beyond those in the graph, counting each repeat."""
+    ours, theirs = (
+        mix(hashes := each.vocabulary.content_hashes(each.facts), rank_within(hashes))
+        for each in (snapshot, export(database, labels))
+    )
+    return snapshot.facts.take(~np.isin(ours, theirs))
+
+
+def _remember(
+    database: Database, snapshot: Snapshot, label_of: list[str], records: list[LoadRecord]
+) -> None:
+    vocabulary, facts = snapshot.vocabulary, snapshot.facts
+    uses = {
+        (label_of[facts.heads[row]], vocabulary.predicates[key], label_of[value])
+        for row, key, value in facts.qualifiers.tolist()
+    }
+    named = zip(vocabulary.predicates, vocabulary.predicate_names, strict=True)
+    names = {predicate: name for predicate, name in named if name != predicate}
+    for record in records:
+        record.entity_keys |= {key: to for of, key, to in sorted(uses) if of == record.label and to}
+        record.names |= names
+        record.save(database)
+
+
+def _relationships(
+    snapshot: Snapshot, statements: Statements, label_of: list[str], values: list[terms.Value]
+) -> dict[tuple[str, str, str], list[Any]]:
+    """Rows by head label, type and tail label. A key that ever repeats is always a list."""
+    predicates = snapshot.vocabulary.predicates
+    owners, keys, _ = snapshot.facts.qualifiers.T
+    repeated = set(keys[rank_within(mix(owners, keys)) > 0].tolist())
+    properties: dict[int, dict[str, Any]] = defaultdict(dict)
+    for row, key, value in statements.qualifiers.tolist():
+        if key in repeated:
+            properties[row].setdefault(predicates[key], []).append(values[value])
+        else:
+            properties[row][predicates[key]] = values[value]
+    groups = defaultdict(list)
+    for row, (head, relation, tail) in enumerate(statements.triples.tolist()):
+        group = label_of[head], predicates[relation], label_of[tail]
+        groups[group].append([values[head], values[tail], properties.get(row, {})])
+    return groups

@@ -1,0 +1,239 @@
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from itertools import count
+from urllib.parse import urlsplit
+
+import pytest
+
+import kgcomplete
+from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
+from kgcomplete.data.terms import node_term, value_term
+from kgcomplete.errors import GraphError, InputError
+from kgcomplete.graph.database import Database, connect
+from kgcomplete.graph.export import export
+from kgcomplete.graph.write import write
+
+RUNS = count()
+
+
+def suggestion(head, tail, relation="R", addition=None, qualifiers=(), **rest):
+    head, tail = (
+        node_term("N", {"id": end}) if isinstance(end, int) else end for end in (head, tail)
+    )
+    key = suggestion_id(head, relation, tail, *(addition or [])[:2])
+    kind = "qualifier" if addition else "fact"
+    made = Suggestion(
+        key, kind, "text", 0.9, head, relation, tail, "", "", qualifiers, addition, None, []
+    )
+    return replace(made, **rest)
+
+
+def put(database, *suggestions, scope=("R",), kind="SUGGESTED"):
+    return write(database, Queue(list(suggestions), list(scope), "m", f"run{next(RUNS)}", ""), kind)
+
+
+@pytest.fixture
+def graph(database, cypher):
+    cypher("UNWIND range(0, 99) AS id CREATE (:N {id: id})")
+    cypher("MATCH (a:N {id: 98}), (b:N {id: 99}) CREATE (a)-[:R {k: 1}]->(b), (a)-[:S]->(b)")
+    return database
+
+
+@pytest.fixture
+def edges(cypher):
+    return lambda: cypher(
+        "MATCH (a)-[s:SUGGESTED]->(b) RETURN a.id, b.id, s.status ORDER BY a.id, b.id"
+    )
+
+
+def test_writing_twice_gives_one_edge_and_leaves_user_data(graph, edges, user_data, spelled):
+    before, statements = user_data(), spelled(export(graph))
+    for _ in range(2):
+        assert put(graph, suggestion(1, 2), suggestion(3, 4)).written == 2
+    assert edges() == [[1, 2, "pending"], [3, 4, "pending"]]
+    assert user_data() == before
+    assert spelled(export(graph)) == statements
+
+
+def test_only_stale_pending_edges_in_scope_are_retired(graph, edges, cypher):
+    put(graph, suggestion(1, 2), suggestion(3, 4), suggestion(5, 6, "S"), suggestion(7, 8, "GONE"))
+    cypher("MATCH ({id: 3})-[s:SUGGESTED]->() SET s.status = 'accepted'")
+    assert put(graph, suggestion(9, 10)).retired == 2
+    assert edges() == [[3, 4, "accepted"], [5, 6, "pending"], [9, 10, "pending"]]
+
+
+def test_decided_and_existing_things_are_skipped_and_counted(graph, edges, cypher):
+    put(graph, suggestion(1, 2))
+    cypher("MATCH ()-[s:SUGGESTED]->() SET s.status = 'rejected'")
+    has, lacks = ["k", value_term(1), ""], ["j", value_term(1), ""]
+    result = put(
+        graph,
+        *(suggestion(1, 2), suggestion(2, 1, mirror="R"), suggestion(98, 99), suggestion(1, 500)),
+        *(suggestion(98, 99, addition=has), suggestion(98, 99, addition=lacks)),
+    )
+    assert result.skipped == {
+        "decided": 2,
+        "exists": 2,
+        "node_not_found": 1,
+        "statement_changed": 1,
+    }
+    assert edges() == [[1, 2, "rejected"]]
+    assert len(export(graph).decided) == 1
+
+
+def test_a_decision_made_during_the_write_stands(graph, driver, edges):
+    put(graph, suggestion(1, 2), suggestion(3, 4))
+    with (
+        driver.session() as session,
+        session.begin_transaction() as curator,
+        ThreadPoolExecutor() as pool,
+    ):
+        curator.run("MATCH ()-[s:SUGGESTED]->() SET s.status = 'rejected'").consume()
+        writing = pool.submit(put, graph, suggestion(1, 2))
+        time.sleep(1.5)
+        curator.commit()
+        writing.result()
+    assert edges() == [[1, 2, "rejected"], [3, 4, "rejected"]]
+
+
+def test_a_suggestion_lands_on_the_right_node_after_ids_move(database, cypher):
+    make = "UNWIND $rows AS row CREATE (n:P) SET n = row"
+    rows = [{"name": "Ann", "age": age} for age in range(6)]
+    cypher(make, rows=rows)
+    terms = export(database).vocabulary.terms
+    every = [suggestion(a, b, text=f"{a}{b}") for a in terms for b in terms if a != b]
+    put(database, *every)
+    read = "MATCH (a)-[s]->(b) RETURN s.text, a.age, b.age"
+    before = {tuple(row) for row in cypher(read)}
+    cypher("MATCH (n:P) DETACH DELETE n")
+    cypher(make, rows=[{"name": "Ann", "age": 77}, *rows[:0:-1], rows[1]])
+    result = put(database, *every)
+    assert {tuple(row) for row in cypher(read)} == {row for row in before if min(row[1:]) > 1}
+    assert (result.written, result.skipped) == (12, {"node_not_found": 18})
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *("7", "7.5", "'007'", "true", "date('2020-02-29')", "duration('P1M2DT3.000000004S')"),
+        *(
+            "datetime('2020-01-01T01:02:03.123456789[Europe/Oslo]')",
+            "localdatetime('2020-01-01T01:02')",
+        ),
+        *("time('10:00+02:00')", "localtime('10:00')", "point({x: 1.5, y: 2, z: 3})"),
+        "point({latitude: 59.9, longitude: 10.7})",
+    ],
+)
+def test_a_value_goes_back_in_its_own_type(database, cypher, value):
+    cypher(
+        f"CREATE (a:N {{id: 1}})-[:R {{k: {value}}}]->(b:N {{id: 2}}), (b)-[:R {{j: {value}}}]->(a)"
+    )
+    term = export(database).vocabulary.terms[-1]
+    put(database, suggestion(2, 1, addition=["k", term, ""], qualifiers=[["j", term, "j: x"]]))
+    same = f"s.value = {value} AND valueType(s.value) = valueType({value})"
+    assert cypher(f"MATCH ()-[s:SUGGESTED]->() RETURN s.key, {same}, s.statement") == [
+        ["k", True, ["j: x"]]
+    ]
+
+
+def test_the_graphs_own_suggested_edges_are_never_touched(graph, driver, cypher, user_data):
+    cypher("MATCH (a:N {id: 1}), (b:N {id: 2}) CREATE (a)-[:SUGGESTED {status: 'pending'}]->(b)")
+    before = user_data()
+    with pytest.raises(GraphError, match="--suggestion-type"):
+        put(graph, suggestion(3, 4))
+    assert put(graph, suggestion(3, 4), kind="may`be\\u0060").written == 1
+    assert len(export(graph).facts) == 3
+    assert kgcomplete.purge(driver).suggestions == 1
+    assert user_data() == before
+
+
+def test_suggestions_for_another_database_are_refused(graph):
+    with pytest.raises(GraphError, match="another database"):
+        write(graph, Queue([], ["R"], "m", "run", "elsewhere"), "SUGGESTED")
+
+
+def test_purge_keeps_decisions_unless_told(graph, driver, cypher, edges):
+    put(graph, suggestion(1, 2), suggestion(3, 4))
+    cypher("MATCH ({id: 3})-[s:SUGGESTED]->() SET s.status = 'rejected'")
+    with pytest.raises(InputError, match="decisions"):
+        kgcomplete.purge(driver)
+    assert len(edges()) == 2
+    assert vars(kgcomplete.purge(driver, drop_decisions=True)) == {
+        "suggestions": 2,
+        "runs": 1,
+        "indexes": 2,
+    }
+
+
+MANY = [suggestion(a, b) for a in range(50) for b in range(50, 98)]
+
+
+def test_batches_shrink_under_a_memory_cap(graph, edges):
+    sizes = []
+    graph.progress = lambda task, done, total: sizes.append(done)
+    assert put(graph, *(replace(s, text="x" * 20_000) for s in MANY)).written == len(MANY)
+    assert len(edges()) == len(MANY)
+    assert sizes[0] < 2000
+
+
+def test_a_run_that_dies_keeps_the_last_queue(graph, edges):
+    put(graph, suggestion(1, 2))
+
+    def die(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        graph.progress = die
+        put(graph, *MANY)
+    assert [1, 2, "pending"] in edges()
+    graph.progress = lambda *_: None
+    assert put(graph, *MANY).retired == 1
+    assert len(edges()) == len(MANY)
+
+
+def test_overlapping_runs_duplicate_and_lose_nothing(graph, edges):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda order: put(graph, *order), [MANY[:600], MANY[599::-1]]))
+    assert len(edges()) == 600
+
+
+@contextmanager
+def dropping_proxy(login, marker):
+    """A loopback proxy that cuts the connection once, when a commit follows `marker`."""
+    address, dropped = urlsplit(login.uri), threading.Event()
+
+    def pump(source, sink):
+        armed = False
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+                armed |= marker in data
+                if armed and b"\x00\x02\xb0\x12\x00\x00" in data and not dropped.is_set():
+                    dropped.set()
+                    source.shutdown(socket.SHUT_RDWR)
+                    time.sleep(0.5)
+        sink.close()
+
+    def serve():
+        with suppress(OSError):
+            while True:
+                client = listener.accept()[0]
+                server = socket.create_connection((address.hostname, address.port))
+                for ends in ((client, server), (server, client)):
+                    threading.Thread(target=pump, args=ends, daemon=True).start()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        with connect(replace(login, uri=f"bolt://127.0.0.1:{listener.getsockname()[1]}")) as driver:
+            yield Database(driver)
+    assert dropped.is_set()
+
+
+def test_a_connection_lost_at_a_commit_writes_nothing_twice(graph, login, edges):
+    with dropping_proxy(login, b"collect(outcome)") as database:
+        assert put(database, *MANY[:20]).written == 20
+    assert len(edges()) == 20
