@@ -11,6 +11,7 @@ STATE = Path(".kgcomplete")
 MODELS = ("evidence",)
 DEVICES = ("auto", "cpu", "cuda")
 TASKS = ("entity", "relation", "flexible-entity", "flexible-relation", "classify", "discover")
+MISSING_SHARE = 0.1
 SUGGESTION_TYPE = "SUGGESTED"
 
 
@@ -32,6 +33,7 @@ class Settings:
         limit: The most suggestions of each kind.
         min_confidence: The least confidence that a suggestion needs.
         missing_share: The share of true facts and qualifiers that the graph is assumed to lack.
+            By default 0.1, or for facts more if the graph's missing mirrors show that.
         missing_shares: The same for single relations or qualifier keys, by name.
         seed: Seeds every random choice.
         device: Where torch runs. `auto` takes a CUDA GPU if there is one.
@@ -41,11 +43,15 @@ class Settings:
     model: str = "evidence"
     limit: int = 1000
     min_confidence: float = 0.5
-    missing_share: float = 0.1
+    missing_share: float | None = None
     missing_shares: Mapping[str, float] = field(default_factory=dict)
     seed: int = 0
     device: str = "auto"
     suggestion_type: str = SUGGESTION_TYPE
+
+    @property
+    def assumed_share(self) -> float:
+        return self.missing_share or MISSING_SHARE
 
     def __post_init__(self) -> None:
         require_one_of("model", self.model, MODELS)
@@ -58,7 +64,7 @@ class Settings:
                 f"The minimum confidence must be from 0 to 1, not {self.min_confidence}."
             )
         for share in (self.missing_share, *self.missing_shares.values()):
-            if not 0 < share < 1:
+            if share is not None and not 0 < share < 1:
                 raise InputError(f"A missing share must be above 0 and below 1, not {share}.")
         if not self.suggestion_type:
             raise InputError("The suggestion type cannot be empty.")

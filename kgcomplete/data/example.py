@@ -19,7 +19,7 @@ _REGIONS = (
 )
 _KINDS = (
     "bearing", "gasket", "valve", "bracket", "spring", "sensor", "relay", "pump", "filter", "gear",
-    "hose", "clamp", "bushing", "rotor", "nozzle", "switch", "coupling", "washer", "piston", "shaft",
+    "hose", "clamp", "bushing", "rotor", "nozzle", "switch", "pulley", "washer", "piston", "shaft",
 )  # fmt: skip
 _STYLES = ("Precision", "Heavy", "Compact", "Sealed", "Marine", "Thermal", "Modular", "Micro")
 _MATERIALS = ("Steel", "Aluminium", "Brass", "Nylon", "Rubber", "Ceramic", "Copper", "Titanium")

@@ -63,7 +63,8 @@ class Snapshot:
     def load(cls, path: Path) -> Self:
         tree = archive.load(path, "snapshot")
         tree["vocabulary"] = Vocabulary.from_tree(tree["vocabulary"])
-        return cls(**tree | {name: Statements(**tree[name]) for name in _TABLES})
+        tree.update({name: Statements(**tree[name]) for name in _TABLES})
+        return cls(**tree)
 
 
 def _columns(statements: Statements) -> archive.Tree:

@@ -64,4 +64,5 @@ class Queue:
     @classmethod
     def load(cls, path: Path) -> Self:
         tree = archive.load(path, "suggestions")
-        return cls(**tree | {"suggestions": [Suggestion(**row) for row in tree["suggestions"]]})
+        tree["suggestions"] = [Suggestion(**row) for row in tree["suggestions"]]
+        return cls(**tree)

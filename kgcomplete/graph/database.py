@@ -10,8 +10,8 @@ import neo4j
 from neo4j import Driver, ManagedTransaction
 from neo4j import exceptions as faults
 
-from kgcomplete.cypher import statement
 from kgcomplete.errors import ConnectError, GraphError, InputError
+from kgcomplete.graph.cypher import statement
 from kgcomplete.progress import Progress, silent
 
 __all__ = ["Database", "Driver", "Login", "ManagedTransaction", "connect"]
@@ -58,7 +58,8 @@ def _in_plain_words(where: str, database: str | None) -> Iterator[None]:
         yield
     except faults.AuthError as error:
         raise ConnectError(
-            f"Neo4j{where} refused the user name or password. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            f"Neo4j{where} refused the user name or password. "
+            "Check NEO4J_USERNAME and NEO4J_PASSWORD."
         ) from error
     except faults.Neo4jError as error:
         said = (error.message or str(error)).strip().partition("\n")[0]
@@ -132,7 +133,9 @@ class Database:
 
     def write(self, query: str, **parameters: Any) -> list[list[Any]]:
         with self._session() as session:
-            return session.execute_write(_as_ours(lambda tx: tx.run(query, parameters).values()))
+            return list(
+                session.execute_write(_as_ours(lambda tx: tx.run(query, parameters).values()))
+            )
 
     def write_rows(
         self, query: str, rows: Sequence[Any], *, repeatable: bool = True, **parameters: Any

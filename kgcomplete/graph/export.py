@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from kgcomplete.cypher import statement
 from kgcomplete.data import terms
 from kgcomplete.data.snapshot import Snapshot, SnapshotBuilder
+from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction
 from kgcomplete.graph.identity import Naming
 from kgcomplete.graph.records import load_records

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from kgcomplete.cypher import statement
 from kgcomplete.data import terms
+from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database
 
 _KEY_NAMES = ("id", "uu?id", "{label}_?id", "key|code|ur[il]", ".*_?(id|code|key)", "name|title")
@@ -27,7 +27,7 @@ class Naming:
 
     @classmethod
     def of(cls, database: Database) -> Self:
-        """A key is a uniqueness constraint, or else an id-like property that proves to be unique."""
+        """A key is a uniqueness constraint, or else an id-like property that proves unique."""
         declared = database.attempt(statement("list_unique_keys")) or []
         keys: dict[str, list[str]] = {}
         for label, properties in sorted(declared, key=lambda row: (row[0], len(row[1]), row[1])):

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from kgcomplete.cypher import statement
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import mix, rank_within
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import GraphError, InputError
+from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database
 from kgcomplete.graph.export import export
 from kgcomplete.graph.records import LoadRecord, load_records

@@ -16,9 +16,9 @@ import psutil
 from filelock import FileLock
 from platformdirs import user_data_path
 
-from kgcomplete.cypher import statement
 from kgcomplete.data.terms import digest
 from kgcomplete.errors import ConnectError, LocalServerError
+from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Login, connect
 from kgcomplete.progress import Progress, silent
 
@@ -39,7 +39,7 @@ _CONFIG = {
 
 
 class LocalServer:
-    """All of a server's data, its log and its password are in `home`, which only its owner reads."""
+    """A server's data, log and password are in `home`, which only its owner reads."""
 
     def __init__(self, home: Path) -> None:
         self.home = home.resolve()
@@ -86,7 +86,10 @@ class LocalServer:
         """Start the server unless it is running, and wait until it answers."""
         self.home.mkdir(0o700, parents=True, exist_ok=True)
         with FileLock(self.home / "start.lock"):
-            record = {"version": 1, "password": secrets.token_hex(16)} | self._read()
+            record: dict[str, Any] = {
+                "version": 1,
+                "password": secrets.token_hex(16),
+            } | self._read()
             if not self.process():
                 record["port"] = _free_port(port, record.get("port", 0))
                 self._save(record | {"pid": self._launch(record["port"], config, progress)})

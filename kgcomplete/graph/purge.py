@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kgcomplete.cypher import statement
 from kgcomplete.data.wording import counted
 from kgcomplete.errors import InputError
+from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database
 
 
@@ -21,7 +21,7 @@ def purge(database: Database, may_drop_decisions: Callable[[int], bool]) -> Purg
     decided = sum(not pending for _, pending in found)
     if decided and not may_drop_decisions(decided):
         raise InputError(
-            f"Nothing was purged: that would drop the decisions on {counted(decided, 'suggestion')}. "
+            f"Nothing was purged: it would drop decisions on {counted(decided, 'suggestion')}. "
             "To do so, pass --yes (in Python, drop_decisions=True)."
         )
     removed = done = 0

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from kgcomplete.cypher import statement
 from kgcomplete.errors import GraphError
+from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database
 
 FORMAT = 1

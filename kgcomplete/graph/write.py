@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from kgcomplete.cypher import statement
 from kgcomplete.data import terms
 from kgcomplete.data.suggestions import Queue, Suggestion
 from kgcomplete.errors import GraphError
+from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database
 from kgcomplete.graph.identity import locate
 from kgcomplete.graph.records import FORMAT, require_known_format

@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 import torch
-from scipy.special import expit
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
@@ -17,10 +18,8 @@ from kgcomplete.learn.runtime import Runtime, to_numpy
 from kgcomplete.progress import chunks
 
 _MEMBERS = 4
-WIDTH = 24
-STEPS = 600
-DECAY = 0.5
-RATE = 0.005
+_WIDTH = 24
+_STEPS = 600
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Classifier:
         weights = self.weights
         inputs = ((features - weights["mean"]) / weights["deviation"]).clamp(-8, 8)
         hidden = (weights.layer("first", inputs) + weights.rows("group", groups)).relu()
-        hidden = (hidden * weights["out"]).unflatten(1, (_MEMBERS, WIDTH)).sum(-1)
+        hidden = (hidden * weights["out"]).view(-1, _MEMBERS, _WIDTH).sum(-1)
         return hidden + features[:, :1] * weights["slope"] + weights["bias"]
 
     def _all(self, features: Floats, groups: Ints) -> Floats:
@@ -49,7 +48,8 @@ class Classifier:
         return np.concatenate([np.zeros((0, _MEMBERS), np.float32), *parts])
 
     def log_odds(self, features: Floats, groups: Ints) -> Floats:
-        return self._all(features, groups).mean(1)  # type: ignore[no-any-return]
+        terms = _terms(self._all(features, groups).mean(1), features)
+        return terms @ to_numpy(self.weights["blend"])  # type: ignore[no-any-return]
 
     @classmethod
     def fit(
@@ -67,9 +67,9 @@ class Classifier:
         """
         count, tensor = len(labels), runtime.tensor
         weights = Weights()
-        weights.add_layer("first", runtime, features.shape[1], _MEMBERS * WIDTH)
-        weights.add("group", runtime, 0, n_groups, _MEMBERS * WIDTH)
-        weights.add("out", runtime, 0.02, _MEMBERS * WIDTH)
+        weights.add_layer("first", runtime, features.shape[1], _MEMBERS * _WIDTH)
+        weights.add("group", runtime, 0, n_groups, _MEMBERS * _WIDTH)
+        weights.add("out", runtime, 0.02, _MEMBERS * _WIDTH)
         shifts = np.linspace(-10, 10, 81)[:, None]
         expected = expit(features[:: 1 + count // 5000, 0] + shifts).mean(1)
         shift = shifts[np.abs(expected - labels.mean()).argmin(), 0]
@@ -94,10 +94,13 @@ class Classifier:
             return (losses * sees[tensor(rows)]).mean()
 
         batch = int(np.clip(count // 50, 16, 512))
-        plan = Plan(count, batch, int(np.clip(STEPS * batch // count, 2, 6)))
-        train_dense(task, learned, loss_of, plan, runtime, rate=RATE, decay=DECAY)
+        plan = Plan(count, batch, int(np.clip(_STEPS * batch // count, 2, 6)))
+        train_dense(task, learned, loss_of, plan, runtime, rate=0.005, decay=0.5)
         weights.freeze()
-        return classifier, classifier._all(features, groups)[np.arange(count), left_out]
+        terms = _terms(classifier._all(features, groups)[np.arange(count), left_out], features)
+        blend = _blend(terms, labels)
+        weights["blend"] = tensor(blend.astype(np.float32))
+        return classifier, terms @ blend
 
     def to_tree(self) -> Tree:
         return self.weights.to_tree()
@@ -105,3 +108,18 @@ class Classifier:
     @classmethod
     def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
         return cls(Weights.from_tree(tree, runtime), runtime)
+
+
+def _terms(odds: Floats, features: Floats) -> Floats:
+    return np.column_stack([odds, features[:, 0], expit(features[:, 0]), np.ones(len(odds))])
+
+
+def _blend(terms: Floats, labels: Mask) -> Floats:
+    """Trust the networks over the first guess only as far as unseen rows bear them out."""
+    signed, start = terms * np.where(labels, 1, -1)[:, None], np.array([1.0, 0, 0, 0])
+
+    def loss(blend: Floats) -> tuple[float, Floats]:
+        odds, moved = signed @ blend, blend - start
+        return moved @ moved / 4 - log_expit(odds).sum(), moved / 2 - expit(-odds) @ signed
+
+    return minimize(loss, start, jac=True).x

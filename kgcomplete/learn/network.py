@@ -8,6 +8,11 @@ from kgcomplete.data.archive import Tree
 from kgcomplete.learn.runtime import Runtime, to_numpy
 
 
+def rows_of(table: Tensor, numbers: Tensor) -> Tensor:
+    """`table[numbers]`, but faster, and with a gradient that is summed in a fixed order."""
+    return table.index_select(0, numbers.flatten()).view(*numbers.shape, table.shape[1])
+
+
 class Weights(dict[str, Tensor]):
     def add(self, name: str, runtime: Runtime, scale: float, *shape: int) -> None:
         self[name] = runtime.normal(name, scale, *shape).requires_grad_()
@@ -20,8 +25,7 @@ class Weights(dict[str, Tensor]):
         return linear(inputs, self[name], self[f"{name} bias"])
 
     def rows(self, name: str, numbers: Tensor) -> Tensor:
-        """Look up rows. Unlike indexing, its gradient is summed in a fixed order."""
-        return self[name].index_select(0, numbers.flatten()).unflatten(0, numbers.shape)
+        return rows_of(self[name], numbers)
 
     def freeze(self) -> None:
         for weights in self.values():

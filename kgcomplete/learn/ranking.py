@@ -61,7 +61,7 @@ def checked(scores: Tensor) -> Tensor:
 def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """The k best scores of each row and their columns, best first.
 
-    The k best lie in the k blocks with the highest maxima, and a maximum costs far less than a sort.
+    The k best lie in the k blocks with the highest maxima, and maxima cost far less than a sort.
     """
     rows, columns = scores.shape
     blocks = columns // _BLOCK

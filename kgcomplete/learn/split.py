@@ -15,6 +15,9 @@ from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, coin, mix
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 
+TWIN_SHARE = 0.5
+_MOST_INFERRED = 0.3
+
 
 @dataclass(frozen=True)
 class Twins:
@@ -23,6 +26,8 @@ class Twins:
     relation: Ints
     reversed: Mask
     share: Floats
+    size: Ints
+    """How many triples the predicate has."""
 
     @classmethod
     def of(cls, facts: Statements, n_predicates: int) -> "Twins":
@@ -40,7 +45,23 @@ class Twins:
         shared = shared - sparse.diags_array(counts, shape=shared.shape)
         best = np.asarray(shared.argmax(axis=1))
         share = shared.max(axis=1).toarray().ravel() / np.maximum(counts, 1)
-        return cls(best % n_predicates, best >= n_predicates, share)
+        return cls(best % n_predicates, best >= n_predicates, share, counts.astype(np.int64))
+
+    def mutual(self, least: float = TWIN_SHARE) -> Mask:
+        """The relations that repeat their twin, and are repeated by it, at least this often."""
+        strong, own = self.share >= least, np.arange(len(self.share))
+        return strong & strong[self.relation] & (self.relation[self.relation] == own)  # type: ignore[no-any-return]
+
+    def least_missing(self) -> float:
+        """The share of facts that the graph lacks at the least, going by its missing mirrors.
+
+        One relation that is often reciprocated proves nothing. But if there are several, and even
+        the most complete lacks a share of its mirrors, then the graph lacks facts at that rate.
+        """
+        mirrored = np.flatnonzero(self.mutual(0.3) & self.reversed & (self.size >= 100))
+        families = np.unique(np.minimum(mirrored, self.relation[mirrored]))
+        best = self.share[mirrored].max(initial=0)
+        return float(min(1 - best, _MOST_INFERRED)) if len(families) >= 4 and best >= 0.6 else 0.0
 
 
 def draws(

@@ -1,4 +1,4 @@
-"""The scoring protocol. A model that follows it works in `sync`, `evaluate` and every other verb."""
+"""The scoring protocol. A model that follows it works in every verb."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -82,16 +82,16 @@ class Model(ABC):
     def score(self, queries: Queries) -> Tensor:
         """A fresh row for each query, with a logit for every entity or every predicate."""
 
-    def propose(self, queries: Queries, count: int) -> Proposals:
-        """The best new answers to queries with a blank entity."""
-        return self._pick(queries, count)
+    def propose(self, queries: Queries, count: int, known: KnownAnswers | None = None) -> Proposals:
+        """The best entities for each blank, except known answers: by default, the graph's."""
+        return self._pick(queries, known or self.known, count)
 
     def weigh(self, queries: Queries) -> Proposals:
         """The same for just the entity that now fills each blank."""
-        return self._pick(queries, None)
+        return self._pick(queries, self.known, None)
 
     def describe(self, statements: Statements) -> Floats:
-        """Features of each statement's head and tail. The first guesses the log odds of its truth."""
+        """Features of each statement's head and tail. The first guesses its log odds."""
         rows = []
         for part in chunks(len(statements), 2048, "Scoring statements", self.runtime.progress):
             ends = [
@@ -102,10 +102,10 @@ class Model(ABC):
             rows.append(np.hstack([guess, chances, *(end.features[:, 0] for end in ends)]))
         return np.concatenate(rows, dtype=np.float32)
 
-    def _pick(self, queries: Queries, count: int | None) -> Proposals:
+    def _pick(self, queries: Queries, known: KnownAnswers, count: int | None) -> Proposals:
         parts = []
         for part in chunks(len(queries), self.queries_at_once):
-            options = self.options(queries[part], with_answers=count is None)
+            options = self.options(queries[part], known, with_answers=count is None)
             logits = checked(options.logits)
             if count is None:
                 answers = self.runtime.tensor(queries[part].answers)[:, None]
@@ -125,12 +125,12 @@ class Model(ABC):
     def queries_at_once(self) -> int:
         return chunk_size(self.snapshot.vocabulary.n_entities)
 
-    def options(self, queries: Queries, with_answers: bool) -> Options:
+    def options(self, queries: Queries, known: KnownAnswers, with_answers: bool) -> Options:
         """Every entity, unless a model can narrow them down. `with_answers` keeps what is there."""
         scores = self.score(queries)
-        owners, known = self.known.of(queries)
-        other = (known != queries.answers[owners]) | (not with_answers)
-        scores[self.runtime.tensor(owners[other]), self.runtime.tensor(known[other])] = -torch.inf
+        owners, answers = known.of(queries)
+        other = (answers != queries.answers[owners]) | (not with_answers)
+        scores[self.runtime.tensor(owners[other]), self.runtime.tensor(answers[other])] = -torch.inf
         entities = torch.arange(scores.shape[1], device=scores.device).expand_as(scores)
         return Options(entities, scores, scores.new_zeros((*scores.shape, 0)))
 

@@ -2,12 +2,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kgcomplete.cypher import quote
 
 import kgcomplete
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.terms import plain
 from kgcomplete.errors import GraphError, InputError
+from kgcomplete.graph.cypher import quote
 from kgcomplete.graph.database import Database
 from kgcomplete.graph.export import export
 from kgcomplete.graph.load import load

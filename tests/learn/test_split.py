@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from kgcomplete.learn.split import Withheld, unlinked
+from kgcomplete.learn.split import Twins, Withheld, unlinked
 
 rng = random.Random(0)
 PAIRS = sorted({tuple(sorted(rng.sample(range(300), 2))) for _ in range(2000)})
@@ -37,3 +37,16 @@ def test_other_statements_do_not_move_the_split(snapshot_of, spelled):
 def test_withheld_parts_add_up(withheld):
     assert withheld.confirms(withheld.qualifiers).all()
     assert not withheld.confirms(withheld.visible.facts).any()
+
+
+@pytest.mark.parametrize("relations, expected", [(1, 0), (5, 0.3)])
+def test_several_mirrored_relations_show_how_much_is_missing(snapshot_of, relations, expected):
+    coin = random.Random(1)
+    rows = [
+        f"n{x} r{number % relations} n{y}"
+        for number, (a, b) in enumerate(PAIRS)
+        for x, y in ((a, b), (b, a))
+        if coin.random() > 0.3
+    ]
+    least = Twins.of(snapshot_of(*rows).facts, relations).least_missing()
+    assert expected - 0.06 < least <= expected

@@ -1,6 +1,6 @@
 import numpy as np
 
-from kgcomplete.data.queries import Queries
+from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 from kgcomplete.models.evidence.gather import Gatherer
 
@@ -12,8 +12,8 @@ def test_a_hidden_statement_leaves_no_trace_in_the_evidence(trained):
     visible = np.arange(len(facts)) % 9 > 0
     shortlists = [
         Gatherer(
-            snapshot.vocabulary, index, mask, parts.retriever, parts.rules, parts.open_roles
-        ).shortlist(Queries.every(facts.take(~visible))[::3])
+            snapshot.vocabulary, index, parts.retriever, parts.rules, parts.open_roles, mask
+        ).shortlist(Queries.every(facts.take(~visible))[::3], KnownAnswers(facts.take(visible)))
         for index, mask in [
             (EdgeIndex(facts, size), visible),
             (EdgeIndex(facts.take(visible), size), visible[visible]),
@@ -25,7 +25,7 @@ def test_a_hidden_statement_leaves_no_trace_in_the_evidence(trained):
 
 def test_a_shortlist_has_no_repeats_and_no_known_answers(trained):
     queries = Queries.every(trained.model.snapshot.facts)[::40]
-    shortlist = trained.model.gatherer.shortlist(queries)
+    shortlist = trained.model.gatherer.shortlist(queries, trained.model.known)
     for candidates, real, known in zip(
         shortlist.candidates, shortlist.real, queries.answers, strict=True
     ):

@@ -63,7 +63,9 @@ def test_proposals_are_the_best_scores_that_are_not_known(model, generic):
     scores = model.score(queries).cpu()
     scores[model.known.of(queries)] = -torch.inf
     if generic:
-        best = Model.options(model, queries, False).logits.topk(3).indices.cpu().numpy()
+        best = (
+            Model.options(model, queries, model.known, False).logits.topk(3).indices.cpu().numpy()
+        )
     else:
         best = model.propose(queries, 3).entities
     assert np.array_equal(best, scores.topk(3).indices)

@@ -22,6 +22,7 @@ from kgcomplete.progress import chunks
 
 RETRIEVED = 48
 NOMINATED = 32
+QUERIES_AT_ONCE = 512
 _PART = 32
 _UNITS = np.array([*paths.UNITS, *lookalikes.CONTEXT_UNITS, *lookalikes.ANSWER_UNITS], np.float32)
 """A feature is log(1 + value / unit). Small units suit chances, which span orders of magnitude."""
@@ -46,16 +47,15 @@ class Gatherer:
         self,
         vocabulary: Vocabulary,
         index: EdgeIndex,
-        visible: Mask,
         retriever: Retriever,
         rules: Rules,
         open_roles: RateNet,
+        visible: Mask,
     ) -> None:
         facts = index.facts.take(visible)
         self.vocabulary, self.index, self.n_entities = vocabulary, index, vocabulary.n_entities
         self.graph, self.incidence = index.adjacency(visible), index.incidence(visible)
         self.retriever, self.rules = retriever, rules
-        self.known = KnownAnswers(facts)
         self.open_roles = open_roles.read(entity_bags(vocabulary, facts))
         self.geometry = Geometry(retriever, self.graph)
         self.directions = to_numpy(self.geometry.directions)
@@ -63,14 +63,16 @@ class Gatherer:
         self._degrees = np.log1p(np.diff(self.incidence.mentions)).astype(np.float32)
         self._qualified = retriever.knows_qualifiers
 
-    def shortlist(self, queries: Queries, with_answers: bool = False) -> Shortlist:
+    def shortlist(
+        self, queries: Queries, barred: KnownAnswers, with_answers: bool = False
+    ) -> Shortlist:
         """Known answers are left out: they are not missing, and would crowd out those that are.
 
         `with_answers` adds whatever now fills each blank, if it did not make the list.
         """
         tensor = self.retriever.runtime.tensor
         vectors = self.retriever.vectors(queries)
-        owners, known = self.known.of(queries)
+        owners, known = barred.of(queries)
         bounds = offsets_of(np.bincount(owners, minlength=len(queries)))
         best = []
         for part in chunks(len(queries), chunk_size(self.n_entities)):
@@ -166,7 +168,6 @@ class Gatherer:
             seen = np.zeros(len(self.incidence.offsets), np.uint8)
             overlap.overlap_features(self.incidence, probes, candidates, places, seen, together)
             features += [mean - highest, lowest[..., _CONTESTED] - contested, np.log(together + 1)]
-            features.append(self.rules.patterns.features(self.incidence, probes, candidates))
         return np.concatenate(features, -1)
 
 

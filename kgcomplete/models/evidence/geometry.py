@@ -11,6 +11,7 @@ from torch.nn.functional import normalize
 
 from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.data.queries import Queries
+from kgcomplete.learn.network import rows_of
 from kgcomplete.learn.runtime import to_numpy
 from kgcomplete.models.evidence.adjacency import Adjacency, kernel
 from kgcomplete.models.evidence.retriever import Retriever
@@ -43,8 +44,7 @@ class Geometry:
             return normalize(torch.zeros_like(vectors).index_add_(0, owner, table[context]))
 
         def against(table: Tensor, *probes: Tensor) -> Tensor:
-            rows = table.index_select(0, candidates.flatten()).unflatten(0, candidates.shape)
-            return (torch.stack(probes, 1) @ rows.mT).mT
+            return (torch.stack(probes, 1) @ rows_of(table, candidates).mT).mT
 
         backwards = retriever.vectors(queries, backwards=True)
         from_implied = retriever.vectors(queries, table=self.implied)

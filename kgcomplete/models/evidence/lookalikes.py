@@ -140,8 +140,8 @@ def closeness(
         product = np.float32(0)
         for axis in range(vectors.shape[1]):
             product += vectors[entity, axis] * vectors[other, axis]
-        best = max(best, 1 + product)
-        total += 1 + product
+        best = max(best, 1 + float(product))
+        total += 1 + float(product)
     return best, total / max(taken, 1)
 
 

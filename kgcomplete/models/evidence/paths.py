@@ -1,7 +1,7 @@
 """Kernels that walk typed paths from a query's context, to count rules and to apply them.
 
 A rule is a query's pair type and a sequence of edge types, known by a hash. A walk visits states
-breadth first, and spends a budget that it divides at every branch: it goes five steps deep in a
+breadth first, and spends a budget that it divides at every branch: it goes six steps deep in a
 sparse graph and two in a dense one, in about the same time. A fan is one state's group of edges,
 so all of a fan's targets are reached by the same rule.
 """
@@ -22,13 +22,17 @@ from kgcomplete.models.evidence.adjacency import (
 
 DEEP_CONTEXTS = 6
 """Context slots after this many are followed for one step only."""
-_MAX_STEPS = 5
-_BUDGET = 1500.0
+_MAX_STEPS = 6
+_BUDGET = 4000.0
 _FIRST_STEPS = 160
 _MAX_STATES = 1500
-_MAX_FANS = 5000
+_MAX_FANS = 3500
 _SCAN = 200
 """A fan of more targets is searched, not scanned."""
+_NARROW = 16
+"""A fan of no more targets counts a little even if no rule favours it."""
+_WEAK = (0.0, 1e-5, 2e-3)
+"""The least precision for which a wider fan is read, after one, two and more steps."""
 
 NODE, PARENT, STEPS, RULE, GROUP = range(5)
 """The columns of a state. A fan has the same ones, and its node is its state's."""
@@ -230,18 +234,17 @@ def nominate(
                 if width > _SCAN:
                     continue
                 at = position(table, fans[fan, RULE])
-                if table[at] == 0:
+                if width > _NARROW and strengths[at, PRECISION] < 0.005:
                     continue
-                gain = (
-                    strengths[at, PRECISION] + strengths[at, WEIGHT] * masses[state, CHANCE] / width
-                )
+                chance = masses[state, CHANCE] / width
+                gain = strengths[at, PRECISION] + (strengths[at, WEIGHT] + 0.003) * chance
                 for edge in range(edges[group], edges[group + 1]):
                     target = targets[edge]
                     if target != back:
                         if totals[target] == 0:
                             touched[count] = target
                             count += 1
-                        totals[target] += gain + 1e-12
+                        totals[target] += gain * (gain + 0.02) + 1e-12
         for at in range(barred_offsets[query], barred_offsets[query + 1]):
             totals[barred[at]] = 0
         filled = 0
@@ -292,7 +295,7 @@ def path_features(
                 first, width = edges[group], edges[group + 1] - edges[group]
                 rule, node = fans[fan, RULE], fans[fan, NODE]
                 at = position(table, rule)
-                if table[at] == 0 and steps > 1 and width > 16:
+                if width > _NARROW and strengths[at, PRECISION] < _WEAK[min(steps, 3) - 1]:
                     continue
                 precision, back = strengths[at, PRECISION], came_from(states, state)
                 weighted = strengths[at, WEIGHT] * masses[state, CHANCE] / width

@@ -17,7 +17,6 @@ from kgcomplete.models.evidence.adjacency import EdgeIndex
 
 _FOLDS = 20
 _EXAMPLES = 300_000
-EPOCHS, WIDTH = 4, 128
 
 
 class Surroundings:
@@ -113,9 +112,9 @@ def fit(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> RateNet:
         np.unique(facts.roles // 3),
         lessons,
         runtime,
-        width=WIDTH,
+        width=128,
         min_count=4,
-        epochs=EPOCHS,
+        epochs=4,
         exclusive=True,
     )
 

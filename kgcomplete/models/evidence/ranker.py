@@ -6,18 +6,23 @@ from torch import Tensor
 from torch.nn.functional import linear
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Ints
+from kgcomplete.data.arrays import Ints, Mask
+from kgcomplete.data.queries import Queries
 from kgcomplete.learn.loop import Plan, train_dense
-from kgcomplete.learn.network import Weights
+from kgcomplete.learn.network import Weights, rows_of
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.evidence.gather import Shortlist
 
-KINDS = 6
-WIDTH, INNER = 96, 48
-EPOCHS = 6
-RATE, DECAY, BATCH = 0.005, 0.3, 128
+_KINDS = 6
+_WIDTH, _INNER = 96, 48
+_EPOCHS = 6
 _HARD, _SAMPLED = 12, 20
 _LEVELS = 255
+
+
+def roles_and_kinds(queries: Queries, like_valid: Mask | bool) -> Ints:
+    """What the ranker knows of a query. Test facts resemble `valid`, which train may not."""
+    return np.column_stack([queries.roles, queries.roles % 3 + 3 * like_valid]).astype(np.int64)
 
 
 class Examples:
@@ -34,9 +39,7 @@ class Examples:
         rows = np.flatnonzero(right.any(1))
         order = np.argsort(~right[rows], axis=1, kind="stable")
         at = runtime.tensor(rows[:, None] * right.shape[1] + order)
-        features = (
-            shortlist.features.flatten(0, 1).index_select(0, at.flatten()).unflatten(0, at.shape)
-        )
+        features = rows_of(shortlist.features.flatten(0, 1), at)
         low, high = features.amin(1, keepdim=True), features.amax(1, keepdim=True)
         step = (high - low) / _LEVELS + 1e-9
         levels = features.sub_(low).div_(step).round_().byte()
@@ -54,7 +57,7 @@ class Examples:
 
     def features(self, rows: Tensor, places: Tensor) -> Tensor:
         at = rows[:, None] * self.real.shape[1] + places
-        levels = self._levels.flatten(0, 1).index_select(0, at.flatten()).unflatten(0, at.shape)
+        levels = rows_of(self._levels.flatten(0, 1), at)
         return levels.float().mul_(self._step[rows]).add_(self._low[rows])
 
 
@@ -64,12 +67,11 @@ class Ranker:
         self.weights = weights
 
     def logits(self, features: Tensor, roles: Tensor) -> Tensor:
-        """`roles` has two numbers for each query: its role, and its kind."""
         weights = self.weights
         if not weights:
             return features[..., 0]
         role, kind = weights.rows("role", roles[:, 0]), weights.rows("kind", roles[:, 1])
-        shift, gate = (role + kind)[:, None].split([WIDTH, INNER], -1)
+        shift, gate = torch.split((role + kind)[:, None], [_WIDTH, _INNER], -1)
         first = weights["first"] / weights["deviation"]
         shift = shift + (weights["first bias"] - first @ weights["mean"])
         inner = weights.layer("second", linear(features, first).add_(shift).relu_()).relu_()
@@ -84,11 +86,11 @@ class Ranker:
         size = examples.real.shape[1]
         some = tensor(np.arange(0, count, 1 + count // 1000))
         sample = examples.features(some, tensor(np.arange(size))).flatten(0, 1)
-        weights.add_layer("first", runtime, sample.shape[1], WIDTH)
-        weights.add_layer("second", runtime, WIDTH, INNER)
-        weights.add("out", runtime, 0.05, INNER)
-        weights.add("role", runtime, 0, n_roles, WIDTH + INNER)
-        weights.add("kind", runtime, 0, KINDS, WIDTH + INNER)
+        weights.add_layer("first", runtime, sample.shape[1], _WIDTH)
+        weights.add_layer("second", runtime, _WIDTH, _INNER)
+        weights.add("out", runtime, 0.05, _INNER)
+        weights.add("role", runtime, 0, n_roles, _WIDTH + _INNER)
+        weights.add("kind", runtime, 0, _KINDS, _WIDTH + _INNER)
         weights["retriever"] = torch.full((), 0.3, device=runtime.device, requires_grad=True)
         learned = list(weights.values())
         weights["mean"], weights["deviation"] = sample.mean(0), sample.std(0, correction=0) + 0.1
@@ -114,8 +116,8 @@ class Ranker:
             last[rows[:, None], places] = logs.detach()
             return -logs[:, 0].mean()
 
-        plan = Plan(count, int(np.clip(count // 100, 16, BATCH)), EPOCHS)
-        train_dense("Training the ranker", learned, loss_of, plan, runtime, RATE, DECAY)
+        plan = Plan(count, int(np.clip(count // 100, 16, 128)), _EPOCHS)
+        train_dense("Training the ranker", learned, loss_of, plan, runtime, rate=0.005, decay=0.3)
         weights.freeze()
         return ranker
 

@@ -26,14 +26,14 @@ class Recipe:
     width: int = 128
     batch: int = 1024
     negatives: int = 1024
-    rate: float = 0.25
+    rate: float = 0.3
     penalty: float = 0.04
     pair_weight: float = 0.25
     qualifier_dropout: float = 0.1
     start: float = 1e-2
     epochs: int = 6
-    dropout: float = 0.0
-    loose: float = 0.0
+    cooling: bool = False
+    """Whether the rate falls to zero over the epochs."""
 
 
 class Table:
@@ -107,7 +107,7 @@ class Retriever:
         weights = {name: runtime.tensor(rows) for name, rows in tree["weights"].items()}
         return cls(tree["pairs_seen"], weights, runtime)
 
-    def grow(self, n_entities: int) -> None:
+    def resize(self, n_entities: int) -> None:
         """Give entities that came after training a zero vector, in place of any earlier such."""
         if missing := n_entities - len(self.entities.weights):
             self.entities = Table(pad(self.entities.weights, (0, 0, 0, missing)))
@@ -155,7 +155,12 @@ class Retriever:
         chance = np.bincount(answers, minlength=n_entities) / max(len(answers), 1) + 1 / n_entities
         log_included = tensor(np.log(-np.expm1(-half * chance)).astype(np.float32))
 
+        done, planned = 0, recipe.epochs * len(queries)
+
         def step(examples: Ints) -> Tensor:
+            nonlocal done
+            rate = recipe.rate * (1 - recipe.cooling * done / planned)
+            done += len(examples)
             batch = queries[examples]
             owners, slots = batch.context
             kept = (facts.roles[slots] % 3 != KEY) | (
@@ -167,14 +172,11 @@ class Retriever:
             entity_rows = np.concatenate([facts.entities[slots], batch.answers, drawn])
             sizes = [len(slots), len(batch), len(drawn)]
             rows = self.entities[tensor(entity_rows)]
-            context, truth, negatives = rows.split(sizes)
+            context, truth, negatives = torch.split(rows, sizes)
             pairs, roles = self.pairs[tensor(pair_rows)], self.roles[tensor(batch.roles)]
             owner, scales = tensor(owners), self._scales(owners)
             query = roles.index_add(0, owner, times(context, pairs).mul_(scales))
 
-            if recipe.dropout:
-                keep = tensor((rng.random(query.shape, np.float32) >= recipe.dropout) * np.float32(1 / (1 - recipe.dropout)))
-                query.mul_(keep)
             logits = torch.addmm(-log_included[tensor(drawn)], query, negatives.T)
             collision = find(drawn, batch.answers)
             hit = np.flatnonzero(collision >= 0)
@@ -186,14 +188,12 @@ class Retriever:
             miss = true_odds / total - 1
 
             d_query = (odds @ negatives).div_(total).addcmul_(truth, miss)
-            if recipe.dropout:
-                d_query.mul_(keep)
             d_parts = d_query.index_select(0, owner).mul_(scales)
             d_pairs = times(d_parts, context, conjugate=True)
             d_rows = torch.cat(
                 [times(d_parts, pairs, conjugate=True), query * miss, odds.T @ (query / total)]
             )
-            d_context, d_truth, _ = d_rows.split(sizes)
+            d_context, d_truth, _ = torch.split(d_rows, sizes)
             penalty, shares = 3 * recipe.penalty, scales * scales
             d_context.addcmul_(cubic_gradient(context), shares, value=penalty)
             d_truth.add_(cubic_gradient(truth), alpha=penalty)
@@ -214,9 +214,9 @@ class Retriever:
                 d_pairs = torch.cat([d_pairs, errors.T @ between])
                 pair_rows = np.concatenate([pair_rows, kinds])
 
-            self.entities.update(entity_rows, d_rows, recipe.rate, runtime)
-            self.pairs.update(pair_rows, d_pairs, recipe.rate, runtime)
-            self.roles.update(batch.roles, d_query, recipe.rate, runtime)
+            self.entities.update(entity_rows, d_rows, rate, runtime)
+            self.pairs.update(pair_rows, d_pairs, rate, runtime)
+            self.roles.update(batch.roles, d_query, rate, runtime)
             return (total.log() + top - true_logits).mean()
 
         return step

@@ -1,5 +1,6 @@
 """Path rules, and how often each found an answer that was hidden from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -11,10 +12,9 @@ from kgcomplete.data.queries import Queries
 from kgcomplete.learn.runtime import Runtime, in_threads
 from kgcomplete.models.evidence import paths
 from kgcomplete.models.evidence.adjacency import Adjacency, EdgeIndex, Probes
-from kgcomplete.models.evidence.patterns import Patterns
 
 _TASK = "Counting rules"
-_QUERIES = 120_000
+_QUERIES = 90_000
 _RULES_A_PROBE = 64
 _PARTS = 2
 
@@ -24,8 +24,6 @@ class Rules:
     hashes: Ints
     counts: Floats
     """For each rule: hits, trials, both weighted by a typed walk's chance, and known answers."""
-
-    patterns: Patterns
 
     @cached_property
     def _placed(self) -> tuple[Ints, Ints]:
@@ -40,7 +38,7 @@ class Rules:
 
     @cached_property
     def strengths(self) -> Floats:
-        """For each place of the table: precision, the weight of a walk's chance, how often it holds."""
+        """By place in the table: precision, the weight of a walk's chance, how often it holds."""
         hits, trials, hit_chance, all_chance, known = self.counts.T
         # A rule was found by its first hits, so half a hit is luck.
         trust = np.maximum(hits - 0.5, 0) / np.maximum(hits, 1) * trials / (trials + 5)
@@ -64,7 +62,9 @@ class Rules:
         queries = queries[np.argsort(rank_within(queries.roles), kind="stable")[:_QUERIES]]
         rounds = np.unique(folds[queries.rows])
 
-        def each_fold(work: partial[np.ndarray], done: int) -> list[np.ndarray]:
+        def each_fold(
+            work: Callable[[Adjacency, Queries], np.ndarray], done: int
+        ) -> list[np.ndarray]:
             results = []
             for number, fold in enumerate(rounds):
                 runtime.progress(_TASK, done + number, 2 * len(rounds))
@@ -73,21 +73,17 @@ class Rules:
                 results += in_threads(on_graph, [asked[at::_PARTS] for at in range(_PARTS)])
             return results
 
-        found = np.concatenate([np.zeros(0, np.int64), *each_fold(partial(_find), 0)])
+        found = np.concatenate([np.zeros(0, np.int64), *each_fold(_find, 0)])
         hashes, times = np.unique(found, return_counts=True)
         hashes = hashes[times > 1]
-        rules = cls(hashes, np.zeros((len(hashes), 5)), Patterns.count(index, folds))
+        rules = cls(hashes, np.zeros((len(hashes), 5)))
         for counts in each_fold(partial(_count, *rules._placed), len(rounds)):
             rules.counts[:] += counts
         runtime.progress(_TASK, 2 * len(rounds), 2 * len(rounds))
         return rules
 
     def to_tree(self) -> Tree:
-        return {"hashes": self.hashes, "counts": self.counts, "patterns": self.patterns.to_tree()}
-
-    @classmethod
-    def from_tree(cls, tree: Tree) -> "Rules":
-        return cls(tree["hashes"], tree["counts"], Patterns(**tree["patterns"]))
+        return {"hashes": self.hashes, "counts": self.counts}
 
 
 def _find(graph: Adjacency, queries: Queries) -> Ints:

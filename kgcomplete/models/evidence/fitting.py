@@ -1,0 +1,142 @@
+"""Training the default model's parts, each on facts that the parts before it never saw."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from kgcomplete.data.archive import Tree
+from kgcomplete.data.arrays import Ints, Mask
+from kgcomplete.data.queries import KnownAnswers, Queries
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+from kgcomplete.learn.loop import Stopping
+from kgcomplete.learn.network import Weights
+from kgcomplete.learn.open_slots import fit_roles
+from kgcomplete.learn.ranking import filtered_ranks
+from kgcomplete.learn.rates import RateNet
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.learn.split import draws
+from kgcomplete.models.evidence.adjacency import EdgeIndex
+from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
+from kgcomplete.models.evidence.ranker import Examples, Ranker, roles_and_kinds
+from kgcomplete.models.evidence.retriever import Recipe, Retriever
+from kgcomplete.models.evidence.rules import Rules
+from kgcomplete.progress import chunks
+
+_RANKER_QUERIES = 70_000
+_RETRIEVER_QUERIES = 1_700_000
+_MOST_HELD = 0.25
+_PARTIAL = 0.25
+"""The share of qualified facts that the ranker also sees with qualifiers missing."""
+_RANKER_FOLDS = 10
+_RULE_FOLDS = 10
+
+
+@dataclass
+class Parts:
+    retriever: Retriever
+    rules: Rules
+    open_roles: RateNet
+    ranker: Ranker
+    n_entities: int
+    has_valid: bool
+    missing_share: float
+    predicates: RateNet | None = None
+
+    def to_tree(self) -> Tree:
+        return {
+            name: part.to_tree() if hasattr(part, "to_tree") else part
+            for name, part in vars(self).items()
+        }
+
+    @classmethod
+    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
+        learned: Tree = {
+            "retriever": Retriever.from_tree(tree["retriever"], runtime),
+            "rules": Rules(**tree["rules"]),
+            "open_roles": RateNet.from_tree(tree["open_roles"], runtime),
+            "ranker": Ranker(Weights.from_tree(tree["ranker"], runtime)),
+            "predicates": tree["predicates"] and RateNet.from_tree(tree["predicates"], runtime),
+        }
+        return cls(**tree | learned)
+
+
+def fit_parts(
+    snapshot: Snapshot, valid: Statements, missing_share: float, runtime: Runtime
+) -> tuple[Parts, Snapshot]:
+    """The ranker learns on `valid` and on facts held back. Also returns what the rest saw."""
+    vocabulary, given = snapshot.vocabulary, snapshot.facts
+    facts = Statements.concat([given, valid])
+    whole, is_valid = snapshot.with_facts(facts), np.arange(len(facts)) >= len(given)
+    draw = draws(whole, missing_share, f"ranker {runtime.seed}", vocabulary.content_hashes(facts))
+    share = np.clip((_RANKER_QUERIES - len(valid.roles)) / len(given.roles), 1e-9, _MOST_HELD)
+    held = is_valid | (draw < min(share, draw[~is_valid].max()))
+    seen = snapshot.with_facts(facts.take(~held))
+
+    retriever = _fit_retriever(whole, held, runtime)
+    index = EdgeIndex(facts, vocabulary.n_entities)
+    rule_folds = np.where(held, -1, (draw - share) / (1 - share) * _RULE_FOLDS)
+    rules = Rules.count(index, rule_folds.astype(np.int64), runtime)
+    open_roles = fit_roles(seen, missing_share, runtime)
+
+    folds = np.where(held, np.where(is_valid, draw, draw / share) * _RANKER_FOLDS, -1)
+    gatherer = partial(Gatherer, vocabulary, index, retriever, rules, open_roles)
+    examples = _examples(facts, folds.astype(np.int64), is_valid, gatherer, runtime)
+    ranker = Ranker.fit(examples, vocabulary.n_roles, runtime)
+    learned = retriever, rules, open_roles, ranker
+    return Parts(*learned, vocabulary.n_entities, len(valid) > 0, missing_share), seen
+
+
+def recipe_for(queries: int) -> Recipe:
+    """Small graphs get small batches and many epochs; large ones get few."""
+    epochs = int(np.clip(_RETRIEVER_QUERIES // max(queries, 1), 2, 14))
+    return Recipe(batch=int(np.clip(queries // 50, 128, 1024)), epochs=epochs)
+
+
+def _fit_retriever(snapshot: Snapshot, held: Mask, runtime: Runtime) -> Retriever:
+    """Train until the facts held back stop gaining, then for half as long at a falling rate."""
+    facts, size, roles = snapshot.facts, snapshot.vocabulary.n_entities, snapshot.vocabulary.n_roles
+    queries, checks = Queries.every(facts.take(~held)), Queries.every(facts.take(held))
+    checks = checks[runtime.rng("checks").permutation(len(checks))[:3000]]
+    known, recipe = KnownAnswers(facts), recipe_for(len(queries))
+    retriever = Retriever.untrained(facts, size, roles, recipe, runtime)
+
+    def quality() -> float:
+        return float(np.mean(1 / filtered_ranks(retriever.score, checks, known, size)))
+
+    stopping = Stopping(quality, patience=2, gain=0.005) if len(checks) else None
+    epochs = retriever.learn("Training the retriever", queries, recipe, stopping)
+    settling = replace(recipe, epochs=epochs // 2, cooling=True)
+    retriever.learn("Settling the retriever", queries, settling)
+    return retriever
+
+
+def _examples(
+    facts: Statements,
+    folds: Ints,
+    is_valid: Mask,
+    gatherer_of: Callable[[Mask], Gatherer],
+    runtime: Runtime,
+) -> Examples:
+    """Ask for each fold's facts with only that fold hidden, so the graph is nearly whole."""
+    rng = runtime.rng("ranker's queries")
+    rows = np.flatnonzero(folds >= 0)
+    again = rows[(facts.sizes[rows] > 2) & (rng.random(len(rows)) < _PARTIAL)]
+    asked = facts.take(sources := np.concatenate([rows, again]))
+    asked = asked.without_qualifiers(
+        (asked.owners >= len(rows)) & (rng.random(len(asked.roles)) < 0.5)
+    )
+    queries = Queries(asked, rng.permutation(len(asked.roles))[:_RANKER_QUERIES])
+    fold_of, examples, done = folds[sources[queries.rows]], Examples(), 0
+    for fold in np.unique(fold_of):
+        gatherer, hidden = gatherer_of(folds != fold), queries[fold_of == fold]
+        known = KnownAnswers(facts.take(folds != fold))
+        for part in chunks(len(hidden), QUERIES_AT_ONCE):
+            some = hidden[part]
+            roles = roles_and_kinds(some, is_valid[sources[some.rows]])
+            examples.add(gatherer.shortlist(some, known), some.answers, roles, runtime)
+            runtime.progress("Gathering evidence", done := done + len(some), len(queries))
+    return examples
