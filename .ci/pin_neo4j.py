@@ -1,4 +1,4 @@
-"""Print the jar list for `kgcomplete/graph/neo4j-jars.txt`. Run it after changing `jars.VERSION`."""
+"""Print the jar list for `kgcomplete/graph/neo4j-jars.txt`, after a change of `jars.VERSION`."""
 
 import hashlib
 

@@ -1,0 +1,115 @@
+"""`local` and `demo`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import kgcomplete
+from kgcomplete.settings import Settings
+
+from . import options, output
+
+if TYPE_CHECKING:
+    from kgcomplete.graph.database import Login
+    from kgcomplete.graph.local import LocalServer
+
+_NOT_RUNNING = 3
+
+
+def _server(state: Path) -> "LocalServer":
+    from kgcomplete.graph.local import LocalServer
+
+    return LocalServer.of(state)
+
+
+def _variables(login: "Login") -> dict[str, str]:
+    return {f"NEO4J_{name.upper()}": value for name, value in vars(login).items()}
+
+
+def _assignments(login: "Login") -> list[str]:
+    return [f"{name}={value}" for name, value in _variables(login).items()]
+
+
+@click.group()
+def local() -> None:
+    """Run a Neo4j on this machine, with no Docker and no system Java."""
+
+
+@local.command()
+@click.option(
+    "--port", type=click.IntRange(1, 65535), help="The Bolt port. By default, a free one."
+)
+@options.common
+def start(port: int | None, state: Path, as_json: bool) -> None:
+    """Start it, and print its connection variables."""
+    with output.progress() as progress:
+        login = _server(state).start(port, progress=progress)
+    output.report(as_json, _variables(login), _assignments(login))
+
+
+@local.command()
+@options.common
+def stop(state: Path, as_json: bool) -> None:
+    """Stop it. Its data stays."""
+    stopped = _server(state).stop()
+    output.report(as_json, {"stopped": stopped}, ["Stopped." if stopped else "It was not running."])
+
+
+@local.command()
+@options.common
+def status(state: Path, as_json: bool) -> None:
+    """Say whether it runs, and where its data is. Exits with 3 if it does not."""
+    server = _server(state)
+    login = server.login()
+    value = {"running": bool(login), "uri": login and login.uri, "home": str(server.home)}
+    lines = [f"Running at {login.uri}." if login else "Not running.", f"Its folder: {server.home}"]
+    output.report(as_json, value, lines)
+    if not login:
+        raise click.exceptions.Exit(_NOT_RUNNING)
+
+
+@click.command()
+@click.option("--keep", is_flag=True, help="Use this folder's local server, and leave it up.")
+@click.option("--statements", type=click.IntRange(1000), default=8000, help="The graph's size.")
+@options.settings("seed", "device")
+@options.common
+def demo(keep: bool, statements: int, settings: Settings, state: Path, as_json: bool) -> None:
+    """Sync a generated graph on a local Neo4j, and show how many suggestions were right."""
+    with output.progress() as progress:
+        result = kgcomplete.demo(
+            settings, statements=statements, keep=keep, state=state, progress=progress
+        )
+    from kgcomplete.tables import records
+
+    lines = [
+        f"A generated supply chain (every name is made up): {result.statements:,} statements, with "
+        f"{result.withheld_facts:,} facts and {result.withheld_qualifiers:,} qualifiers withheld."
+    ]
+    rows, marks = records(result.suggestions), {}
+    for kind in ("fact", "qualifier"):
+        own = [row for row in rows if row["kind"] == kind]
+        right, expected = sum(row["right"] for row in own), sum(row["confidence"] for row in own)
+        marks[f"{kind}s"] = {
+            "suggested": len(own),
+            "right": right,
+            "expected_right": round(expected, 1),
+        }
+        lines += ["", f"The best {kind} suggestions:", *output.suggestion_lines(own[:5])]
+        lines.append(
+            f"{right:,} of all {len(own):,} were right. Their confidence promised {expected:,.0f}."
+        )
+    if result.login:
+        lines += [
+            "",
+            "Neo4j is still up; `kgcomplete local stop` ends it.",
+            *_assignments(result.login),
+        ]
+    value = {
+        "generated": True,
+        "statements": result.statements,
+        **marks,
+        "suggestions": rows,
+        "connection": result.login and _variables(result.login),
+    }
+    output.report(as_json, value, lines)

@@ -1,0 +1,177 @@
+"""Options that several commands share."""
+
+import functools
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from kgcomplete.errors import InputError
+from kgcomplete.settings import DEFAULTS, DEVICES, MODELS, STATE, Settings
+
+if TYPE_CHECKING:
+    from kgcomplete.graph.database import Driver, Login
+
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
+
+FILE = click.Path(path_type=Path)
+_DEFAULT_URI = "bolt://localhost:7687"
+
+
+def _all(*decorators: Decorator) -> Decorator:
+    return lambda command: functools.reduce(
+        lambda inner, outer: outer(inner), decorators[::-1], command
+    )
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+state = click.option(
+    "--state",
+    type=FILE,
+    default=STATE,
+    envvar="KGCOMPLETE_STATE",
+    metavar="DIR",
+    help="The state folder.",
+)
+common = _all(state, as_json)
+yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+naming = _all(
+    click.option(
+        "--names", type=FILE, metavar="FILE", help="Display names: an id and a name a line."
+    ),
+    click.option("--label", default="Entity", help="The label of the statements' nodes."),
+)
+
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "model": {"type": click.Choice(MODELS), "help": "The model to train."},
+    "limit": {"type": int, "help": "The most suggestions of each kind."},
+    "min_confidence": {"type": float, "help": "The least confidence that a suggestion needs."},
+    "missing_share": {
+        "multiple": True,
+        "default": [],
+        "metavar": "[NAME=]X",
+        "help": "The share of true facts that the graph lacks (usually 0.1). "
+        "Repeat it with NAME= for one relation or key.",
+    },
+    "seed": {"type": int, "help": "Seeds every random choice."},
+    "device": {"type": click.Choice(DEVICES), "help": "Where torch runs."},
+    "suggestion_type": {
+        "envvar": "KGCOMPLETE_SUGGESTION_TYPE",
+        "help": "The relationship type of suggestions.",
+    },
+}
+
+
+def settings(*names: str) -> Decorator:
+    """Add an option for each named setting, and pass them on together as `settings`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            chosen = {name: given.pop(name) for name in names}
+            chosen |= _shares(chosen.pop("missing_share", ()))
+            command(settings=Settings(**chosen), **given)
+
+        options = (
+            click.option(
+                f"--{name.replace('_', '-')}",
+                **{"default": getattr(DEFAULTS, name), **_SETTINGS[name]},
+            )
+            for name in names
+        )
+        return _all(*options)(run)
+
+    return decorate
+
+
+def _shares(texts: tuple[str, ...]) -> dict[str, Any]:
+    shares = {}
+    for text in texts:
+        name, _, number = text.rpartition("=")
+        try:
+            shares[name] = float(number)
+        except ValueError:
+            raise InputError(
+                f"--missing-share takes a number such as 0.1, not {number!r}."
+            ) from None
+    return {"missing_share": shares.pop("", None), "missing_shares": shares}
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where to connect, as given. Flags come first, then the env file, then the environment."""
+
+    flags: dict[str, str | None]
+    env_file: Path | None
+    state: Path
+
+    def login(self) -> "Login":
+        from kgcomplete.graph.database import Login
+        from kgcomplete.graph.local import LocalServer
+
+        # An env file names a server of its own, so none of another's variables may leak into it.
+        variables = _read_env(self.env_file) if self.env_file else os.environ
+        given = {
+            name: flag or variables.get(f"NEO4J_{name.upper()}")
+            for name, flag in self.flags.items()
+        }
+        uri = given["uri"] or variables.get("NEO4J_ADDRESS")
+        if not uri and not given["password"] and (local := LocalServer.of(self.state).login()):
+            return Login(
+                local.uri, local.username, local.password, given["database"] or local.database
+            )
+        if uri and "://" not in uri:
+            uri = f"neo4j://{uri}"
+        return Login(
+            uri or _DEFAULT_URI,
+            given["username"] or "neo4j",
+            given["password"],
+            given["database"] or None,
+        )
+
+    @contextmanager
+    def open(self) -> Iterator[tuple["Driver", str | None]]:
+        from kgcomplete.graph.database import connect
+
+        login = self.login()
+        with connect(login) as driver:
+            yield driver, login.database
+
+
+def _read_env(path: Path) -> dict[str, str | None]:
+    from dotenv import dotenv_values
+
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            variables = dotenv_values(stream=file, interpolate=False)
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', 'not UTF-8 text')}."
+        ) from error
+    if not any(name.startswith("NEO4J_") for name in variables):
+        raise InputError(f"{path} has no line such as NEO4J_URI=neo4j://host:7687.")
+    return variables
+
+
+def connection(command: Command) -> Command:
+    """Add cypher-shell's connection flags, and pass them on as `target`. Needs `--state`."""
+
+    @functools.wraps(command)
+    def run(env_file: Path | None, **given: Any) -> None:
+        flags = {name: given.pop(name) for name in ("uri", "username", "password", "database")}
+        command(target=Target(flags, env_file, given["state"]), **given)
+
+    return _all(
+        click.option("--uri", "--address", "-a", "uri", help="Or NEO4J_URI, or the local server."),
+        click.option("--username", "-u", help="Or NEO4J_USERNAME."),
+        click.option("--password", "-p", help="Or NEO4J_PASSWORD, which other users cannot see."),
+        click.option("--database", "-d", help="Or NEO4J_DATABASE, or the user's home database."),
+        click.option(
+            "--env-file", type=FILE, metavar="FILE", help="A file of those variables, as from Aura."
+        ),
+    )(run)

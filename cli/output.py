@@ -1,0 +1,100 @@
+"""What commands print: results on stdout, progress on stderr."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from kgcomplete.progress import Progress
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_QUIET_SECONDS = 2
+
+
+def as_text(line: str) -> str:
+    """Spell out control characters, so that names from a graph cannot steer the terminal."""
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), line)
+
+
+def say(*lines: str, err: bool = False) -> None:
+    for line in lines:
+        click.echo(as_text(line), err=err)
+
+
+def report(as_json: bool, value: Any, lines: list[str]) -> None:
+    if as_json:
+        click.echo(json.dumps(value, indent=2))
+    else:
+        say(*lines)
+
+
+def interactive() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def confirm(*lines: str) -> bool:
+    """Show all lines but the last, and ask that one."""
+    say(*lines[:-1], err=True)
+    return click.confirm(as_text(lines[-1]), err=True)
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    """Bars on a terminal. Elsewhere, a line for each task that takes a while."""
+    if not sys.stderr.isatty():
+        yield _lines()
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+    bars = Bars(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar, shown = bars.add_task(""), ""
+
+    def update(task: str, done: int, total: int) -> None:
+        nonlocal shown
+        if done >= total:
+            bars.stop()
+            shown = ""
+        elif task != shown:
+            bars.reset(bar, description=task, total=total, completed=done)
+            bars.start()
+            shown = task
+        else:
+            bars.update(bar, completed=done)
+
+    try:
+        yield update
+    finally:
+        bars.stop()
+
+
+def _lines() -> Progress:
+    started: dict[str, float] = {}
+
+    def update(task: str, done: int, total: int) -> None:
+        seconds = time.monotonic() - started.setdefault(task, time.monotonic())
+        if done >= total:
+            del started[task]
+            if seconds >= _QUIET_SECONDS:
+                say(f"{task}: {seconds:.0f} s", err=True)
+
+    return update
+
+
+def suggestion_lines(rows: list[dict[str, Any]], reasons: int = 1) -> list[str]:
+    lines = []
+    for row in rows:
+        mark = {True: "right ", False: "wrong "}.get(row.get("right"), "")  # type: ignore[arg-type]
+        lines.append(f"  {row['confidence']:.2f} {mark} {row['text']}")
+        lines += [f"{'':{10 + len(mark)}}{reason}" for reason in row["reasons"][:reasons]]
+    return lines
+
+
+def count_line(kinds: list[str]) -> str:
+    facts, qualifiers = kinds.count("fact"), kinds.count("qualifier")
+    return f"{facts:,} fact and {qualifiers:,} qualifier suggestions"

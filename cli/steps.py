@@ -1,0 +1,219 @@
+"""`sync` and its four steps."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import kgcomplete
+from kgcomplete.settings import Settings
+
+from . import options, output
+
+if TYPE_CHECKING:
+    from kgcomplete.data.suggestions import Queue
+    from kgcomplete.graph.write import Written
+    from kgcomplete.pipeline import Approval
+
+_SHOWN = 10
+_TRAINING = ("model", "missing_share", "seed", "device")
+_SKIPS = {
+    "node_not_found": "an end node has changed or gone",
+    "exists": "already in the graph",
+    "decided": "already decided",
+    "statement_changed": "the statement has changed or gone",
+}
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Show the suggestions and write nothing.")
+@options.yes
+@options.settings("limit", "min_confidence", *_TRAINING, "suggestion_type")
+@options.connection
+@options.common
+def sync(
+    dry_run: bool, yes: bool, settings: Settings, target: options.Target, state: Path, as_json: bool
+) -> None:
+    """Export, train, suggest and write: the main job."""
+    with target.open() as (driver, database), output.progress() as progress:
+        synced = kgcomplete.sync(
+            driver,
+            settings,
+            dry_run=dry_run,
+            approve=_approval(yes, settings),
+            database=database,
+            state=state,
+            progress=progress,
+        )
+    from kgcomplete.tables import records
+
+    rows, quality = records(synced.suggestions), records(synced.quality)
+    kinds = [row["kind"] for row in rows]
+    value = {
+        "run": synced.run,
+        "statements": synced.statements,
+        "facts": kinds.count("fact"),
+        "qualifiers": kinds.count("qualifier"),
+        "dry_run": dry_run,
+        **_written_value(synced.written),
+        "notes": synced.notes,
+        "quality": quality,
+        "suggestions": rows,
+    }
+    lines = [
+        f"Read {synced.statements:,} statements.",
+        *_quality_lines(quality),
+        *_queue_lines(rows, synced.notes),
+        *(["Dry run: nothing was written."] if dry_run else _written_lines(synced.written)),
+    ]
+    output.report(as_json, value, lines)
+
+
+@click.command()
+@options.connection
+@options.common
+def export(target: options.Target, state: Path, as_json: bool) -> None:
+    """Save a snapshot of the graph in the state folder."""
+    from kgcomplete import pipeline
+    from kgcomplete.graph.database import Database
+    from kgcomplete.state import State
+
+    with (
+        target.open() as (driver, name),
+        output.progress() as progress,
+        State(state).locked() as folder,
+    ):
+        snapshot = pipeline.export(Database(driver, name, progress), folder)
+    counts = {
+        "statements": len(snapshot.facts),
+        "qualifiers": len(snapshot.facts.qualifiers),
+        "nodes": int((~snapshot.vocabulary.is_value).sum()),
+    }
+    line = "Exported {statements:,} statements with {qualifiers:,} qualifiers on {nodes:,} nodes"
+    value = counts | {"left_out": snapshot.left_out, "snapshot": str(folder.snapshot)}
+    left_out = [f"Left out: {count:,} {what}." for what, count in snapshot.left_out.items()]
+    output.report(as_json, value, [f"{line.format(**counts)} to {folder.snapshot}.", *left_out])
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=options.FILE)
+@options.naming
+@options.settings(*_TRAINING)
+@options.common
+def train(
+    files: tuple[Path, ...],
+    names: Path | None,
+    label: str,
+    settings: Settings,
+    state: Path,
+    as_json: bool,
+) -> None:
+    """Train on the last export, or on statement FILES."""
+    from kgcomplete.tables import records
+
+    if names and not files:
+        raise click.UsageError("--names goes with statement FILES.")
+    with output.progress() as progress:
+        frame = kgcomplete.train(
+            files or None, settings, names=names, label=label, state=state, progress=progress
+        )
+    quality = records(frame)
+    output.report(
+        as_json, {"quality": quality}, [*_quality_lines(quality), f"The model is in {state}."]
+    )
+
+
+@click.command()
+@click.option(
+    "--out", type=options.FILE, metavar="FILE", help="Also save them as .csv, .tsv or .jsonl."
+)
+@options.settings("limit", "min_confidence", "seed", "device")
+@options.common
+def suggest(out: Path | None, settings: Settings, state: Path, as_json: bool) -> None:
+    """Find what the last snapshot lacks. Needs no database."""
+    from kgcomplete.tables import records
+
+    with output.progress() as progress:
+        frame = kgcomplete.suggest(settings, out=out, state=state, progress=progress)
+    rows, notes = records(frame), frame.attrs["notes"]
+    lines = _queue_lines(rows, notes) + ([f"Saved to {out}."] if out else [])
+    output.report(as_json, {"notes": notes, "suggestions": rows}, lines)
+
+
+@click.command()
+@options.yes
+@options.settings("suggestion_type")
+@options.connection
+@options.common
+def write(
+    yes: bool, settings: Settings, target: options.Target, state: Path, as_json: bool
+) -> None:
+    """Write the last suggestions, and retire stale ones."""
+    approve = _approval(yes, settings)
+    with target.open() as (driver, database), output.progress() as progress:
+        written = kgcomplete.write(
+            driver,
+            None,
+            settings,
+            approve=approve,
+            database=database,
+            state=state,
+            progress=progress,
+        )
+    output.report(as_json, _written_value(written), _written_lines(written))
+
+
+def _approval(yes: bool, settings: Settings) -> "Approval | None":
+    def approve(queue: "Queue", database: str) -> bool:
+        return output.confirm(
+            f"This is the first write to {database!r}. It adds "
+            f"{output.count_line([s.kind for s in queue.suggestions])} as "
+            f"{settings.suggestion_type} relationships, two indexes and a KgcRun node. The best:",
+            *output.suggestion_lines([vars(s) for s in queue.suggestions[:5]], reasons=0),
+            "They show up in untyped patterns and make a plain DELETE of their nodes fail. "
+            "`kgcomplete purge` removes them.",
+            "Write them?",
+        )
+
+    return approve if output.interactive() and not yes else None
+
+
+def _quality_lines(quality: list[dict[str, Any]]) -> list[str]:
+    lines = []
+    for kind, noun in (("fact", "relations"), ("qualifier", "qualifier keys")):
+        rows = [row for row in quality if row["kind"] == kind]
+        tested = [row for row in rows if row["mrr"] is not None]
+        vouched = sum(not row["refusal"] for row in rows)
+        line = f"The backtest vouches for {vouched} of {len(rows)} {noun}"
+        if hidden := sum(row["hidden"] for row in tested):
+            ours, theirs = (
+                sum(row[m] * row["hidden"] for row in tested) / hidden
+                for m in ("mrr", "popularity_mrr")
+            )
+            line += f" (MRR {ours:.2f}; popularity {theirs:.2f})"
+        lines += [f"{line}."] if rows else []
+    return lines
+
+
+def _queue_lines(rows: list[dict[str, Any]], notes: list[str]) -> list[str]:
+    found = f"Found {output.count_line([row['kind'] for row in rows])}."
+    return [*notes, found + " The best:" * bool(rows), *output.suggestion_lines(rows[:_SHOWN])]
+
+
+def _written_value(written: "Written | None") -> dict[str, Any]:
+    from kgcomplete.graph.write import Written
+
+    return asdict(written or Written())
+
+
+def _written_lines(written: "Written | None") -> list[str]:
+    if written is None:
+        return ["Nothing was written. `kgcomplete write` can still write these suggestions."]
+    lines = [f"Wrote {written.written:,} and retired {written.retired:,} stale."]
+    lines += [f"Skipped {count:,}: {_SKIPS[reason]}." for reason, count in written.skipped.items()]
+    if written.missing_indexes:
+        lines.append(
+            "This user may not create indexes. For fast look-ups, have an administrator run:"
+        )
+    return lines + [f"  {index};" for index in written.missing_indexes]

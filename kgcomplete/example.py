@@ -1,0 +1,103 @@
+"""The demo: sync a generated graph with some of its truth withheld, and mark the suggestions."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from kgcomplete import api
+from kgcomplete.data.example import supply_chain
+from kgcomplete.data.statements import Statements
+from kgcomplete.data.suggestions import suggestion_id
+from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.errors import GraphError
+from kgcomplete.graph.database import Database, Login, connect
+from kgcomplete.graph.export import export
+from kgcomplete.graph.load import load
+from kgcomplete.graph.local import LocalServer
+from kgcomplete.learn.split import Withheld
+from kgcomplete.progress import Progress, silent
+from kgcomplete.settings import DEFAULTS, STATE, Settings
+
+STATEMENTS = 8000
+
+
+@dataclass(frozen=True)
+class Demo:
+    """
+    Attributes:
+        suggestions: As from `suggest`, with a `right` column: whether it had been withheld.
+        login: How to reach the server, if it was kept.
+    """
+
+    statements: int
+    withheld_facts: int
+    withheld_qualifiers: int
+    suggestions: pd.DataFrame
+    login: Login | None
+
+
+def demo(
+    settings: Settings = DEFAULTS,
+    *,
+    statements: int = STATEMENTS,
+    keep: bool = False,
+    state: str | Path = STATE,
+    progress: Progress = silent,
+) -> Demo:
+    """Run on a throwaway server or, with `keep`, on the state folder's own local one."""
+    world = supply_chain(statements, settings.seed)
+    withheld = Withheld.drawn(world, settings.assumed_share, settings.assumed_share, "demo")
+    with TemporaryDirectory(prefix="kgcomplete-demo-") as scratch:
+        server = LocalServer.of(Path(state)) if keep else LocalServer(Path(scratch) / "neo4j")
+        try:
+            with _warming_up(settings):
+                login = server.start(progress=progress)
+            with connect(login) as driver:
+                database = Database(driver, login.database, progress)
+                if set(export(database).vocabulary.terms) - set(world.vocabulary.terms):
+                    raise GraphError(
+                        "This folder's local Neo4j holds other data. Give the demo its own with "
+                        "--state DIR, or drop --keep."
+                    )
+                load(database, withheld.visible)
+                synced = api.sync(
+                    driver, settings, state=Path(scratch) / "state", progress=progress
+                )
+        finally:
+            if not keep:
+                server.stop()
+    facts = Statements.build(withheld.facts.triples)
+    truth = {*_ids(world.vocabulary, facts), *_ids(world.vocabulary, withheld.qualifiers)}
+    marked = synced.suggestions.assign(right=synced.suggestions["id"].isin(truth))
+    return Demo(
+        synced.statements, len(facts), len(withheld.qualifiers), marked, login if keep else None
+    )
+
+
+@contextmanager
+def _warming_up(settings: Settings) -> Iterator[None]:
+    """Compile the model's kernels while the caller waits for something else."""
+    from kgcomplete.discovery import backtest, compose
+    from kgcomplete.learn.runtime import Runtime
+
+    def rehearse() -> None:
+        compose.suggest(backtest.train(supply_chain(300), settings, Runtime()), settings, "")
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(rehearse)
+        yield
+
+
+def _ids(vocabulary: Vocabulary, statements: Statements) -> Iterator[str]:
+    """The id of the suggestion for each triple, or for each longer statement's last qualifier."""
+    terms, predicates = vocabulary.terms, vocabulary.predicates
+    for row, (head, relation, tail) in enumerate(statements.triples):
+        last = statements.offsets[row + 1] - 1
+        qualifier = predicates[statements.roles[last] // 3], terms[statements.entities[last]]
+        identity = terms[head], predicates[relation], terms[tail]
+        yield suggestion_id(*identity, *(qualifier if statements.sizes[row] > 2 else ()))
