@@ -1,5 +1,6 @@
 """What the integers in statements stand for."""
 
+from collections import Counter
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self, TypeVar
@@ -43,6 +44,17 @@ class Vocabulary:
     @cached_property
     def is_value(self) -> Mask:
         return np.fromiter(map(terms.is_value, self.terms), bool, len(self.terms))
+
+    @cached_property
+    def distinct_names(self) -> list[str]:
+        """The names, each with its node's key if another node has the same one."""
+        times = Counter(
+            name for name, value in zip(self.names, self.is_value, strict=True) if not value
+        )
+        return [
+            name if value or times[name] == 1 else f"{name} [{terms.display(terms.plain(term))}]"
+            for name, term, value in zip(self.names, self.terms, self.is_value, strict=True)
+        ]
 
     @cached_property
     def entity_hashes(self) -> Hashes:

@@ -18,7 +18,7 @@ def predicate_words(vocabulary: Vocabulary, predicate: int) -> str:
 
 def qualifier_words(vocabulary: Vocabulary, statements: Statements, slot: int) -> str:
     key = predicate_words(vocabulary, statements.roles[slot] // 3)
-    return f"{key}: {vocabulary.names[statements.entities[slot]]}"
+    return f"{key}: {vocabulary.distinct_names[statements.entities[slot]]}"
 
 
 def statement_words(
@@ -26,7 +26,9 @@ def statement_words(
 ) -> str:
     """The triple and all its qualifiers, or only the qualifiers among `slots`."""
     start, stop = statements.offsets[row : row + 2]
-    head, tail = (vocabulary.names[entity] for entity in statements.entities[start : start + 2])
+    head, tail = (
+        vocabulary.distinct_names[entity] for entity in statements.entities[start : start + 2]
+    )
     shown = [slot for slot in (range(start, stop) if slots is None else slots) if slot >= start + 2]
     details = ", ".join(qualifier_words(vocabulary, statements, slot) for slot in shown)
     triple = f"{head} — {predicate_words(vocabulary, statements.roles[start] // 3)} → {tail}"

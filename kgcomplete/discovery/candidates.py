@@ -72,6 +72,13 @@ class OpenSlots:
         return cls(RateNet.from_tree(tree["roles"], runtime), keys)
 
 
+def taken_answers(facts: Statements) -> KnownAnswers:
+    """A triple that exists with any qualifiers is no new answer to a bare one."""
+    return KnownAnswers(
+        Statements.concat([facts, Statements.build(facts.triples[facts.sizes > 2])])
+    )
+
+
 class Finder:
     """Finds candidates in the snapshot that a model has in view."""
 
@@ -83,12 +90,9 @@ class Finder:
         self.role_rates = slots.roles.read(
             open_slots.entity_bags(self.snapshot.vocabulary, self.snapshot.facts)
         )
-        # A triple that exists with any qualifiers is no answer to a bare one.
-        facts = self.snapshot.facts
-        self._known = KnownAnswers(
-            Statements.concat([facts, Statements.build(facts.triples[facts.sizes > 2])])
-        )
-        self.budget = max(int(np.clip(len(self.snapshot.facts) // 6, 5000, 100_000)), 2 * limit)
+        self._known = taken_answers(self.snapshot.facts)
+        size = len(self.snapshot.facts)
+        self.budget = max(min(size // 2, 5000), min(size // 6, 100_000), 2 * limit, 2000)
 
     def facts(self) -> Candidates:
         roles = self.slots.roles.outcomes

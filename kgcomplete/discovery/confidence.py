@@ -128,7 +128,7 @@ def _curve(chances: Floats, hits: Mask, scales: Floats) -> Floats:
     """
     claimed = chances * scales
     bins = np.minimum(claimed // _STEP, _BINS - 1)
-    levels = np.linspace(0.001, 0.999, 500)
+    levels = np.linspace(0.001, 0.99, 500)
     centres, fits = [0.0], []
     for number in np.unique(bins):
         inside = bins == number

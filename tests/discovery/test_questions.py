@@ -78,6 +78,7 @@ def test_a_misspelt_or_ambiguous_name_lists_the_options(asker, snapshot_of):
     with pytest.raises(InputError, match="Did you mean 'Germany'"):
         asker.ask(["?", "BASED_IN", "Germny"], 1)
     words = snapshot_of("q1 r q2", names={"q1": "Ann", "q2": "Ann"}).vocabulary
+    assert words.distinct_names == ["Ann [q1]", "Ann [q2]"]
     lookup = Lookup(words, lambda roles, _: roles >= 0)
     with pytest.raises(InputError, match="Entity:q1, Entity:q2"):
         lookup.entity("Ann", 0)

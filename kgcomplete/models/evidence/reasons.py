@@ -99,7 +99,7 @@ class Explainer:
                 hits / (trials + 5),
                 (
                     f"{cited}. Among the others with that link and any {self._place(kind)}, "
-                    f"{_share(hits, trials, 'have ' + self.vocabulary.names[answer])}."
+                    f"{_share(hits, trials, 'have ' + self.vocabulary.distinct_names[answer])}."
                 ),
             )
 
