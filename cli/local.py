@@ -71,7 +71,7 @@ def status(state: Path, as_json: bool) -> None:
 
 @click.command()
 @click.option("--keep", is_flag=True, help="Use this folder's local server, and leave it up.")
-@click.option("--statements", type=click.IntRange(1000), default=8000, help="The graph's size.")
+@click.option("--statements", type=click.IntRange(1000), default=5000, help="The graph's size.")
 @options.settings("seed", "device")
 @options.common
 def demo(keep: bool, statements: int, settings: Settings, state: Path, as_json: bool) -> None:

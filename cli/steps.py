@@ -128,7 +128,7 @@ def train(
 @click.option(
     "--out", type=options.FILE, metavar="FILE", help="Also save them as .csv, .tsv or .jsonl."
 )
-@options.settings("limit", "min_confidence", "seed", "device")
+@options.settings("limit", "min_confidence", "device")
 @options.common
 def suggest(out: Path | None, settings: Settings, state: Path, as_json: bool) -> None:
     """Find what the last snapshot lacks. Needs no database."""

@@ -23,7 +23,7 @@ from kgcomplete.learn.split import Withheld
 from kgcomplete.progress import Progress, silent
 from kgcomplete.settings import DEFAULTS, STATE, Settings
 
-STATEMENTS = 8000
+STATEMENTS = 5000
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def demo(
     world = supply_chain(statements, settings.seed)
     withheld = Withheld.drawn(world, settings.assumed_share, settings.assumed_share, "demo")
     with TemporaryDirectory(prefix="kgcomplete-demo-") as scratch:
-        server = LocalServer.of(Path(state)) if keep else LocalServer(Path(scratch) / "neo4j")
+        server = LocalServer.of(Path(state)) if keep else LocalServer(Path(scratch), brief=True)
         try:
             with _warming_up(settings):
                 login = server.start(progress=progress)

@@ -45,7 +45,7 @@ def login(tmp_path_factory):
         with container.with_env("NEO4J_db_memory_transaction_max", TRANSACTION_MEMORY):
             yield Login(container.get_connection_url(), "neo4j", password)
     else:
-        server = LocalServer(tmp_path_factory.mktemp("neo4j"))
+        server = LocalServer(tmp_path_factory.mktemp("neo4j"), brief=True)
         try:
             yield server.start(config={"db.memory.transaction.max": TRANSACTION_MEMORY})
         finally:

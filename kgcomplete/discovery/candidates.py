@@ -26,6 +26,11 @@ _FLOOR = -14.0
 _LEAST_RATE = np.log(0.002)
 
 
+def groups_of(roles: Ints) -> Ints:
+    """The relation's head role, or the key's role. Verdicts and missing shares go by these."""
+    return np.where(roles % 3 == KEY, roles, roles // 3 * 3)
+
+
 @dataclass(frozen=True)
 class Candidates:
     """Triples that may be missing, or statements whose last qualifier may be."""
@@ -41,8 +46,7 @@ class Candidates:
 
     @property
     def groups(self) -> Ints:
-        """The relation's head role, or the key's role. Verdicts and missing shares go by these."""
-        return np.where(self.asked % 3 == KEY, self.asked, self.asked // 3 * 3)
+        return groups_of(self.asked)
 
     def take(self, rows: Ints | Mask) -> "Candidates":
         return Candidates(self.statements.take(rows), self.features[rows], self.asked[rows])
@@ -96,7 +100,7 @@ class Finder:
 
     def facts(self) -> Candidates:
         roles = self.slots.roles.outcomes
-        wanted = (roles % 3 != KEY) & np.isin(roles // 3 * 3, self.groups)
+        wanted = (roles % 3 != KEY) & np.isin(groups_of(roles), self.groups)
         entities, roles = _likeliest(self.role_rates, wanted, self.budget)
         # A missing mirror is easy to restore, however complete its ends look.
         mirrors = self.constraints.mirrors(self.snapshot.facts)

@@ -7,17 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgcomplete.data.arrays import rank_within
+from kgcomplete.data.arrays import Floats, Ints, Mask, rank_within
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import KEY, TAIL, Statements
-from kgcomplete.discovery.candidates import taken_answers
+from kgcomplete.data.statements import KEY, Statements
+from kgcomplete.discovery.candidates import groups_of, taken_answers
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.split import Withheld, unlinked
 from kgcomplete.models.base import Model
 from kgcomplete.models.popularity import Popularity
 
 MIN_HIDDEN = 8
+_TASK = "Testing relations"
 _QUERIES = 6000
 _PROPOSED = 80
 _STANDARD_ERRORS = 2.0
@@ -51,54 +52,49 @@ class Verdict:
 
 def judge(model: Model, whole: Snapshot, withheld: Withheld) -> list[Verdict]:
     """Ask the model and the popularity baseline for what was hidden, and compare their ranks."""
-    visible, vocabulary = withheld.visible, whole.vocabulary
     triples = Statements.build(np.unique(withheld.facts.triples, axis=0))
     hidden = Statements.concat([triples, withheld.qualifiers])
     slots = np.concatenate([np.arange(2 * len(triples)), hidden.offsets[len(triples) + 1 :] - 1])
-    roles = hidden.roles[slots]
-    groups = np.where(roles % 3 == KEY, roles, roles // 3 * 3)
-    counts = np.bincount(roles, minlength=vocabulary.n_roles)
+    queries, size = Queries(hidden, slots), whole.vocabulary.n_roles
+    groups, counts = groups_of(queries.roles), np.bincount(queries.roles, minlength=size)
+    found, better = _compare(model, queries, groups, counts[groups] >= MIN_HIDDEN)
 
-    queries, size = Queries(hidden, slots), vocabulary.n_entities
-    known = taken_answers(Statements.concat([hidden, visible.facts]))
-    scorers = partial(_proposed, model, taken_answers(visible.facts)), Popularity(visible).score
+    fair = (unlinked(hidden, withheld.visible.facts) | (hidden.sizes > 2))[queries.rows]
+    examples, verdicts = np.bincount(whole.facts.roles, minlength=size).tolist(), []
+    for group in np.unique(groups_of(whole.facts.roles)).tolist():
+        shown = found[:, fair & (groups == group) & ~np.isnan(found[0])]
+        mrr, baseline = shown.mean(1).tolist() if shown.size else (None, None)
+        refusal = "" if group in better else TOO_THIN if counts[group] < MIN_HIDDEN else NO_BETTER
+        verdicts.append(Verdict(group, examples[group], int(counts[group]), mrr, baseline, refusal))
+    return verdicts
 
-    # Every group gets its turn before a large one gets a second. Then only the doubtful go on.
-    waiting = model.runtime.rng("verdicts").permutation(
-        np.flatnonzero(counts[groups] >= MIN_HIDDEN)
+
+def _compare(model: Model, queries: Queries, groups: Ints, wanted: Mask) -> tuple[Floats, set[int]]:
+    """The model's and popularity's reciprocal ranks, NaN if not asked, and the groups it wins.
+
+    Every group gets its turn before a large one gets a second. Then only the doubtful go on.
+    """
+    visible, runtime = model.snapshot, model.runtime
+    known = taken_answers(Statements.concat([queries.statements, visible.facts]))
+    ours, size = (
+        partial(_proposed, model, taken_answers(visible.facts)),
+        visible.vocabulary.n_entities,
     )
+    waiting = runtime.rng("verdicts").permutation(np.flatnonzero(wanted))
     waiting = waiting[np.argsort(rank_within(groups[waiting]), kind="stable")]
-    found = np.full((2, len(slots)), np.nan)
+    found, theirs = np.full((2, len(queries)), np.nan), Popularity(visible).score
     better: set[int] = set()
     for _ in range(2):
         now, waiting = np.split(waiting, [_QUERIES])
-        found[:, now] = [
-            1
-            / filtered_ranks(
-                score, queries[now], known, size, "Testing relations", model.runtime.progress
-            )
-            for score in scorers
-        ]
+        found[0, now] = 1 / filtered_ranks(ours, queries[now], known, size, _TASK, runtime.progress)
+        found[1, now] = 1 / filtered_ranks(theirs, queries[now], known, size)
+        gains = found[0] - found[1]
         for group in np.unique(groups[now]):
-            gains = np.subtract(*found[:, (groups == group) & ~np.isnan(found[0])])
-            if len(gains) >= MIN_HIDDEN and gains.mean() > _STANDARD_ERRORS * gains.std(
-                ddof=1
-            ) / np.sqrt(len(gains)):
+            own = gains[(groups == group) & ~np.isnan(gains)]
+            if len(own) > 1 and own.mean() > _STANDARD_ERRORS * own.std() / np.sqrt(len(own) - 1):
                 better.add(group)
         waiting = waiting[~np.isin(groups[waiting], list(better))]
-
-    fair = (unlinked(hidden, visible.facts) | (hidden.sizes > 2))[queries.rows] & ~np.isnan(
-        found[0]
-    )
-    examples, verdicts = np.bincount(whole.facts.roles), []
-    for group in np.flatnonzero((examples > 0) & (np.arange(len(examples)) % 3 != TAIL)).tolist():
-        shown = found[:, fair & (groups == group)]
-        mrr, baseline = shown.mean(1).tolist() if shown.size else (None, None)
-        refusal = "" if group in better else TOO_THIN if counts[group] < MIN_HIDDEN else NO_BETTER
-        verdicts.append(
-            Verdict(group, int(examples[group]), int(counts[group]), mrr, baseline, refusal)
-        )
-    return verdicts
+    return found, better
 
 
 def _proposed(model: Model, taken: KnownAnswers, queries: Queries) -> Tensor:

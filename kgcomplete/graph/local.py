@@ -41,8 +41,9 @@ _CONFIG = {
 class LocalServer:
     """A server's data, log and password are in `home`, which only its owner reads."""
 
-    def __init__(self, home: Path) -> None:
-        self.home = home.resolve()
+    def __init__(self, home: Path, *, brief: bool = False) -> None:
+        """A brief server skips Java's optimising compiler, which pays off only in a long life."""
+        self.home, self._brief = home.resolve(), brief
         self._record = self.home / "server.json"
 
     @classmethod
@@ -114,6 +115,7 @@ class LocalServer:
         (folder / "neo4j.conf").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
         command = [
             *(str(JAVA), "-Xmx2g", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8"),
+            *["-XX:TieredStopAtLevel=1"] * self._brief,
             *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED),
             "org.neo4j.server.CommunityEntryPoint",
             *(f"--home-dir={self.home}", f"--config-dir={folder}", "--console-mode"),

@@ -26,7 +26,12 @@ def kernel(function: _Function) -> _Function:
     A kernel allocates nothing, so reference counting is off: it slows both compiling and running.
     """
     compiler = numba.njit(
-        cache=True, nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+        cache=True,
+        nogil=True,
+        fastmath=True,
+        error_model="numpy",
+        no_cfunc_wrapper=True,
+        _nrt=False,
     )
     return compiler(function)  # type: ignore[no-any-return]
 

@@ -6,10 +6,17 @@ import numpy as np
 
 from kgcomplete.data.arrays import Ints, Mask, find, spread
 from kgcomplete.data.queries import Queries
-from kgcomplete.data.statements import HEAD, KEY, TAIL
+from kgcomplete.data.statements import HEAD, KEY
 from kgcomplete.data.wording import predicate_words, statement_words
 from kgcomplete.models.evidence import paths
-from kgcomplete.models.evidence.adjacency import Probes, edges_of, kernel, roles_of, search
+from kgcomplete.models.evidence.adjacency import (
+    Adjacency,
+    Probes,
+    edges_of,
+    kernel,
+    roles_of,
+    search,
+)
 from kgcomplete.models.evidence.gather import Gatherer
 
 _REASONS = 3
@@ -38,9 +45,9 @@ class Explainer:
             found: list[Reason] = []
             for entity, kind in slots[: paths.DEEP_CONTEXTS]:
                 found += self._paths(entity, kind, answer)
+            if len(slots) == 1:
                 found += self._trait(entity, kind, answer)
-                if len(slots) == 1:
-                    found += self._trait(answer, _reverse(kind), entity)
+                found += self._trait(answer, _reverse(kind), entity)
             best = [sentence for _, sentence in sorted(set(found), reverse=True)[:_REASONS]]
             explained.append(best or [self._nearest(*slots[0], answer)])
         return explained
@@ -89,10 +96,8 @@ class Explainer:
 
     def _trait(self, entity: int, kind: int, answer: int) -> Iterator[Reason]:
         """The link of the entity that most often goes with this answer."""
-        graph = self.graph
-        group, edge, hits, trials = _best_trait(
-            graph.groups, graph.types, graph.edges, graph.targets, graph.backs, entity, kind, answer
-        )
+        graph, is_value = self.graph, self.vocabulary.is_value
+        group, edge, hits, trials = _best_trait(graph, is_value, entity, kind, answer)
         if hits >= _MIN_HITS and hits / (trials + 5) >= _MIN_SHARE:
             cited = self._cite(entity, graph.types[group], graph.targets[edge])
             yield (
@@ -142,9 +147,7 @@ class Explainer:
     def _place(self, kind: int) -> str:
         role = roles_of(kind)[1]
         words = predicate_words(self.vocabulary, role // 3)
-        return {HEAD: f"incoming “{words}”", TAIL: f"“{words}”", KEY: f"“{words}” qualifier"}[
-            role % 3
-        ]
+        return f"incoming “{words}”" if role % 3 == HEAD else f"“{words}”"
 
 
 def _reverse(kind: int) -> int:
@@ -170,21 +173,15 @@ def _share(hits: float, trials: float, what: str) -> str:
 
 @kernel
 def _best_trait(
-    groups: Ints,
-    types: Ints,
-    edges: Ints,
-    targets: Ints,
-    backs: Ints,
-    entity: int,
-    kind: int,
-    answer: int,
+    graph: Adjacency, is_value: Mask, entity: int, kind: int, answer: int
 ) -> tuple[int, int, int, int]:
     """The group and edge of the best trait, the other holders with the answer, and with any."""
+    groups, types, edges, targets, backs = graph
     best = (0, 0, 0, 0)
     for group in range(groups[entity], groups[entity + 1]):
         for edge in range(edges[group], min(edges[group + 1], edges[group] + 50)):
             low, high = edges[backs[edge]], edges[backs[edge] + 1]
-            if types[group] == kind and targets[edge] == answer:
+            if is_value[targets[edge]] or (types[group] == kind and targets[edge] == answer):
                 continue
             hits, trials = 0, 0
             for holder in range(low, high if high - low <= _MAX_HOLDERS else low):

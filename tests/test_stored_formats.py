@@ -1,0 +1,23 @@
+"""State folders that releases wrote must keep opening. Add a folder here for each new version."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import kgcomplete
+from kgcomplete.data.suggestions import Queue
+from kgcomplete.state import State
+
+FOLDERS = sorted((Path(__file__).parent / "stored").iterdir())
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
+def test_a_stored_model_suggests_what_it_did(folder, tmp_path):
+    state = State(shutil.copytree(folder, tmp_path / "state"))
+    stored = {s.id: s.confidence for s in Queue.load(state.suggestions).suggestions}
+    frame = kgcomplete.suggest(kgcomplete.Settings(min_confidence=0), state=state.folder)
+    found = dict(zip(frame["id"], frame["confidence"], strict=True))
+    same = [abs(found.get(key, -1) - confidence) < 0.02 for key, confidence in stored.items()]
+    assert len(same) > 20
+    assert sum(same) > 0.95 * len(same)
