@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 import kgcomplete
-from kgcomplete.settings import Settings
+from kgcomplete.settings import DEMO_STATEMENTS, Settings
 
 from . import options, output
 
@@ -71,7 +71,9 @@ def status(state: Path, as_json: bool) -> None:
 
 @click.command()
 @click.option("--keep", is_flag=True, help="Use this folder's local server, and leave it up.")
-@click.option("--statements", type=click.IntRange(1000), default=5000, help="The graph's size.")
+@click.option(
+    "--statements", type=click.IntRange(1000), default=DEMO_STATEMENTS, help="The graph's size."
+)
 @options.settings("seed", "device")
 @options.common
 def demo(keep: bool, statements: int, settings: Settings, state: Path, as_json: bool) -> None:

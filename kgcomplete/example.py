@@ -21,9 +21,7 @@ from kgcomplete.graph.load import load
 from kgcomplete.graph.local import LocalServer
 from kgcomplete.learn.split import Withheld
 from kgcomplete.progress import Progress, silent
-from kgcomplete.settings import DEFAULTS, STATE, Settings
-
-STATEMENTS = 5000
+from kgcomplete.settings import DEFAULTS, DEMO_STATEMENTS, STATE, Settings
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Demo:
 def demo(
     settings: Settings = DEFAULTS,
     *,
-    statements: int = STATEMENTS,
+    statements: int = DEMO_STATEMENTS,
     keep: bool = False,
     state: str | Path = STATE,
     progress: Progress = silent,
@@ -59,7 +57,7 @@ def demo(
                 login = server.start(progress=progress)
             with connect(login) as driver:
                 database = Database(driver, login.database, progress)
-                if set(export(database).vocabulary.terms) - set(world.vocabulary.terms):
+                if keep and set(export(database).vocabulary.terms) - set(world.vocabulary.terms):
                     raise GraphError(
                         "This folder's local Neo4j holds other data. Give the demo its own with "
                         "--state DIR, or drop --keep."

@@ -11,6 +11,7 @@ STATE = Path(".kgcomplete")
 MODELS = ("evidence",)
 DEVICES = ("auto", "cpu", "cuda")
 TASKS = ("entity", "relation", "flexible-entity", "flexible-relation", "classify", "discover")
+DEMO_STATEMENTS = 4000
 MISSING_SHARE = 0.1
 SUGGESTION_TYPE = "SUGGESTED"
 

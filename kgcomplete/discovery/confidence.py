@@ -103,7 +103,7 @@ def _bounded(
     """Lower rho wherever the best candidates are hits more often than it allows.
 
     Within one relation, an exception to a pattern looks just like a missing fact. So if most of the
-    groups that can be tested overturn the assumption, their lower bounds stand for the whole graph.
+    groups that can be tested overturn the assumption, the tightest bound holds for them all.
     """
     rho, order = assumed.copy(), np.argsort(-odds, kind="stable")
     groups, hits = candidates.groups[order], hits[order]
@@ -117,7 +117,7 @@ def _bounded(
             rho[group] = 1 / likely - 1
         tested += bool(np.any((found >= MIN_HITS) & (found >= 0.75 * ceiling * depths)))
     if np.count_nonzero(rho < assumed) > max(tested / 2, 1):
-        rho = np.where(stated, rho, np.minimum(rho, np.quantile(rho[rho < assumed], 0.25)))
+        rho = np.where(stated, rho, np.minimum(rho, rho[rho < assumed].min()))
     return rho
 
 
