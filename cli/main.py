@@ -16,8 +16,8 @@ from . import data, local, measure, output, questions, steps
 @click.group(
     commands=[
         *(steps.sync, steps.export, steps.train, steps.suggest, steps.write),
-        *(data.load, data.purge, local.local, local.demo, measure.evaluate),
-        *(questions.ask, questions.audit),
+        *(data.load, data.purge, local.local, local.demo),
+        *(questions.ask, questions.audit, measure.evaluate, measure.slices),
     ],
     context_settings={
         "help_option_names": ["-h", "--help"],

@@ -1,13 +1,14 @@
-"""`evaluate`."""
+"""`evaluate` and `slices`."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
 import kgcomplete
-from kgcomplete.settings import TASKS, Settings
+from kgcomplete.settings import STUDIED_SLICES, TASKS, Settings
 
 from . import options, output
 
@@ -20,7 +21,7 @@ from . import options, output
     default=True,
     help="Whether valid joins the graph after fitting, for the ranking tasks.",
 )
-@options.settings("model", "seed", "device")
+@options.settings("seed", "device", *options.MODEL)
 @options.common
 def evaluate(
     folder: Path, task: str, join_valid: bool, settings: Settings, state: Path, as_json: bool
@@ -31,6 +32,71 @@ def evaluate(
             folder, task, settings, join_valid=join_valid, progress=progress
         )
     output.report(as_json, report, list(_lines(report)))
+
+
+@click.command()
+@click.argument("sources", nargs=-1, type=options.FILE, metavar="[DIR | FILE...]")
+@click.option("--min-slices", type=int, default=STUDIED_SLICES[0], help="The first count to try.")
+@click.option("--max-slices", type=int, default=STUDIED_SLICES[-1], help="The last count to try.")
+@click.option(
+    "--plot",
+    type=options.FILE,
+    default="slices.png",
+    metavar="FILE",
+    help="Where the plot goes, as .png, .svg or .pdf.",
+)
+@click.option("--names", type=options.FILE, metavar="FILE", help="Display names, for FILES.")
+@options.settings(
+    "seed", "device", "recipe", "epochs", "width", "entity_vectors", "word_vectors", model="ntn"
+)
+@options.connection
+@options.common
+def slices(
+    sources: tuple[Path, ...],
+    min_slices: int,
+    max_slices: int,
+    plot: Path,
+    names: Path | None,
+    settings: Settings,
+    target: options.Target,
+    state: Path,
+    as_json: bool,
+) -> None:
+    """Find how many slices suit the NTN: on the graph, an evaluate folder or statement files."""
+    from kgcomplete.tables import records
+
+    given = sources[0] if len(sources) == 1 else sources
+    with (
+        nullcontext((given, None)) if sources else target.open() as (source, database),
+        output.progress() as progress,
+    ):
+        frame = kgcomplete.slices(
+            source,
+            settings,
+            counts=range(min_slices, max_slices + 1),
+            plot=plot,
+            names=names,
+            database=database,
+            progress=progress,
+        )
+    rows = records(frame)
+    best = next(row["slices"] for row in rows if row["best"])
+    table = [
+        [name, *(format(row[column], form) for row in rows)]
+        for name, column, form in (
+            ("slices", "slices", "d"),
+            ("parameters", "parameters", ","),
+            ("of them per relation", "parameters_per_relation", ","),
+            ("seconds", "train_seconds", ".0f"),
+            ("valid accuracy", "valid_accuracy", ".3f"),
+            ("test accuracy", "accuracy", ".3f"),
+        )
+    ] + [
+        [f"  {name}", *(f"{row['accuracy_by_relation'][name]:.3f}" for row in rows)]
+        for name in rows[0]["accuracy_by_relation"]
+    ]
+    lines = [*output.table_lines(table), f"Best on valid: {best} slices. The plot is in {plot}."]
+    output.report(as_json, {"best": best, "plot": str(plot), "trials": rows}, lines)
 
 
 def _lines(report: dict[str, Any], indent: str = "") -> Iterator[str]:

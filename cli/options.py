@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from kgcomplete.errors import InputError
-from kgcomplete.settings import DEFAULTS, DEVICES, MODELS, STATE, Settings
+from kgcomplete.settings import (
+    DEFAULTS,
+    DEVICES,
+    ENTITY_VECTORS,
+    MODEL_SETTINGS,
+    MODELS,
+    RECIPES,
+    STATE,
+    Settings,
+)
 
 if TYPE_CHECKING:
     from kgcomplete.graph.database import Driver, Login
@@ -64,10 +73,32 @@ _SETTINGS: dict[str, dict[str, Any]] = {
         "envvar": "KGCOMPLETE_SUGGESTION_TYPE",
         "help": "The relationship type of suggestions.",
     },
+    "recipe": {
+        "type": click.Choice(RECIPES),
+        "help": "neuinfer, ntn: paper takes the paper's own loss and negatives.",
+    },
+    "epochs": {"type": int, "help": "neuinfer, ntn: passes over the graph."},
+    "width": {"type": int, "help": "neuinfer, ntn: the length of an embedding."},
+    "validity_layers": {"type": int, "help": "neuinfer: hidden layers for validity."},
+    "compatibility_layers": {"type": int, "help": "neuinfer: hidden layers for compatibility."},
+    "compatibility_width": {"type": int, "help": "neuinfer: the units in each of those."},
+    "validity_weight": {"type": float, "help": "neuinfer: validity's share of the score."},
+    "slices": {"type": int, "help": "ntn: the slices of each relation's tensor."},
+    "entity_vectors": {
+        "type": click.Choice(ENTITY_VECTORS),
+        "help": "ntn: the mean of a name's words, or a vector of its own for each entity.",
+    },
+    "word_vectors": {
+        "metavar": "MODEL",
+        "help": "ntn: a pretrained text model to start words from, as a hub name or a folder.",
+    },
 }
 
 
-def settings(*names: str) -> Decorator:
+MODEL = ("model", *MODEL_SETTINGS)
+
+
+def settings(*names: str, **fixed: Any) -> Decorator:
     """Add an option for each named setting, and pass them on together as `settings`."""
 
     def decorate(command: Command) -> Command:
@@ -75,7 +106,7 @@ def settings(*names: str) -> Decorator:
         def run(**given: Any) -> None:
             chosen = {name: given.pop(name) for name in names}
             chosen |= _shares(chosen.pop("missing_share", ()))
-            command(settings=Settings(**chosen), **given)
+            command(settings=Settings(**chosen, **fixed), **given)
 
         options = (
             click.option(

@@ -98,3 +98,9 @@ def suggestion_lines(rows: list[dict[str, Any]], reasons: int = 1) -> list[str]:
 def count_line(kinds: list[str]) -> str:
     facts, qualifiers = kinds.count("fact"), kinds.count("qualifier")
     return f"{facts:,} fact and {qualifiers:,} qualifier suggestions"
+
+
+def table_lines(rows: list[list[str]]) -> list[str]:
+    """The first column aligned to the left, and the others to the right."""
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, others)]) for name, *cells in rows]

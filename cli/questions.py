@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -45,11 +46,16 @@ def ask(
         row
         | {
             "confidence": row["probability"],
-            "text": row["answer"] + " (in the graph)" * row["known"],
+            "text": row["answer"] + " (in the graph)" * row["known"] + _scores(row),
         }
         for row in rows
     ]
     output.report(as_json, rows, output.suggestion_lines(shown) or ["Nothing fits."])
+
+
+def _scores(row: dict[str, Any]) -> str:
+    names = [name for name in ("validity", "compatibility") if row.get(name) is not None]
+    return f"  [{', '.join(f'{name} {row[name]:.2f}' for name in names)}]" if names else ""
 
 
 @click.command()
@@ -59,7 +65,7 @@ def ask(
     "--out", type=options.FILE, metavar="FILE", help="Also save them as .csv, .tsv or .jsonl."
 )
 @options.naming
-@options.settings("model", "seed", "device")
+@options.settings("seed", "device", *options.MODEL)
 @options.connection
 @options.common
 def audit(

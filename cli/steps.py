@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kgcomplete.pipeline import Approval
 
 _SHOWN = 10
-_TRAINING = ("model", "missing_share", "seed", "device")
+_TRAINING = ("missing_share", "seed", "device", *options.MODEL)
 _SKIPS = {
     "node_not_found": "an end node has changed or gone",
     "exists": "already in the graph",

@@ -25,7 +25,7 @@ from kgcomplete.graph import purge as purging
 from kgcomplete.graph import write as writing
 from kgcomplete.graph.database import Database, Driver
 from kgcomplete.progress import Progress, silent
-from kgcomplete.settings import DEFAULTS, STATE, TASKS, Settings, require_one_of
+from kgcomplete.settings import DEFAULTS, STATE, STUDIED_SLICES, TASKS, Settings, require_one_of
 from kgcomplete.state import State
 
 Source = str | Path | Sequence[str | Path] | pd.DataFrame
@@ -62,6 +62,18 @@ def _read(source: Source, names: str | Path | Mapping[str, str] | None, label: s
     if not len(snapshot.facts):
         raise InputError("There are no statements in the input.")
     return snapshot
+
+
+def _snapshot(
+    source: Driver | Source,
+    names: str | Path | Mapping[str, str] | None,
+    label: str,
+    database: str | None,
+    progress: Progress,
+) -> Snapshot:
+    if isinstance(source, Driver):
+        return exporting.export(Database(source, database, progress))
+    return _read(source, names, label)
 
 
 def load(
@@ -193,7 +205,9 @@ def ask(
             trained.model.prepare("predicate")
             trained.save(folder.model)
     answers = Asker(trained).ask(elements, limit)
-    return pd.DataFrame(map(vars, answers), columns=[field.name for field in fields(Answer)])
+    columns = [field.name for field in fields(Answer) if field.name != "scores"]
+    scores = pd.DataFrame([answer.scores for answer in answers])
+    return pd.DataFrame(map(vars, answers), columns=columns).join(scores)
 
 
 def audit(
@@ -212,10 +226,7 @@ def audit(
 
     if out is not None:
         tables.check_output(Path(out))
-    if isinstance(source, Driver):
-        snapshot = exporting.export(Database(source, database, progress))
-    else:
-        snapshot = _read(source, names, label)
+    snapshot = _snapshot(source, names, label, database, progress)
     doubt = doubts(snapshot, settings, pipeline.runtime_of(settings, progress))
     rows = (-doubt).argsort(kind="stable")[:limit]
     worst = snapshot.facts.take(rows)
@@ -264,3 +275,36 @@ def evaluate(
     else:
         report = tasks.rank(data, task, settings, runtime, join_valid)
     return {"task": task, "model": settings.model, **report}
+
+
+def slices(
+    source: Driver | Source,
+    settings: Settings = DEFAULTS,
+    *,
+    counts: Sequence[int] = STUDIED_SLICES,
+    plot: str | Path | None = None,
+    names: str | Path | Mapping[str, str] | None = None,
+    database: str | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """Train the NTN with each number of slices, on a graph, on files or on an `evaluate` folder.
+
+    Returns a row for each, with `best` true for the one that is most accurate on valid.
+    """
+    from kgcomplete.evaluation import plots, slice_study
+    from kgcomplete.evaluation.dataset import Dataset
+
+    trials = [replace(settings, model="ntn", slices=count) for count in counts]
+    if not trials:
+        raise InputError("Give at least one number of slices.")
+    if plot is not None:
+        tables.check_output(Path(plot), plots.ENDINGS)
+    runtime = pipeline.runtime_of(settings, progress)
+    if isinstance(source, str | Path) and Path(source).is_dir():
+        data = Dataset.read(Path(source))
+    else:
+        data = Dataset.drawn(_snapshot(source, names, LOADED_LABEL, database, progress), runtime)
+    frame = slice_study.study(data.with_false(runtime), trials, runtime)
+    if plot is not None:
+        plots.save_slice_study(frame, Path(plot))
+    return frame

@@ -8,12 +8,38 @@ from pathlib import Path
 from kgcomplete.errors import InputError
 
 STATE = Path(".kgcomplete")
-MODELS = ("evidence",)
+MODELS = ("evidence", "neuinfer", "ntn")
+RECIPES = ("fast", "paper")
+ENTITY_VECTORS = ("words", "own")
 DEVICES = ("auto", "cpu", "cuda")
 TASKS = ("entity", "relation", "flexible-entity", "flexible-relation", "classify", "discover")
+STUDIED_SLICES = range(3, 11)
 DEMO_STATEMENTS = 4000
 MISSING_SHARE = 0.1
 SUGGESTION_TYPE = "SUGGESTED"
+
+_EITHER = ("neuinfer", "ntn")
+MODEL_SETTINGS = {
+    "recipe": _EITHER,
+    "epochs": _EITHER,
+    "width": _EITHER,
+    "validity_layers": ("neuinfer",),
+    "compatibility_layers": ("neuinfer",),
+    "compatibility_width": ("neuinfer",),
+    "validity_weight": ("neuinfer",),
+    "slices": ("ntn",),
+    "entity_vectors": ("ntn",),
+    "word_vectors": ("ntn",),
+}
+"""The settings that only some models take."""
+_MOST = {
+    "epochs": 100_000,
+    "width": 1024,
+    "validity_layers": 8,
+    "compatibility_layers": 8,
+    "compatibility_width": 8192,
+    "slices": 100,
+}
 
 
 def did_you_mean(word: str, options: list[str] | tuple[str, ...]) -> str:
@@ -39,6 +65,17 @@ class Settings:
         seed: Seeds every random choice.
         device: Where torch runs. `auto` takes a CUDA GPU if there is one.
         suggestion_type: The relationship type of suggestions.
+
+    The rest are for `neuinfer` or `ntn`. None leaves the choice to the model.
+        recipe: `fast`, or `paper` for the paper's own loss and negatives.
+        epochs: Passes over the graph.
+        width: The length of an embedding.
+        validity_layers, compatibility_layers: The hidden layers of NeuInfer's two networks.
+        compatibility_width: The units in each of the latter.
+        validity_weight: Validity's share of a qualified statement's score. 0 is the ablation.
+        slices: The slices of each relation's tensor.
+        entity_vectors: `words` for the mean of a name's words, or `own` for one vector each.
+        word_vectors: A pretrained text model to start the words from: a hub name or a folder.
     """
 
     model: str = "evidence"
@@ -49,6 +86,16 @@ class Settings:
     seed: int = 0
     device: str = "auto"
     suggestion_type: str = SUGGESTION_TYPE
+    recipe: str | None = None
+    epochs: int | None = None
+    width: int | None = None
+    validity_layers: int | None = None
+    compatibility_layers: int | None = None
+    compatibility_width: int | None = None
+    validity_weight: float | None = None
+    slices: int | None = None
+    entity_vectors: str | None = None
+    word_vectors: str | None = None
 
     @property
     def assumed_share(self) -> float:
@@ -69,6 +116,30 @@ class Settings:
                 raise InputError(f"A missing share must be above 0 and below 1, not {share}.")
         if not self.suggestion_type:
             raise InputError("The suggestion type cannot be empty.")
+        self._check_model_settings()
+
+    def _check_model_settings(self) -> None:
+        for name, models in MODEL_SETTINGS.items():
+            value, words = getattr(self, name), name.replace("_", " ")
+            if value is None:
+                continue
+            if self.model not in models:
+                raise InputError(
+                    f"The {self.model} model has no setting for {words}. "
+                    f"That is for {' or '.join(models)}."
+                )
+            if name in _MOST and not (isinstance(value, int) and 1 <= value <= _MOST[name]):
+                raise InputError(
+                    f"The {words} must be a whole number from 1 to {_MOST[name]:,}, not {value!r}."
+                )
+        require_one_of("recipe", self.recipe or RECIPES[0], RECIPES)
+        require_one_of("entity vectors", self.entity_vectors or ENTITY_VECTORS[0], ENTITY_VECTORS)
+        if not 0 <= (self.validity_weight or 0) <= 1:
+            raise InputError(
+                f"The validity weight must be from 0 to 1, not {self.validity_weight}."
+            )
+        if self.word_vectors and self.entity_vectors == "own":
+            raise InputError("Word vectors need entities made of words, not vectors of their own.")
 
 
 DEFAULTS = Settings()

@@ -1,7 +1,7 @@
 """pandas DataFrames in and out of the API, and the files that `suggest --out` writes."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from kgcomplete.discovery.backtest import Trained
 
 _TRIPLE = ["head", "relation", "tail"]
+_ENDINGS = (".csv", ".tsv", ".jsonl")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -93,9 +94,12 @@ def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
-def check_output(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".tsv", ".jsonl"):
-        raise InputError(f"Cannot tell the format of {path}. End its name in .csv, .tsv or .jsonl.")
+def check_output(path: Path, endings: Sequence[str] = _ENDINGS) -> None:
+    if path.suffix.lower() not in endings:
+        raise InputError(
+            f"Cannot tell the format of {path}. "
+            f"End its name in {', '.join(endings[:-1])} or {endings[-1]}."
+        )
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
 

@@ -1,6 +1,8 @@
 import os
 
 os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+# Without cached bytecode, every command that a test starts would compile torch again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import secrets
 from pathlib import Path

@@ -55,10 +55,16 @@ class Queries:
         other = slots != self.slots[owners]
         return owners[other], slots[other]
 
-    def filled(self, entities: Ints) -> Statements:
-        """One statement for each query, with these entities in the blanks."""
+    def filled(self, answers: Ints) -> Statements:
+        """One statement for each query, with these answers in the blanks."""
         copy = self.statements.take(self.rows)
-        copy.entities[copy.starts + self.slots - self.statements.offsets[self.rows]] = entities
+        slots = copy.starts + self.slots - self.statements.offsets[self.rows]
+        if self.blank == "entity":
+            copy.entities[slots] = answers
+        else:
+            kinds = self.roles % 3
+            copy.roles[slots] = 3 * answers + kinds
+            copy.roles[slots[kinds == TAIL] - 1] = 3 * answers[kinds == TAIL] + HEAD
         return copy
 
     def keys(self) -> Hashes:

@@ -1,7 +1,7 @@
 """Fill in one element of a statement, or say how likely a whole one is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Answer:
         answer, key: The display name and the key of what fills the blank, or the whole statement.
         probability: For a blank, the chance that this is the answer if one is missing. For a
             whole statement, the chance that it is true. 1 if the graph has it.
+        scores: The model's own scores of the filled statement, if it has any to show.
     """
 
     answer: str
@@ -35,6 +36,7 @@ class Answer:
     probability: float
     known: bool
     reasons: list[str] = field(default_factory=list)
+    scores: dict[str, float] = field(default_factory=dict)
 
 
 class Asker:
@@ -51,12 +53,24 @@ class Asker:
         if len(elements) > 3 + 2 * MAX_QUALIFIERS:
             raise InputError(f"A statement can have at most {MAX_QUALIFIERS} qualifiers.")
         statement = self._statement(elements)
+        if len(elements) > 3 and not self.model.reads_qualifiers:
+            raise InputError(
+                f"The {self.model.name} model ignores qualifiers. Ask about the triple alone, "
+                "or train another model."
+            )
         if BLANK not in elements:
-            return [self._likelihood(statement)]
+            return self._with_scores([self._likelihood(statement)], statement)
         position = elements.index(BLANK)
         blank: Blank = "predicate" if position % 2 else "entity"
         query = Queries(statement, np.array([(position + 1) // 2]), blank)
         return (self._predicates if position % 2 else self._entities)(query, count)
+
+    def _with_scores(self, answers: list[Answer], statements: Statements) -> list[Answer]:
+        details = self.model.details(statements)
+        return [
+            replace(answer, scores={name: float(each[row]) for name, each in details.items()})
+            for row, answer in enumerate(answers)
+        ]
 
     def _statement(self, elements: Sequence[str]) -> Statements:
         """A blank becomes entity or predicate 0."""
@@ -105,10 +119,12 @@ class Asker:
         def named(entity: int) -> tuple[str, terms.Value]:
             return words.names[entity], terms.plain(words.terms[entity])
 
-        return [Answer(*named(entity), 1.0, True) for entity in known[:count]] + [
+        answers = [Answer(*named(entity), 1.0, True) for entity in known[:count]] + [
             Answer(*named(entity), float(chance), False, why)
             for entity, chance, why in zip(entities, chances, reasons, strict=True)
         ]
+        shown = np.concatenate([known[:count], entities])
+        return self._with_scores(answers, query[np.zeros(len(shown), int)].filled(shown))
 
     def _predicates(self, query: Queries, count: int) -> list[Answer]:
         words, known = self.snapshot.vocabulary, self._known(query)
@@ -116,10 +132,12 @@ class Asker:
         new = np.setdiff1d(np.flatnonzero(np.isin(roles, self.snapshot.facts.roles)), known)
         chances = to_numpy(checked(self.model.score(query))[0, new].softmax(0))
         best = np.argsort(-chances, kind="stable")[:count]
-        return [
+        shown = np.concatenate([known, new[best]])
+        answers = [
             Answer(words.predicate_names[p], words.predicates[p], float(chance), p in known)
-            for p, chance in [*((p, 1) for p in known), *zip(new[best], chances[best], strict=True)]
+            for p, chance in zip(shown, [*np.ones(len(known)), *chances[best]], strict=True)
         ]
+        return self._with_scores(answers, query[np.zeros(len(shown), int)].filled(shown))
 
     def _denied(self, statements: Statements) -> np.ndarray:
         return np.isin(statements.triple_keys(), self.snapshot.negated.triple_keys())

@@ -11,7 +11,7 @@ from kgcomplete.discovery.backtest import require_enough
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import draws
-from kgcomplete.models.base import Model
+from kgcomplete.models.base import Brief, Model
 from kgcomplete.models.registry import REGISTRY
 from kgcomplete.progress import chunks
 from kgcomplete.settings import Settings
@@ -50,7 +50,7 @@ def doubts(snapshot: Snapshot, settings: Settings, runtime: Runtime) -> Floats:
         seen = snapshot.with_facts(facts.take(rounds // _ROUNDS != turn))
         if 0 < len(seen.facts) < len(facts):
             model = REGISTRY[settings.model].fit(
-                seen, Statements.build(()), settings.assumed_share, runtime
+                seen, Brief(settings, settings.assumed_share), runtime
             )
             for number in range(turn * _ROUNDS, (turn + 1) * _ROUNDS):
                 model.observe(snapshot.with_facts(facts.take(rounds != number)))

@@ -19,7 +19,7 @@ from kgcomplete.discovery.verdicts import Verdict
 from kgcomplete.errors import InputError, NoDataError, StateError
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Twins, Withheld
-from kgcomplete.models.base import Model
+from kgcomplete.models.base import Brief, Model
 from kgcomplete.models.registry import REGISTRY
 from kgcomplete.settings import Settings, did_you_mean
 
@@ -91,7 +91,7 @@ def train(snapshot: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     shares = np.where(own > 0, own, np.tile([of_facts, of_facts, assumed], vocabulary.n_predicates))
 
     withheld = Withheld.drawn(snapshot, HIDDEN, shares[HEAD::3], f"backtest {runtime.seed}")
-    model = REGISTRY[settings.model].fit(withheld.visible, Statements.build(()), of_facts, runtime)
+    model = REGISTRY[settings.model].fit(withheld.visible, Brief(settings, of_facts), runtime)
     slots = OpenSlots.fit(withheld.visible, of_facts, runtime)
     judged = verdicts.judge(model, snapshot, withheld)
     trained = Trained(model, vocabulary, slots, {}, judged, inferred)

@@ -25,6 +25,7 @@ _STANDARD_ERRORS = 2.0
 
 TOO_THIN = "too few examples to test"
 NO_BETTER = "no better than popularity"
+IGNORED = "because this model ignores qualifiers"
 TOO_FEW_HITS = "too few hidden examples found to fit a confidence"
 
 
@@ -57,7 +58,8 @@ def judge(model: Model, whole: Snapshot, withheld: Withheld) -> list[Verdict]:
     slots = np.concatenate([np.arange(2 * len(triples)), hidden.offsets[len(triples) + 1 :] - 1])
     queries, size = Queries(hidden, slots), whole.vocabulary.n_roles
     groups, counts = groups_of(queries.roles), np.bincount(queries.roles, minlength=size)
-    found, better = _compare(model, queries, groups, counts[groups] >= MIN_HIDDEN)
+    ignored = (np.arange(size) % 3 == KEY) & (not model.reads_qualifiers)
+    found, better = _compare(model, queries, groups, ((counts >= MIN_HIDDEN) & ~ignored)[groups])
 
     fair = (unlinked(hidden, withheld.visible.facts) | (hidden.sizes > 2))[queries.rows]
     examples, verdicts = np.bincount(whole.facts.roles, minlength=size).tolist(), []
@@ -65,6 +67,7 @@ def judge(model: Model, whole: Snapshot, withheld: Withheld) -> list[Verdict]:
         shown = found[:, fair & (groups == group) & ~np.isnan(found[0])]
         mrr, baseline = shown.mean(1).tolist() if shown.size else (None, None)
         refusal = "" if group in better else TOO_THIN if counts[group] < MIN_HIDDEN else NO_BETTER
+        refusal = IGNORED if ignored[group] else refusal
         verdicts.append(Verdict(group, examples[group], int(counts[group]), mrr, baseline, refusal))
     return verdicts
 

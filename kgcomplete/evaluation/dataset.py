@@ -1,16 +1,23 @@
 """A folder of `train`, `valid` and `test` statement files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
+
+import numpy as np
 
 from kgcomplete.data import files
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
-from kgcomplete.errors import InputError
+from kgcomplete.discovery.audit import corrupted
+from kgcomplete.discovery.backtest import require_enough
+from kgcomplete.errors import InputError, NoDataError
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.learn.split import draws
 
 _SPLITS = ("train", "valid", "test", "valid-false", "test-false")
+_TRIES = 5
 _ENDINGS = ("", ".tsv", ".txt", ".gz", ".tsv.gz", ".txt.gz")
 
 
@@ -35,6 +42,30 @@ class Dataset:
         dataset = cls(folder, *files.collect(rows).tables())
         dataset.require("train", "test")
         return dataset
+
+    @classmethod
+    def drawn(cls, snapshot: Snapshot, runtime: Runtime) -> Self:
+        """A graph's triples, with a tenth for valid and a tenth for test. Twins stay together."""
+        require_enough(snapshot)
+        triples = Statements.build(np.unique(snapshot.facts.triples, axis=0))
+        draw = draws(snapshot.with_facts(triples), np.inf, f"splits {runtime.seed}")
+        parts = {"test": draw < 0.1, "valid": (draw >= 0.1) & (draw < 0.2), "train": draw >= 0.2}
+        return cls(Path(), snapshot.vocabulary, {n: triples.take(at) for n, at in parts.items()})
+
+    def with_false(self, runtime: Runtime) -> "Dataset":
+        """Where a split lacks false triples, swap one end of each fact for another in its role."""
+        self.require("valid")
+        splits = dict(self.splits)
+        for split in ("valid", "test"):
+            if f"{split}-false" not in splits:
+                facts = self.facts(split, *(other for other in _SPLITS[:3] if other != split))
+                rows = np.repeat(np.arange(len(splits[split])), _TRIES)
+                rows, fakes = corrupted(facts, rows, runtime.rng(f"false {split}"))
+                rows, first = np.unique(rows, return_index=True)
+                if not len(rows):
+                    raise NoDataError(f"No false {split} triple can be made by swapping an end.")
+                splits[split], splits[f"{split}-false"] = facts.take(rows), fakes.take(first)
+        return replace(self, splits=splits)
 
     def require(self, *splits: str) -> None:
         for split in splits:

@@ -1,11 +1,12 @@
 """The ranking and classification tasks of `evaluate`. Test facts touch only the final score."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from kgcomplete.data.arrays import Floats, rank_within
+from kgcomplete.data.arrays import Floats, Ints, Mask, rank_within
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.statements import KEY, Statements
 from kgcomplete.errors import InputError
@@ -13,6 +14,8 @@ from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.ranking import filtered_ranks, metrics
 from kgcomplete.learn.runtime import Runtime
+from kgcomplete.learn.thresholds import thresholds
+from kgcomplete.models.base import Brief, Model
 from kgcomplete.models.registry import REGISTRY
 from kgcomplete.settings import Settings
 
@@ -28,22 +31,29 @@ def rank(
     tested = flexible_facts(data) if task.startswith("flexible") else data.facts("test")
     valid, started = data.facts("valid"), time.perf_counter()
     share = data.share("valid") or settings.assumed_share
-    model = REGISTRY[settings.model].fit(data.snapshot("train"), valid, share, runtime)
+    model = REGISTRY[settings.model].fit(
+        data.snapshot("train"), Brief(settings, share, valid), runtime
+    )
     if joined := join_valid and len(valid) > 0:
         model.absorb(data.snapshot("train", "valid"))
     model.prepare(blank)
     trained = time.perf_counter()
 
     queries = Queries.every(tested, blank)
+    queries = queries[np.lexsort((queries.roles, tested.sizes[queries.rows], queries.roles % 3))]
     known = KnownAnswers(Statements.concat([data.facts("train", "valid", "test"), tested]), blank)
-    size = data.vocabulary.n_entities if blank == "entity" else data.vocabulary.n_predicates
+    size = model.size(queries)
     ranks = filtered_ranks(model.score, queries, known, size, "Ranking", runtime.progress)
     main = queries.roles % 3 != KEY
     names = ("head_tail", "values") if blank == "entity" else ("relations", "keys")
-    parts = zip(names, (main, ~main), strict=True)
+    binary = tested.sizes[queries.rows] == 2
+    parts = dict(zip((*names, "binary", "n_ary"), (main, ~main, binary, ~binary), strict=True))
+    split = {name: metrics(ranks[part]) for name, part in parts.items() if part.any()}
+    ignores = not (model.reads_qualifiers or binary.all())
     return {
         **metrics(ranks),
-        **{f"mrr_{name}": metrics(ranks[part])["mrr"] for name, part in parts if part.any()},
+        **{f"{m}_{name}": value for name, each in split.items() for m, value in each.items()},
+        **({"note": f"{model.name} ignores qualifiers: their candidates tie."} if ignores else {}),
         "test_statements": len(tested),
         "queries": len(queries),
         "valid_joined_graph": joined,
@@ -74,26 +84,42 @@ def flexible_facts(data: Dataset) -> Statements:
 def classify(data: Dataset, settings: Settings, runtime: Runtime) -> Report:
     """Tell true triples from false ones, by a rule fitted on `valid` and `valid-false`."""
     data.require("valid", "valid-false", "test-false")
-    started = time.perf_counter()
-    no_valid, share = Statements.build(()), data.share("valid")
-    model = REGISTRY[settings.model].fit(data.snapshot("train"), no_valid, share, runtime)
+    started, brief = time.perf_counter(), Brief(settings, data.share("valid"))
+    model = REGISTRY[settings.model].fit(data.snapshot("train"), brief, runtime)
 
-    def labelled(split: str) -> tuple[Floats, Statements, np.ndarray]:
+    def labelled(split: str) -> tuple[Statements, Mask]:
         both = data.facts(split, f"{split}-false")
-        return model.describe(both), both, np.arange(len(both)) < len(data.facts(split))
+        return both, np.arange(len(both)) < len(data.facts(split))
 
-    features, both, labels = labelled("valid")
-    groups = data.vocabulary.n_predicates
-    classifier, odds = Classifier.fit(
-        "Fitting the decision", features, both.relations, groups, labels, runtime
-    )
+    both, labels = labelled("valid")
+    decide, odds = _decision(model, both, labels)
     valid_accuracy, trained = np.mean((odds > 0) == labels), time.perf_counter()
-    features, both, labels = labelled("test")
-    right = (classifier.log_odds(features, both.relations) > 0) == labels
+    both, labels = labelled("test")
+    right = (decide(model.describe(both), both.relations) > 0) == labels
     return {
         "accuracy": float(right.mean()),
         "valid_accuracy": float(valid_accuracy),
+        "accuracy_by_relation": {
+            data.vocabulary.predicates[relation]: float(right[both.relations == relation].mean())
+            for relation in np.unique(both.relations)
+        },
         "test_statements": len(labels),
         "train_seconds": trained - started,
         "test_seconds": time.perf_counter() - trained,
     }
+
+
+def _decision(
+    model: Model, statements: Statements, labels: Mask
+) -> tuple[Callable[[Floats, Ints], Floats], Floats]:
+    """A rule from features and relations to a number above 0 for true, and its numbers for these.
+
+    A model that has just one score gets a threshold for each relation.
+    """
+    features, relations = model.describe(statements), statements.relations
+    given = relations, model.snapshot.vocabulary.n_predicates, labels
+    if features.shape[1] == 1:
+        cuts = thresholds(features[:, 0], *given)
+        return lambda scores, of: scores[:, 0] - cuts[of], features[:, 0] - cuts[relations]
+    classifier, odds = Classifier.fit("Fitting the decision", features, *given, model.runtime)
+    return classifier.log_odds, odds

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adamw import adamw
 
-from kgcomplete.data.arrays import Ints
+from kgcomplete.data.arrays import Ints, rank_within
 from kgcomplete.errors import TrainingError
+from kgcomplete.learn.optimisers import Adam
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.progress import chunks
 
@@ -24,6 +25,17 @@ class Plan:
     examples: int
     batch: int
     epochs: int
+    groups: Ints | None = None
+    """A number for each example. A batch then holds examples of one group."""
+
+    def batches(self, rng: np.random.Generator) -> list[Ints]:
+        order = rng.permutation(self.examples)
+        if self.groups is None:
+            return [order[part] for part in chunks(self.examples, self.batch)]
+        order = order[np.argsort(self.groups[order], kind="stable")]
+        starts = np.flatnonzero(rank_within(self.groups[order]) % self.batch == 0)
+        batches = np.split(order, starts[1:])
+        return [batches[at] for at in rng.permutation(len(batches))]
 
     @property
     def steps(self) -> int:
@@ -47,11 +59,11 @@ def train(
     best, waited, done = -math.inf, 0, 0
     total = plan.epochs * plan.examples
     while done < plan.epochs and plan.examples:
-        order = rng.permutation(plan.examples)
-        worst = torch.zeros((), device=runtime.device)
-        for part in chunks(plan.examples, plan.batch):
-            runtime.progress(task, done * plan.examples + part.start, total)
-            worst = torch.maximum(worst, step(order[part]).detach().abs())
+        worst, seen = torch.zeros((), device=runtime.device), done * plan.examples
+        for examples in plan.batches(rng):
+            runtime.progress(task, seen, total)
+            worst = torch.maximum(worst, step(examples).detach().abs())
+            seen += len(examples)
         if not float(worst) < _DIVERGED:
             raise TrainingError(f"{task} diverged: the loss reached {float(worst):.3g}.")
         done += 1
@@ -74,30 +86,14 @@ def train_dense(
     decay: float = 0.0,
 ) -> None:
     """Train a small network with AdamW, at a rate that warms up and then falls to zero."""
-    means = [torch.zeros_like(weights) for weights in parameters]
-    squares = [torch.zeros_like(weights) for weights in parameters]
-    counts = [torch.zeros((), device=runtime.device) for _ in parameters]
-    done = 0
+    adam, done = Adam(parameters), 0
 
     def step(examples: Ints) -> Tensor:
         nonlocal done
         loss = loss_of(examples)
-        gradients = list(torch.autograd.grad(loss, parameters))
         now = rate * min((done + 1) / (1 + 0.05 * plan.steps), 1 - done / plan.steps)
         done += 1
-        # The functional form: building an Optimizer imports torch's compiler, which takes seconds.
-        with torch.no_grad():
-            adamw(
-                *(list(parameters), gradients, means, squares, [], counts),
-                fused=True,
-                amsgrad=False,
-                beta1=0.9,
-                beta2=0.99,
-                lr=now,
-                weight_decay=decay,
-                eps=1e-8,
-                maximize=False,
-            )
+        adam.update(torch.autograd.grad(loss, parameters), now, decay)
         return loss
 
     train(task, step, plan, runtime)

@@ -13,6 +13,13 @@ def rows_of(table: Tensor, numbers: Tensor) -> Tensor:
     return table.index_select(0, numbers.flatten()).view(*numbers.shape, table.shape[1])
 
 
+def dropout(rows: Tensor, share: float, generator: torch.Generator) -> Tensor:
+    if not share:
+        return rows
+    kept = torch.rand(rows.shape, generator=generator, device=rows.device).ge_(share)
+    return rows * kept.div_(1 - share)
+
+
 class Weights(dict[str, Tensor]):
     def add(self, name: str, runtime: Runtime, scale: float, *shape: int) -> None:
         self[name] = runtime.normal(name, scale, *shape).requires_grad_()

@@ -27,6 +27,10 @@ class Runtime:
         """Random numbers that depend on the seed and the purpose, and on nothing run before."""
         return np.random.default_rng([self.seed, int(hash_texts([purpose])[0])])
 
+    def generator(self, purpose: str) -> torch.Generator:
+        """The same for torch."""
+        return torch.Generator(self.device).manual_seed(int(self.rng(purpose).integers(2**62)))
+
     def tensor(self, array: NDArray[Any]) -> torch.Tensor:
         return torch.from_numpy(array).to(self.device)
 

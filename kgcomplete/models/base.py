@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,13 +10,26 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.arrays import Floats, Ints, Mask
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.ranking import checked, chunk_size, top_k
 from kgcomplete.learn.runtime import Runtime, to_numpy
 from kgcomplete.progress import chunks
+from kgcomplete.settings import DEFAULTS, MISSING_SHARE, Settings
+
+UNSEEN = -1e4
+"""The score of a candidate that a model knows nothing about."""
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a model is told besides the graph. `valid`, which may be empty, is for choosing only."""
+
+    settings: Settings = DEFAULTS
+    missing_share: float = MISSING_SHARE
+    valid: Statements = field(default_factory=lambda: Statements.build(()))
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,7 @@ class Model(ABC):
     """
 
     name: ClassVar[str]
+    reads_qualifiers: ClassVar[bool] = True
 
     def __init__(self, snapshot: Snapshot, runtime: Runtime) -> None:
         self.runtime = runtime
@@ -58,10 +72,8 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(
-        cls, snapshot: Snapshot, valid: Statements, missing_share: float, runtime: Runtime
-    ) -> Self:
-        """Learn from the snapshot's facts. `valid`, which may be empty, is for choosing only."""
+    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
+        """Learn from the snapshot's facts."""
 
     def observe(self, snapshot: Snapshot) -> None:
         """Take another snapshot into view. Its vocabulary extends the one that was trained on."""
@@ -71,6 +83,21 @@ class Model(ABC):
     @abstractmethod
     def absorb(self, snapshot: Snapshot) -> None:
         """Observe a snapshot of the same vocabulary, and learn from its facts that are new."""
+
+    def is_new(self, snapshot: Snapshot) -> Mask:
+        """Which of a snapshot's facts are not in view yet."""
+        return ~np.isin(snapshot.facts.content_keys(), self.snapshot.facts.content_keys())
+
+    def with_replay(self, is_new: Mask) -> Ints:
+        """The new examples three times, and old ones, so that the new do not push those out."""
+        new, old = np.flatnonzero(is_new), np.flatnonzero(~is_new)
+        replayed = self.runtime.rng("replay").permutation(old)[: 10 * len(new)]
+        return np.concatenate([new, new, new, replayed])
+
+    def size(self, queries: Queries) -> int:
+        """How many candidates each of these queries has."""
+        words = self.snapshot.vocabulary
+        return words.n_entities if queries.blank == "entity" else words.n_predicates
 
     def is_prepared(self, blank: Blank) -> bool:
         return True
@@ -101,6 +128,10 @@ class Model(ABC):
             guess = chances.mean(1, keepdims=True) / 2 + 3
             rows.append(np.hstack([guess, chances, *(end.features[:, 0] for end in ends)]))
         return np.concatenate(rows, dtype=np.float32)
+
+    def details(self, statements: Statements) -> dict[str, Floats]:
+        """Scores of the model's own that a person may want to see, by name."""
+        return {}
 
     def _pick(self, queries: Queries, known: KnownAnswers, count: int | None) -> Proposals:
         parts = []

@@ -1,5 +1,7 @@
 """What every registered model must do."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,13 +9,13 @@ import torch
 from kgcomplete.data import archive
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.queries import KnownAnswers, Queries
-from kgcomplete.data.statements import Statements
+from kgcomplete.data.statements import KEY, Statements
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Withheld
-from kgcomplete.models.base import Model
+from kgcomplete.models.base import Brief, Model
 from kgcomplete.models.registry import REGISTRY
-from kgcomplete.settings import MODELS
+from kgcomplete.settings import MODELS, Settings
 
 DATA = Withheld.drawn(supply_chain(3000), 0.1, 0.1, "protocol")
 DEVICES = ["cpu"] + ["cuda"] * torch.cuda.is_available()
@@ -23,7 +25,7 @@ DEVICES = ["cpu"] + ["cuda"] * torch.cuda.is_available()
 def model(request):
     name, device = request.param
     runtime = Runtime(device=torch.device(device))
-    model = REGISTRY[name].fit(DATA.visible, Statements.build(()), 0.1, runtime)
+    model = REGISTRY[name].fit(DATA.visible, Brief(Settings(model=name)), runtime)
     model.prepare("predicate")
     return model
 
@@ -34,8 +36,10 @@ def test_every_model_can_be_chosen():
 
 @pytest.mark.parametrize("blank, least", [("entity", 0.7), ("predicate", 0.9)])
 def test_it_learns(model, blank, least):
+    queries = Queries.every(DATA.facts, blank)
+    queries = queries[model.reads_qualifiers | (queries.roles % 3 != KEY)]
     known = KnownAnswers(Statements.concat([DATA.visible.facts, DATA.facts]), blank)
-    ranks = filtered_ranks(model.score, Queries.every(DATA.facts, blank), known, 1000)
+    ranks = filtered_ranks(model.score, queries, known, 1000)
     assert np.mean(1 / ranks) > least
 
 
@@ -48,10 +52,8 @@ def test_it_does_not_read_a_blank_entity(model):
 
 def test_it_does_not_read_a_blank_predicate(model):
     queries = Queries.every(DATA.facts, "predicate")[:200]
-    other = DATA.facts.take(queries.rows)
+    other = queries.filled(np.zeros(len(queries), int))
     slots = other.starts + queries.slots - DATA.facts.offsets[queries.rows]
-    other.roles[slots] %= 3
-    other.roles[slots[other.roles[slots] == 1] - 1] = 0
     assert torch.allclose(
         model.score(queries), model.score(Queries(other, slots, "predicate")), atol=1e-3
     )
@@ -68,7 +70,7 @@ def test_proposals_are_the_best_scores_that_are_not_known(model, generic):
         )
     else:
         best = model.propose(queries, 3).entities
-    assert np.array_equal(best, scores.topk(3).indices)
+    assert torch.equal(scores.gather(1, torch.as_tensor(best)), scores.topk(3).values)
 
 
 def test_weighing_agrees_with_proposing(model):
@@ -86,3 +88,19 @@ def test_a_saved_model_scores_the_same_on_a_cpu(model, tmp_path, blank):
     queries = Queries.every(DATA.facts, blank)[:200]
     ours, theirs = (each.score(queries).cpu().topk(5).values for each in (model, loaded))
     assert torch.allclose(ours, theirs, atol=1e-2)
+
+
+def test_a_later_snapshot_shifts_no_score(model, snapshot_of, tmp_path):
+    archive.save(tmp_path / "model.npz", "model", model.to_tree())
+    words = DATA.visible.vocabulary
+    grown = snapshot_of("new r newer").aligned(words).vocabulary
+    grown = replace(grown, names=words.names + grown.names[-2:])
+    grown.label_set_of[: words.n_entities] = words.label_set_of
+    later = replace(DATA.visible, vocabulary=grown)
+    loaded = model.from_tree(archive.load(tmp_path / "model.npz", "model"), later, Runtime())
+    queries = Queries.every(DATA.facts)
+    queries = queries[queries.roles % 3 != KEY][:200]
+    before, after = (each.propose(queries, 1).entities for each in (model, loaded))
+    assert np.mean(before == after) > 0.95
+    newest = Statements.build([[words.n_entities, 0, 0]])
+    assert loaded.score(Queries.every(newest)).isfinite().all()

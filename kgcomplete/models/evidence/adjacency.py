@@ -4,36 +4,17 @@ An edge's type is the pair (role of its source, role of its target). The edges o
 entity form a group. Hiding statements keeps every group's number, and may leave it empty.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from kgcomplete.data.arrays import Ints, Mask, offsets_of
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.statements import KEY, Statements
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+from kgcomplete.learn.compiled import kernel
 
 _WIDE = 12
 """In a statement of more slots, qualifiers link only to head and tail, so edges grow linearly."""
-
-
-def kernel(function: _Function) -> _Function:
-    """Compile to machine code that runs without the GIL, and keep the result on disk.
-
-    A kernel allocates nothing, so reference counting is off: it slows both compiling and running.
-    """
-    compiler = numba.njit(
-        cache=True,
-        nogil=True,
-        fastmath=True,
-        error_model="numpy",
-        no_cfunc_wrapper=True,
-        _nrt=False,
-    )
-    return compiler(function)  # type: ignore[no-any-return]
 
 
 def pair_types(source_roles: Ints, target_roles: Ints) -> Ints:

@@ -9,12 +9,13 @@ from torch import Tensor
 from kgcomplete.data.arrays import Floats, Ints, Mask, offsets_of
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.learn.compiled import kernel
 from kgcomplete.learn.open_slots import entity_bags
 from kgcomplete.learn.ranking import checked, chunk_size, top_k
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import in_threads, to_numpy
 from kgcomplete.models.evidence import lookalikes, overlap, paths
-from kgcomplete.models.evidence.adjacency import EdgeIndex, Probes, kernel
+from kgcomplete.models.evidence.adjacency import EdgeIndex, Probes
 from kgcomplete.models.evidence.geometry import Geometry
 from kgcomplete.models.evidence.retriever import Retriever
 from kgcomplete.models.evidence.rules import Rules

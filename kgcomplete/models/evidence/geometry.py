@@ -11,9 +11,10 @@ from torch.nn.functional import normalize
 
 from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.data.queries import Queries
+from kgcomplete.learn.compiled import kernel
 from kgcomplete.learn.network import rows_of
 from kgcomplete.learn.runtime import to_numpy
-from kgcomplete.models.evidence.adjacency import Adjacency, kernel
+from kgcomplete.models.evidence.adjacency import Adjacency
 from kgcomplete.models.evidence.retriever import Retriever
 
 _BLURS = 3

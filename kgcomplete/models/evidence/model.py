@@ -11,9 +11,8 @@ from torch import Tensor
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import Statements
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.base import Model, Options
+from kgcomplete.models.base import Brief, Model, Options
 from kgcomplete.models.evidence import predicates
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 from kgcomplete.models.evidence.fitting import Parts, fit_parts, recipe_for
@@ -34,10 +33,8 @@ class Evidence(Model):
         super().__init__(snapshot, runtime)
 
     @classmethod
-    def fit(
-        cls, snapshot: Snapshot, valid: Statements, missing_share: float, runtime: Runtime
-    ) -> Self:
-        model = cls(*fit_parts(snapshot, valid, missing_share, runtime), runtime)
+    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
+        model = cls(*fit_parts(snapshot, brief.valid, brief.missing_share, runtime), runtime)
         model.absorb(snapshot)
         return model
 
@@ -64,12 +61,8 @@ class Evidence(Model):
 
     def absorb(self, snapshot: Snapshot) -> None:
         queries = Queries.every(snapshot.facts)
-        is_new = ~np.isin(snapshot.facts.content_keys(), self.snapshot.facts.content_keys())
-        new, old = queries.slots[is_new[queries.rows]], queries.slots[~is_new[queries.rows]]
+        lessons = queries[self.with_replay(self.is_new(snapshot)[queries.rows])]
         self.observe(snapshot)
-        # Old facts are mixed in, so that the new ones do not push them out.
-        replayed = self.runtime.rng("replay").permutation(old)[: 10 * len(new)]
-        lessons = Queries(snapshot.facts, np.concatenate([new, new, new, replayed]))
         recipe = replace(recipe_for(len(queries)), epochs=1, cooling=True)
         self.parts.retriever.learn("Learning the facts held back", lessons, recipe)
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from kgcomplete.data.arrays import Floats, Ints
-from kgcomplete.models.evidence.adjacency import Incidence, Probes, kernel
+from kgcomplete.learn.compiled import kernel
+from kgcomplete.models.evidence.adjacency import Incidence, Probes
 
 _STATEMENTS = 1500
 FEATURES = 9

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.learn.compiled import kernel
 from kgcomplete.models.evidence.adjacency import (
     Adjacency,
     Probes,
     edges_of,
     fair_share,
-    kernel,
     search,
 )
 

@@ -8,12 +8,12 @@ from kgcomplete.data.arrays import Ints, Mask, find, spread
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.statements import HEAD, KEY
 from kgcomplete.data.wording import predicate_words, statement_words
+from kgcomplete.learn.compiled import kernel
 from kgcomplete.models.evidence import paths
 from kgcomplete.models.evidence.adjacency import (
     Adjacency,
     Probes,
     edges_of,
-    kernel,
     roles_of,
     search,
 )

@@ -17,6 +17,7 @@ from kgcomplete.data.arrays import Ints, find
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.statements import KEY, Statements
 from kgcomplete.learn.loop import Plan, Step, Stopping, train
+from kgcomplete.learn.optimisers import Table
 from kgcomplete.learn.runtime import Runtime, to_numpy
 from kgcomplete.models.evidence.adjacency import pair_types
 
@@ -34,29 +35,6 @@ class Recipe:
     epochs: int = 6
     cooling: bool = False
     """Whether the rate falls to zero over the epochs."""
-
-
-class Table:
-    """Rows of weights that Adagrad updates only where a batch touches them."""
-
-    def __init__(self, weights: Tensor) -> None:
-        self.weights = weights
-        self.squares: Tensor | None = None
-
-    def __getitem__(self, rows: Tensor) -> Tensor:
-        return self.weights.index_select(0, rows)
-
-    def update(self, rows: Ints, gradients: Tensor, rate: float, runtime: Runtime) -> None:
-        if self.squares is None:
-            self.squares = torch.full_like(self.weights, 1e-12)
-        unique, inverse = map(runtime.tensor, np.unique(rows.astype(np.int64), return_inverse=True))
-        total = gradients.new_zeros(len(unique), gradients.shape[1])
-        total.index_add_(0, inverse, gradients)
-        squares = self.squares.index_select(0, unique).addcmul_(total, total)
-        self.squares.index_copy_(0, unique, squares)
-        self.weights.index_copy_(
-            0, unique, self[unique].addcdiv_(total, squares.sqrt_(), value=-rate)
-        )
 
 
 def times(left: Tensor, right: Tensor, conjugate: bool = False) -> Tensor:

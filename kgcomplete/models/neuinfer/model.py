@@ -1,0 +1,135 @@
+"""NeuInfer (Guan et al., ACL 2020): the validity of a triple, and its qualifiers' compatibility."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgcomplete.data.archive import Tree
+from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.queries import Queries
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+from kgcomplete.learn.network import Weights
+from kgcomplete.learn.optimisers import Table
+from kgcomplete.learn.runtime import Runtime, to_numpy
+from kgcomplete.models.base import UNSEEN, Brief, Model
+from kgcomplete.models.neuinfer import start
+from kgcomplete.models.neuinfer.layout import Layout, shapes
+from kgcomplete.models.neuinfer.network import COMPATIBILITY, VALIDITY, Opened, open_towers
+from kgcomplete.models.neuinfer.training import Parts, Recipe, Trainer, recipe_for
+from kgcomplete.models.precedents import precedents
+from kgcomplete.progress import chunks
+
+_WIDTH = 100
+_VALIDITY_WEIGHT = 0.2
+_TEMPERATURE = 8.0
+_CANDIDATES = 2048
+
+
+class NeuInfer(Model):
+    name = "neuinfer"
+
+    def __init__(self, parts: Parts, recipe: Recipe, snapshot: Snapshot, runtime: Runtime) -> None:
+        self.parts, self.recipe = parts, recipe
+        super().__init__(snapshot, runtime)
+
+    @classmethod
+    def untrained(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
+        settings, words = brief.settings, snapshot.vocabulary
+        width, depth = settings.width or _WIDTH, settings.validity_layers or 1
+        sizes = {
+            VALIDITY: [3 * width * (depth - at) // (depth + 1) for at in range(depth)],
+            COMPATIBILITY: [settings.compatibility_width or 8 * width]
+            * (settings.compatibility_layers or 1),
+        }
+        recipe = recipe_for(snapshot, settings)
+        parts = Parts(
+            Table(runtime.normal("entities", 0.02, words.n_entities, width)),
+            Table(runtime.normal("predicates", 0.02, words.n_predicates, width)),
+            start.layers(width, sizes, runtime),
+            _VALIDITY_WEIGHT if settings.validity_weight is None else settings.validity_weight,
+            1.0 if recipe.paper else _TEMPERATURE,
+        )
+        return cls(parts, recipe, snapshot, runtime)
+
+    @classmethod
+    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
+        model = cls.untrained(snapshot, brief, runtime)
+        model._learn("Training NeuInfer", snapshot.facts, model.recipe)
+        return model
+
+    def _learn(self, task: str, facts: Statements, recipe: Recipe) -> None:
+        Trainer(task, self.parts, facts, recipe, self.runtime).run()
+        self.parts.layers.freeze()
+
+    def absorb(self, snapshot: Snapshot) -> None:
+        lessons = snapshot.facts.take(self.with_replay(self.is_new(snapshot)))
+        self.observe(snapshot)
+        self._learn("Learning the facts held back", lessons, replace(self.recipe, epochs=1))
+
+    def _opened(self, queries: Queries) -> Iterator[tuple[Ints, Tensor, list[Opened]]]:
+        """For each shape of query: their numbers, all candidates, and the waiting networks."""
+        groups = shapes(queries)
+        for group in np.unique(groups):
+            rows = np.flatnonzero(groups == group)
+            layout = Layout.of(queries[rows])
+            given, others = (
+                {name: self._vectors(name, numbers) for name, numbers in each.items()}
+                for each in (layout.given, layout.others)
+            )
+            towers = open_towers(self.parts.layers, layout.blank, given, others)
+            yield rows, self.parts.table(layout.blank).weights, towers
+
+    def _vectors(self, name: str, numbers: Ints) -> Tensor:
+        """Whatever is newer than the model has a zero vector."""
+        table, at = self.parts.table(name).weights, self.runtime.tensor(numbers.astype(np.int64))
+        return table[at.clamp(max=len(table) - 1)] * (at < len(table))[..., None]
+
+    @torch.no_grad()
+    def score(self, queries: Queries) -> Tensor:
+        scores = torch.full((len(queries), self.size(queries)), UNSEEN, device=self.runtime.device)
+        for rows, candidates, towers in self._opened(queries):
+            for part in chunks(len(candidates), _CANDIDATES):
+                logits = [tower.for_all(candidates[part]) for tower in towers]
+                scores[self.runtime.tensor(rows), part] = self.parts.log_odds(logits)
+        return scores
+
+    @torch.no_grad()
+    def details(self, statements: Statements) -> dict[str, Floats]:
+        """The two networks' own scores. A plain triple has no compatibility."""
+        found = {name: np.full(len(statements), np.nan) for name in (VALIDITY, COMPATIBILITY)}
+        for rows, _, towers in self._opened(Queries(statements, statements.starts)):
+            heads = self._vectors("head", statements.heads[rows])
+            picks = self.runtime.tensor(np.arange(len(rows))[:, None])
+            for each in towers:
+                logits = each.for_picks(heads, picks)[:, 0] / self.parts.temperature
+                found[each.tower.name][rows] = to_numpy(logits.sigmoid())
+        return dict(found)
+
+    def explain(self, queries: Queries) -> list[list[str]]:
+        everything = np.arange(self.snapshot.vocabulary.n_entities)
+        return precedents(self.snapshot, self._vectors("head", everything), queries)
+
+    def to_tree(self) -> Tree:
+        parts = self.parts
+        return vars(parts) | {
+            "entities": to_numpy(parts.entities.weights),
+            "predicates": to_numpy(parts.predicates.weights),
+            "layers": parts.layers.to_tree(),
+            "recipe": vars(self.recipe),
+        }
+
+    @classmethod
+    def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
+        parts = Parts(
+            Table(runtime.tensor(tree["entities"])),
+            Table(runtime.tensor(tree["predicates"])),
+            Weights.from_tree(tree["layers"], runtime),
+            tree["validity_weight"],
+            tree["temperature"],
+        )
+        return cls(parts, Recipe(**tree["recipe"]), snapshot, runtime)

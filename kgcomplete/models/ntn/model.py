@@ -1,0 +1,151 @@
+"""The Neural Tensor Network (Socher et al., 2013). It scores triples, and ignores qualifiers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgcomplete.data.archive import Tree
+from kgcomplete.data.arrays import Floats, Ints, find
+from kgcomplete.data.queries import Queries
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
+from kgcomplete.learn.network import Weights
+from kgcomplete.learn.optimisers import Table
+from kgcomplete.learn.runtime import Runtime, to_numpy
+from kgcomplete.models.base import UNSEEN, Brief, Model
+from kgcomplete.models.ntn.pretrained import word_vectors
+from kgcomplete.models.ntn.tensor import Slices
+from kgcomplete.models.ntn.training import Parts, Recipe, learn, recipe_for
+from kgcomplete.models.ntn.words import Spelling, words_of
+from kgcomplete.models.precedents import precedents
+from kgcomplete.progress import chunks
+from kgcomplete.settings import Settings
+
+_WIDTH = 100
+_SLICES = 4
+_CANDIDATES = 4096
+
+
+def _all_words(snapshot: Snapshot, settings: Settings) -> list[str]:
+    names = words_of(snapshot.vocabulary, settings.entity_vectors == "own")
+    return sorted({word for name in names for word in name})
+
+
+def count_parameters(snapshot: Snapshot, settings: Settings) -> tuple[int, int]:
+    """In one relation's network, and in the whole model with its words."""
+    width = settings.width or _WIDTH
+    each = (settings.slices or _SLICES) * (width * width + 2 * width + 2)
+    networks = each * len(np.unique(snapshot.facts.relations))
+    return each, networks + width * len(_all_words(snapshot, settings))
+
+
+class Ntn(Model):
+    name = "ntn"
+    reads_qualifiers = False
+
+    def __init__(
+        self,
+        parts: Parts,
+        recipe: Recipe,
+        words: list[str],
+        own: bool,
+        snapshot: Snapshot,
+        runtime: Runtime,
+    ) -> None:
+        """With `own`, each entity has one word to itself."""
+        self.parts, self.recipe, self.words, self.own = parts, recipe, words, own
+        super().__init__(snapshot, runtime)
+
+    @classmethod
+    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
+        settings = brief.settings
+        own, width = settings.entity_vectors == "own", settings.width or _WIDTH
+        words = _all_words(snapshot, settings)
+        start = runtime.normal("words", 0.01, len(words), width)
+        if settings.word_vectors:
+            start += word_vectors(settings.word_vectors, words, width, runtime)
+        relations = np.unique(snapshot.facts.relations)
+        parts = Parts.untrained(start, relations, settings.slices or _SLICES, runtime)
+        model = cls(parts, recipe_for(snapshot, settings), words, own, snapshot, runtime)
+        model._learn("Training the NTN", snapshot.facts, model.recipe)
+        return model
+
+    def _learn(self, task: str, facts: Statements, recipe: Recipe) -> None:
+        facts = facts.take(np.isin(facts.relations, self.parts.relations))
+        learn(
+            task, self.parts, self.spelling, Statements.build(facts.triples), recipe, self.runtime
+        )
+        vars(self).pop("vectors", None)
+
+    def observe(self, snapshot: Snapshot) -> None:
+        super().observe(snapshot)
+        self.spelling = Spelling.of(words_of(snapshot.vocabulary, self.own), self.words)
+        vars(self).pop("vectors", None)
+
+    def absorb(self, snapshot: Snapshot) -> None:
+        lessons = snapshot.facts.take(self.with_replay(self.is_new(snapshot)))
+        self.observe(snapshot)
+        self._learn("Learning the facts held back", lessons, replace(self.recipe, epochs=1))
+
+    @cached_property
+    def vectors(self) -> Tensor:
+        return self.spelling.means(self.parts.words.weights, self.runtime)
+
+    def _of(self, entities: Ints) -> Tensor:
+        return self.vectors.index_select(0, self.runtime.tensor(entities))
+
+    def _by_relation(self, relations: Ints) -> Iterator[tuple[Slices, Ints]]:
+        """Each network that is needed, with the places where `relations` has its relation."""
+        rows = find(self.parts.relations, relations)
+        for row in np.unique(rows[rows >= 0]):
+            at = np.flatnonzero(rows == row)
+            yield from ((self.parts.slices(row), at[part]) for part in chunks(len(at), 4096))
+
+    def score(self, queries: Queries) -> Tensor:
+        """All of a qualifier's values, or keys, tie."""
+        facts, kinds, tensor = queries.statements, queries.roles % 3, self.runtime.tensor
+        scores = torch.full((len(queries), self.size(queries)), UNSEEN, device=self.runtime.device)
+        if queries.blank == "predicate":
+            at = np.flatnonzero(kinds != KEY)
+            ends = self._of(facts.heads[queries.rows[at]]), self._of(facts.tails[queries.rows[at]])
+            for row, relation in enumerate(self.parts.relations if len(at) else []):
+                scores[tensor(at), relation] = self.parts.slices(row).score(*ends)
+            return scores
+        for blank, given in ((HEAD, facts.tails), (TAIL, facts.heads)):
+            for network, at in self._by_relation(np.where(kinds == blank, queries.roles // 3, -1)):
+                opened = network.open(self._of(given[queries.rows[at]]), blank)
+                for part in chunks(len(self.vectors), max(_CANDIDATES * 64 // len(at), 256)):
+                    scores[tensor(at), part] = network.close(opened, self.vectors[part])
+        return scores
+
+    def describe(self, statements: Statements) -> Floats:
+        """Each triple's own score."""
+        scores = np.full(len(statements), UNSEEN, np.float32)
+        for network, at in self._by_relation(statements.relations):
+            ends = self._of(statements.heads[at]), self._of(statements.tails[at])
+            scores[at] = to_numpy(network.score(*ends))
+        return scores[:, None].clip(-50)
+
+    def explain(self, queries: Queries) -> list[list[str]]:
+        return precedents(self.snapshot, self.vectors, queries)
+
+    def to_tree(self) -> Tree:
+        return {
+            "vectors": to_numpy(self.parts.words.weights),
+            "relations": self.parts.relations,
+            "networks": self.parts.networks.to_tree(),
+            "recipe": vars(self.recipe),
+            "words": self.words,
+            "own": self.own,
+        }
+
+    @classmethod
+    def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
+        networks = Weights.from_tree(tree["networks"], runtime)
+        parts = Parts(Table(runtime.tensor(tree["vectors"])), tree["relations"], networks)
+        return cls(parts, Recipe(**tree["recipe"]), tree["words"], tree["own"], snapshot, runtime)

@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kgcomplete.data.example import supply_chain
+from kgcomplete.data.queries import KnownAnswers, Queries
+from kgcomplete.learn.ranking import filtered_ranks
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.models.base import Brief
+from kgcomplete.models.neuinfer import relu_sums
+from kgcomplete.models.neuinfer.layout import INPUTS
+from kgcomplete.models.neuinfer.model import NeuInfer
+from kgcomplete.settings import Settings
+
+ROWS = ("a r b", "a s c k d", "b r e k a j c", "c s a k b k d j e", "e r d j a k a j b k c j d k e")
+
+
+def network(model, name, inputs):
+    """The last hidden layer and the output layer of one network, as the paper writes them."""
+    weights = model.parts.layers
+    first = torch.cat([weights[f"{name} {part}"] for part in INPUTS[: len(inputs)]], 1)
+    hidden, layer = (first @ torch.cat(inputs) + weights[f"{name} bias"]).relu(), 2
+    while (key := f"{name} layer {layer}") in weights:
+        hidden, layer = (weights[key] @ hidden + weights[f"{key} bias"]).relu(), layer + 1
+    return hidden
+
+
+def plain_scores(model, statements, row):
+    parts, one = model.parts, statements.take(np.array([row]))
+    entity, predicate = parts.entities.weights, parts.predicates.weights
+
+    def output(name, hidden):
+        logit = parts.layers[f"{name} out"] @ hidden + parts.layers[f"{name} out bias"]
+        return torch.sigmoid(logit / parts.temperature).item()
+
+    triple = [entity[one.heads[0]], predicate[one.relations[0]], entity[one.tails[0]]]
+    validity = output("validity", network(model, "validity", triple))
+    pairs = [[predicate[key], entity[value]] for _, key, value in one.qualifiers]
+    if not pairs:
+        return validity, validity, np.nan
+    hidden = torch.stack([network(model, "compatibility", triple + pair) for pair in pairs])
+    compatibility, w = output("compatibility", hidden.amin(0)), parts.validity_weight
+    return w * validity + (1 - w) * compatibility, validity, compatibility
+
+
+@pytest.mark.parametrize("layers, weight", [((1, 1), None), ((2, 1), 0.1), ((3, 2), 0.3), ((1, 1), 0)])
+def test_every_fast_path_gives_the_papers_score(snapshot_of, layers, weight):
+    graph, generator = snapshot_of(*ROWS), torch.Generator().manual_seed(0)
+    chosen = Settings(
+        model="neuinfer",
+        width=12,
+        validity_layers=layers[0],
+        compatibility_layers=layers[1],
+        compatibility_width=37,
+        validity_weight=weight,
+    )
+    model = NeuInfer.untrained(graph, Brief(chosen), Runtime())
+    parts = model.parts
+    for weights in (parts.entities.weights, parts.predicates.weights, *parts.layers.values()):
+        weights.data.normal_(0, 0.5, generator=generator)
+    for blank in ("entity", "predicate"):
+        queries = Queries.every(graph.facts, blank)
+        fast = (model.score(queries) / parts.temperature).sigmoid()
+        for answer in range(fast.shape[1]):
+            filled = queries.filled(np.full(len(queries), answer))
+            plain = [plain_scores(model, filled, row)[0] for row in range(len(filled))]
+            assert np.allclose(fast[:, answer], plain, atol=1e-5)
+    plain = np.array([plain_scores(model, graph.facts, row)[1:] for row in range(len(ROWS))])
+    assert np.allclose(list(model.details(graph.facts).values()), plain.T, atol=1e-5, equal_nan=True)
+
+
+def test_validity_layers_shrink_evenly(snapshot_of):
+    chosen = Settings(model="neuinfer", width=100, validity_layers=2)
+    layers = NeuInfer.untrained(snapshot_of(*ROWS), Brief(chosen), Runtime()).parts.layers
+    assert layers["validity head"].shape == (200, 100)
+    assert layers["validity layer 2"].shape == (100, 200)
+
+
+@settings(max_examples=20)
+@given(st.integers(1, 7), st.integers(1, 140), st.integers(1, 40), st.integers(0, 1000))
+def test_the_kernels_and_their_gradients_are_the_plain_sum(queries, count, units, seed):
+    torch.manual_seed(seed)
+    shapes = (queries, units), (queries, units), (count, units), (units,)
+    bases, caps, candidates, weights = inputs = [torch.randn(shape) for shape in shapes]
+    caps.abs_()
+    for each in inputs:
+        each.requires_grad_()
+    plain = (bases[:, None] + candidates).relu().minimum(caps[:, None]) @ weights
+    with torch.no_grad():
+        assert torch.allclose(relu_sums.for_all(*inputs), plain, atol=1e-4)
+    picks, upstream = torch.randint(count, (queries, 5)), torch.randn(queries, 5)
+    sums = relu_sums.for_picks(*inputs, picks), plain.gather(1, picks)
+    assert torch.allclose(*sums, atol=1e-4)
+    for ours, theirs in zip(*(torch.autograd.grad(s, inputs, upstream) for s in sums), strict=True):
+        assert torch.allclose(ours, theirs, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "chosen", [{"recipe": "paper"}, {"validity_layers": 2, "compatibility_layers": 2}]
+)
+def test_other_recipes_and_depths_learn(chosen):
+    graph = supply_chain(1000)
+    chosen = Settings(model="neuinfer", width=32, epochs=6, **chosen)
+    model = NeuInfer.fit(graph, Brief(chosen), Runtime())
+    ranks = filtered_ranks(model.score, Queries.every(graph.facts), KnownAnswers(graph.facts), 500)
+    assert np.mean(1 / ranks) > 0.25

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kgcomplete.data.example import supply_chain
+from kgcomplete.data.queries import KnownAnswers, Queries
+from kgcomplete.data.statements import Statements
+from kgcomplete.errors import InputError
+from kgcomplete.learn.ranking import filtered_ranks
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.learn.thresholds import thresholds
+from kgcomplete.models.base import Brief
+from kgcomplete.models.ntn.model import Ntn, count_parameters
+from kgcomplete.models.ntn.pretrained import word_vectors
+from kgcomplete.settings import Settings
+
+NAMES = {"a": "Bengal tiger", "b": "South_China tiger", "c": "Lion", "d": "—"}
+
+
+def fit(graph, **chosen):
+    return Ntn.fit(graph, Brief(Settings(model="ntn", **chosen)), Runtime())
+
+
+@pytest.mark.parametrize("slices", [1, 7])
+def test_every_fast_path_gives_the_papers_score(snapshot_of, slices):
+    graph = snapshot_of("a r b", "b s c", "c r d", "d s a", names=NAMES)
+    model = fit(graph, slices=slices, width=6, epochs=1)
+    torch.manual_seed(0)
+    for weights in (model.parts.words.weights, *model.parts.networks.values()):
+        weights.normal_(0, 0.5)
+    word = dict(zip(model.words, model.parts.words.weights, strict=True))
+    spelled = ["bengal", "tiger"], ["south", "china", "tiger"], ["lion"], ["—"]
+    entity = [sum(word[w] for w in name) / len(name) for name in spelled]
+
+    def plain(head, relation, tail):
+        w, v, b, u = model.parts.slices(relation)
+        e1, e2 = entity[head], entity[tail]
+        bilinear = torch.stack([e1 @ w[k] @ e2 for k in range(slices)])
+        return (u @ torch.tanh(bilinear + torch.cat(list(v), 1) @ torch.cat([e1, e2]) + b)).item()
+
+    for blank in ("entity", "predicate"):
+        queries = Queries.every(graph.facts, blank)
+        for answer, fast in enumerate(model.score(queries).T):
+            filled = queries.filled(np.full(len(queries), answer))
+            expected = [plain(*triple) for triple in filled.triples]
+            assert np.allclose(fast, expected, atol=1e-5)
+            assert np.allclose(model.describe(filled)[:, 0], expected, atol=1e-5)
+
+
+def test_parameters_are_counted_as_the_study_does(snapshot_of):
+    chosen = Settings(model="ntn", slices=3, width=200, entity_vectors="own")
+    assert count_parameters(snapshot_of("a r b"), chosen) == (40_402 * 3, 40_402 * 3 + 400)
+
+
+@pytest.mark.parametrize("chosen", [{"recipe": "paper"}, {"entity_vectors": "own"}])
+def test_other_recipes_learn(chosen):
+    graph = supply_chain(1000)
+    model, queries = fit(graph, width=32, **chosen), Queries.every(Statements.build(graph.facts.triples))
+    ranks = filtered_ranks(model.score, queries, KnownAnswers(queries.statements), 500)
+    assert np.mean(1 / ranks) > 0.4
+
+
+def test_words_start_from_a_model_in_a_folder(tmp_path, snapshot_of):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer, models
+
+    known = {"tiger": 0, "lion": 1, "bengal": 2, "?": 3}
+    weights = np.float32([[1, 0, 0], [1, 0.1, 0], [0, 1, 0], [0, 0, 1]])
+    module = StaticEmbedding(Tokenizer(models.WordLevel(known, "?")), weights)
+    SentenceTransformer(modules=[module]).save(str(tmp_path / "model"), create_model_card=False)
+    graph = snapshot_of("a r b", "c r d", names=NAMES)
+    model = fit(graph, word_vectors=str(tmp_path / "model"), epochs=1)
+    word = dict(zip(model.words, model.parts.words.weights, strict=True))
+    assert word["tiger"] @ word["lion"] > 0.3 > word["tiger"] @ word["bengal"]
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(InputError, match="Cannot load word vectors"):
+        word_vectors(str(tmp_path / "empty"), ["a"], 4, Runtime())
+
+
+@given(st.lists(st.tuples(st.integers(-5, 5), st.integers(0, 1), st.booleans()), min_size=1))
+def test_no_threshold_is_more_accurate_than_the_one_chosen(rows):
+    scores, groups, labels = map(np.array, zip(*rows, strict=True))
+    cuts = thresholds(scores, groups, 2, labels)
+    for group in np.intersect1d(groups[labels], groups[~labels]):
+        own = groups == group
+        right = [np.sum((scores[own] > cut) == labels[own]) for cut in (cuts[group], *range(-6, 6))]
+        assert right[0] == max(right)
