@@ -43,7 +43,9 @@ def one_by_one(query):
         entities = parts.entities.weights[filled.entities].view(len(filled), -1, width)
         keys = parts.predicates.weights[filled.roles // 3].view_as(entities)
         triple = torch.cat([entities[:, 0], keys[:, 0], entities[:, 1]], 1)
-        pairs = [torch.cat([triple, keys[:, at], entities[:, at]], 1) for at in range(2, keys.shape[1])]
+        pairs = [
+            torch.cat([triple, keys[:, at], entities[:, at]], 1) for at in range(2, keys.shape[1])
+        ]
         logits = [network("validity", [triple])]
         yield parts.log_odds(logits + ([network("compatibility", pairs)] if pairs else []))
 

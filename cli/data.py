@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -13,6 +14,7 @@ from . import options, output
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @options.naming
+@options.columns
 @options.connection
 @options.common
 def load(
@@ -22,11 +24,12 @@ def load(
     target: options.Target,
     state: Path,
     as_json: bool,
+    **columns: Any,
 ) -> None:
-    """Load statement FILES into Neo4j. Loading them again adds nothing."""
+    """Load FILES: statement files, or tables with a header. Loading again adds nothing."""
     with target.open() as (driver, database), output.progress() as progress:
         loaded = kgcomplete.load(
-            driver, files, names=names, label=label, database=database, progress=progress
+            driver, files, names=names, label=label, database=database, progress=progress, **columns
         )
     line = "Loaded {statements:,} statements on {nodes:,} nodes; {created:,} were new."
     output.report(as_json, asdict(loaded), [line.format(**asdict(loaded))])
@@ -37,7 +40,7 @@ def load(
 @options.connection
 @options.common
 def purge(yes: bool, target: options.Target, state: Path, as_json: bool) -> None:
-    """Remove our suggestions, records and indexes. Loaded data stays."""
+    """Remove our suggestions, records and indexes. Loaded data and accepted facts stay."""
 
     def may_drop(decided: int) -> bool:
         question = f"Accepted or rejected suggestions: {decided:,}. Drop those decisions too?"
@@ -47,5 +50,5 @@ def purge(yes: bool, target: options.Target, state: Path, as_json: bool) -> None
         purged = kgcomplete.purge(
             driver, drop_decisions=may_drop, database=database, progress=progress
         )
-    line = "Removed suggestions: {suggestions:,}; run records: {runs:,}; indexes: {indexes:,}."
-    output.report(as_json, asdict(purged), [line.format(**asdict(purged))])
+    counts = "; ".join(f"{what}: {count:,}" for what, count in asdict(purged).items())
+    output.report(as_json, asdict(purged), [f"Removed {counts}."])

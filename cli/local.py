@@ -74,7 +74,7 @@ def status(state: Path, as_json: bool) -> None:
 @click.option(
     "--statements", type=click.IntRange(1000), default=DEMO_STATEMENTS, help="The graph's size."
 )
-@options.settings("seed", "device")
+@options.settings("seed", "device", reads_config=False)
 @options.common
 def demo(keep: bool, statements: int, settings: Settings, state: Path, as_json: bool) -> None:
     """Sync a generated graph on a local Neo4j, and show how many suggestions were right."""

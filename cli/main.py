@@ -10,7 +10,7 @@ import click
 
 from kgcomplete.errors import KgcompleteError
 
-from . import data, local, measure, output, questions, steps
+from . import data, decisions, documents, local, measure, output, questions, review, steps
 
 
 @click.group(
@@ -18,6 +18,8 @@ from . import data, local, measure, output, questions, steps
         *(steps.sync, steps.export, steps.train, steps.suggest, steps.write),
         *(data.load, data.purge, local.local, local.demo),
         *(questions.ask, questions.audit, measure.evaluate, measure.slices),
+        *(decisions.accept, decisions.reject, decisions.undo, decisions.decisions, review.review),
+        *(documents.init, documents.report, documents.cypher),
     ],
     context_settings={
         "help_option_names": ["-h", "--help"],

@@ -21,7 +21,7 @@ from . import options, output
     default=True,
     help="Whether valid joins the graph after fitting, for the ranking tasks.",
 )
-@options.settings("seed", "device", *options.MODEL)
+@options.settings("seed", "device", *options.MODEL, reads_config=False)
 @options.common
 def evaluate(
     folder: Path, task: str, join_valid: bool, settings: Settings, state: Path, as_json: bool
@@ -46,8 +46,17 @@ def evaluate(
     help="Where the plot goes, as .png, .svg or .pdf.",
 )
 @click.option("--names", type=options.FILE, metavar="FILE", help="Display names, for FILES.")
+@options.columns
 @options.settings(
-    "seed", "device", "recipe", "epochs", "width", "entity_vectors", "word_vectors", model="ntn"
+    "seed",
+    "device",
+    "recipe",
+    "epochs",
+    "width",
+    "slot_share",
+    "entity_vectors",
+    "word_vectors",
+    model="ntn",
 )
 @options.connection
 @options.common
@@ -61,6 +70,7 @@ def slices(
     target: options.Target,
     state: Path,
     as_json: bool,
+    **columns: Any,
 ) -> None:
     """Find how many slices suit the NTN: on the graph, an evaluate folder or statement files."""
     from kgcomplete.tables import records
@@ -78,6 +88,7 @@ def slices(
             names=names,
             database=database,
             progress=progress,
+            **columns,
         )
     rows = records(frame)
     best = next(row["slices"] for row in rows if row["best"])

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from kgcomplete.errors import InputError
 from kgcomplete.settings import (
+    CONFIG,
     DEFAULTS,
     DEVICES,
     ENTITY_VECTORS,
@@ -32,7 +34,7 @@ FILE = click.Path(path_type=Path)
 _DEFAULT_URI = "bolt://localhost:7687"
 
 
-def _all(*decorators: Decorator) -> Decorator:
+def together(*decorators: Decorator) -> Decorator:
     return lambda command: functools.reduce(
         lambda inner, outer: outer(inner), decorators[::-1], command
     )
@@ -47,13 +49,39 @@ state = click.option(
     metavar="DIR",
     help="The state folder.",
 )
-common = _all(state, as_json)
+common = together(state, as_json)
+_config = click.option(
+    "--config",
+    type=FILE,
+    envvar="KGCOMPLETE_CONFIG",
+    metavar="FILE",
+    help=f"The settings file. By default {CONFIG}, if there is one.",
+)
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-naming = _all(
+naming = together(
     click.option(
         "--names", type=FILE, metavar="FILE", help="Display names: an id and a name a line."
     ),
     click.option("--label", default="Entity", help="The label of the statements' nodes."),
+)
+columns = together(
+    *(
+        click.option(
+            f"--{end}", metavar="COLUMN", help=f"A table's column of {end}s, if not called so."
+        )
+        for end in ("head", "relation", "tail")
+    ),
+    click.option("--relation-name", metavar="NAME", help="The relation of every row of a table."),
+    click.option("--text", multiple=True, metavar="COLUMN", help="A column to keep as text."),
+)
+choice = together(
+    click.option("--relation", metavar="TYPE", help="Only those of this relation."),
+    click.option(
+        "--kind", type=click.Choice(["fact", "qualifier"]), help="Only those of this kind."
+    ),
+    click.option("--node", metavar="NAME", help="Only those at the node with this name or key."),
+    click.option("--min-confidence", type=float, help="Only those with at least this confidence."),
+    click.option("--max-confidence", type=float, help="Only those with at most this confidence."),
 )
 
 _SETTINGS: dict[str, dict[str, Any]] = {
@@ -84,6 +112,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "compatibility_width": {"type": int, "help": "neuinfer: the units in each of those."},
     "validity_weight": {"type": float, "help": "neuinfer: validity's share of the score."},
     "slices": {"type": int, "help": "ntn: the slices of each relation's tensor."},
+    "slot_share": {"type": float, "help": "ntn: the share of negatives from the same slot."},
     "entity_vectors": {
         "type": click.Choice(ENTITY_VECTORS),
         "help": "ntn: the mean of a name's words, or a vector of its own for each entity.",
@@ -98,15 +127,21 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 MODEL = ("model", *MODEL_SETTINGS)
 
 
-def settings(*names: str, **fixed: Any) -> Decorator:
-    """Add an option for each named setting, and pass them on together as `settings`."""
+def settings(*names: str, reads_config: bool = True, **fixed: Any) -> Decorator:
+    """Add an option for each named setting, and pass them on together as `settings`.
+
+    A flag that is given wins over the config file.
+    """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def run(**given: Any) -> None:
+        def run(config: Path | None = None, **given: Any) -> None:
+            source = click.get_current_context().get_parameter_source
             chosen = {name: given.pop(name) for name in names}
-            chosen |= _shares(chosen.pop("missing_share", ()))
-            command(settings=Settings(**chosen, **fixed), **given)
+            chosen = {n: v for n, v in chosen.items() if source(n) is not ParameterSource.DEFAULT}
+            chosen |= _shares(chosen.pop("missing_share", ())) | fixed
+            path = config or (CONFIG if reads_config and CONFIG.exists() else None)
+            command(settings=Settings.read(path, **chosen) if path else Settings(**chosen), **given)
 
         options = (
             click.option(
@@ -115,7 +150,7 @@ def settings(*names: str, **fixed: Any) -> Decorator:
             )
             for name in names
         )
-        return _all(*options)(run)
+        return together(*options, *[_config] * reads_config)(run)
 
     return decorate
 
@@ -130,7 +165,8 @@ def _shares(texts: tuple[str, ...]) -> dict[str, Any]:
             raise InputError(
                 f"--missing-share takes a number such as 0.1, not {number!r}."
             ) from None
-    return {"missing_share": shares.pop("", None), "missing_shares": shares}
+    found = {"missing_share": shares.pop("", None), "missing_shares": shares or None}
+    return {name: value for name, value in found.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -197,7 +233,7 @@ def connection(command: Command) -> Command:
         flags = {name: given.pop(name) for name in ("uri", "username", "password", "database")}
         command(target=Target(flags, env_file, given["state"]), **given)
 
-    return _all(
+    return together(
         click.option("--uri", "--address", "-a", "uri", help="Or NEO4J_URI, or the local server."),
         click.option("--username", "-u", help="Or NEO4J_USERNAME."),
         click.option("--password", "-p", help="Or NEO4J_PASSWORD, which other users cannot see."),

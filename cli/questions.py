@@ -62,9 +62,13 @@ def _scores(row: dict[str, Any]) -> str:
 @click.argument("files", nargs=-1, type=options.FILE)
 @click.option("--limit", type=click.IntRange(1), default=100, help="The most statements to list.")
 @click.option(
-    "--out", type=options.FILE, metavar="FILE", help="Also save them as .csv, .tsv or .jsonl."
+    "--out",
+    type=options.FILE,
+    metavar="FILE",
+    help="Also save them as .csv, .tsv, .parquet or .jsonl.",
 )
 @options.naming
+@options.columns
 @options.settings("seed", "device", *options.MODEL)
 @options.connection
 @options.common
@@ -78,6 +82,7 @@ def audit(
     target: options.Target,
     state: Path,
     as_json: bool,
+    **columns: Any,
 ) -> None:
     """List the statements that look wrong, in the graph or in FILES. Writes nothing to Neo4j."""
     from kgcomplete.tables import records
@@ -95,6 +100,7 @@ def audit(
             label=label,
             database=database,
             progress=progress,
+            **columns,
         )
     rows = records(frame)
     output.report(

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kgcomplete
+from kgcomplete.data.plural import counted
 from kgcomplete.settings import Settings
 
 from . import options, output
+from .decisions import outcome_line
 
 if TYPE_CHECKING:
     from kgcomplete.data.suggestions import Queue
@@ -18,12 +20,6 @@ if TYPE_CHECKING:
 
 _SHOWN = 10
 _TRAINING = ("missing_share", "seed", "device", *options.MODEL)
-_SKIPS = {
-    "node_not_found": "an end node has changed or gone",
-    "exists": "already in the graph",
-    "decided": "already decided",
-    "statement_changed": "the statement has changed or gone",
-}
 
 
 @click.command()
@@ -49,7 +45,7 @@ def sync(
     from kgcomplete.tables import records
 
     rows, quality = records(synced.suggestions), records(synced.quality)
-    kinds = [row["kind"] for row in rows]
+    kinds, decided = [row["kind"] for row in rows], records(synced.decisions)
     value = {
         "run": synced.run,
         "statements": synced.statements,
@@ -57,11 +53,13 @@ def sync(
         "qualifiers": kinds.count("qualifier"),
         "dry_run": dry_run,
         **_written_value(synced.written),
+        "decisions": decided,
         "notes": synced.notes,
         "quality": quality,
         "suggestions": rows,
     }
     lines = [
+        *_decided_lines(decided),
         f"Read {synced.statements:,} statements.",
         *_quality_lines(quality),
         *_queue_lines(rows, synced.notes),
@@ -71,9 +69,10 @@ def sync(
 
 
 @click.command()
+@options.settings()
 @options.connection
 @options.common
-def export(target: options.Target, state: Path, as_json: bool) -> None:
+def export(settings: Settings, target: options.Target, state: Path, as_json: bool) -> None:
     """Save a snapshot of the graph in the state folder."""
     from kgcomplete import pipeline
     from kgcomplete.graph.database import Database
@@ -84,7 +83,7 @@ def export(target: options.Target, state: Path, as_json: bool) -> None:
         output.progress() as progress,
         State(state).locked() as folder,
     ):
-        snapshot = pipeline.export(Database(driver, name, progress), folder)
+        snapshot = pipeline.export(Database(driver, name, progress), folder, settings)
     counts = {
         "statements": len(snapshot.facts),
         "qualifiers": len(snapshot.facts.qualifiers),
@@ -99,6 +98,7 @@ def export(target: options.Target, state: Path, as_json: bool) -> None:
 @click.command()
 @click.argument("files", nargs=-1, type=options.FILE)
 @options.naming
+@options.columns
 @options.settings(*_TRAINING)
 @options.common
 def train(
@@ -108,15 +108,22 @@ def train(
     settings: Settings,
     state: Path,
     as_json: bool,
+    **columns: Any,
 ) -> None:
-    """Train on the last export, or on statement FILES."""
+    """Train on the last export, or on FILES: statement files, or tables with a header."""
     from kgcomplete.tables import records
 
-    if names and not files:
-        raise click.UsageError("--names goes with statement FILES.")
+    if not files and (names or any(columns.values())):
+        raise click.UsageError("--names and the names of columns go with FILES.")
     with output.progress() as progress:
         frame = kgcomplete.train(
-            files or None, settings, names=names, label=label, state=state, progress=progress
+            files or None,
+            settings,
+            names=names,
+            label=label,
+            state=state,
+            progress=progress,
+            **columns,
         )
     quality = records(frame)
     output.report(
@@ -126,7 +133,10 @@ def train(
 
 @click.command()
 @click.option(
-    "--out", type=options.FILE, metavar="FILE", help="Also save them as .csv, .tsv or .jsonl."
+    "--out",
+    type=options.FILE,
+    metavar="FILE",
+    help="Also save them as .csv, .tsv, .parquet or .jsonl.",
 )
 @options.settings("limit", "min_confidence", "device")
 @options.common
@@ -169,7 +179,7 @@ def _approval(yes: bool, settings: Settings) -> "Approval | None":
         return output.confirm(
             f"This is the first write to {database!r}. It adds "
             f"{output.count_line([s.kind for s in queue.suggestions])} as "
-            f"{settings.suggestion_type} relationships, two indexes and a KgcRun node. The best:",
+            f"{settings.suggestion_type} relationships, indexes and a KgcRun node. The best:",
             *output.suggestion_lines([vars(s) for s in queue.suggestions[:5]], reasons=0),
             "They show up in untyped patterns and make a plain DELETE of their nodes fail. "
             "`kgcomplete purge` removes them.",
@@ -177,6 +187,14 @@ def _approval(yes: bool, settings: Settings) -> "Approval | None":
         )
 
     return approve if output.interactive() and not yes else None
+
+
+def _decided_lines(outcomes: list[dict[str, Any]]) -> list[str]:
+    from kgcomplete.graph.decide import FAILURES
+
+    failed = [f"{outcome_line(row)}." for row in outcomes if row["outcome"] in FAILURES]
+    done = counted(len(outcomes) - len(failed), "decision")
+    return [f"Carried out {done} made in Cypher.", *failed] if outcomes else []
 
 
 def _quality_lines(quality: list[dict[str, Any]]) -> list[str]:
@@ -208,10 +226,12 @@ def _written_value(written: "Written | None") -> dict[str, Any]:
 
 
 def _written_lines(written: "Written | None") -> list[str]:
+    from kgcomplete.graph.matching import OBSTACLES
+
     if written is None:
         return ["Nothing was written. `kgcomplete write` can still write these suggestions."]
     lines = [f"Wrote {written.written:,} and retired {written.retired:,} stale."]
-    lines += [f"Skipped {count:,}: {_SKIPS[reason]}." for reason, count in written.skipped.items()]
+    lines += [f"Skipped {n:,}, where {OBSTACLES[reason]}." for reason, n in written.skipped.items()]
     if written.missing_indexes:
         lines.append(
             "This user may not create indexes. For fast look-ups, have an administrator run:"

@@ -1,7 +1,6 @@
 // The relationships out of some nodes, as parallel lists, less our suggestions.
 UNWIND range(0, size($elements) - 1) AS head
-MATCH (a)-[r]->(b)
-WHERE elementId(a) = $elements[head] AND coalesce(r.kgc_suggestion <> type(r), true)
-RETURN collect(head), collect(type(r)), collect(elementId(b)),
-  collect(coalesce(r.negated = true, false)),
-  collect({{>qualifiers_of_r}})
+MATCH (a)-[x]->(b)
+WHERE elementId(a) = $elements[head] AND coalesce(x.kgc_suggestion <> type(x), true)
+  AND NOT type(x) IN $excluded AND ($included IS NULL OR type(x) IN $included)
+RETURN collect(head), collect(type(x)), collect(elementId(b)), collect({{>pairs_of_x}})

@@ -1,7 +1,9 @@
 // Pending suggestions from earlier writes, of relations that were scored or that no longer exist.
-CALL db.relationshipTypes() YIELD relationshipType
-WITH collect(relationshipType) AS present
+// Also any that was decided on while it was being written.
+WITH COLLECT { CALL db.relationshipTypes() YIELD relationshipType RETURN relationshipType }
+  + COLLECT { CALL db.labels() YIELD label RETURN label } AS present
 MATCH ()-[s:{{type}}]->()
-WHERE s.kgc_suggestion = type(s) AND s.status = 'pending' AND s.kgc_turn < $turn
-  AND (s.relation IN $scope OR NOT s.relation IN present)
+WHERE s.kgc_suggestion = type(s) AND s.status = 'pending' AND (
+  s.kgc_turn < $turn AND (s.relation IN $scope OR NOT s.relation IN present)
+  OR EXISTS { (:KgcDecision {id: s.id}) })
 RETURN elementId(s)

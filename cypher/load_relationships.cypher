@@ -1,6 +1,7 @@
 UNWIND $rows AS row
-MATCH (a:{{head}} {id: row[0]})
-MATCH (b:{{tail}} {id: row[1]})
-CREATE (a)-[r:{{type}}]->(b)
-SET r = row[2]
-RETURN count(r)
+MATCH (a:{{head}} {id: row.head})
+MATCH (b:{{tail}} {id: row.tail})
+CREATE (a)-[x:{{type}}]->(b)
+SET x = row.plain
+{{>set_properties_of_x}}
+RETURN count(x)

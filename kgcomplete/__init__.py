@@ -3,46 +3,36 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from kgcomplete.choices import Intermediate, Label, Relation
 from kgcomplete.errors import KgcompleteError
 from kgcomplete.settings import Settings
 
 if TYPE_CHECKING:
-    from kgcomplete.api import (
-        ask,
-        audit,
-        evaluate,
-        export,
-        load,
-        purge,
-        slices,
-        suggest,
-        sync,
-        train,
-        write,
+    from kgcomplete.api.curation import (
+        accept,
+        decisions,
+        import_decisions,
+        pending,
+        reject,
+        report,
+        undo,
     )
+    from kgcomplete.api.questions import ask, audit, evaluate, slices
+    from kgcomplete.api.steps import export, init, load, purge, suggest, sync, train, write
     from kgcomplete.example import demo
+    from kgcomplete.library import query
 
 __all__ = [
-    "KgcompleteError",
-    "Settings",
-    "ask",
-    "audit",
-    "demo",
-    "evaluate",
-    "export",
-    "load",
-    "purge",
-    "slices",
-    "suggest",
-    "sync",
-    "train",
-    "write",
-]
+    "Intermediate", "KgcompleteError", "Label", "Relation", "Settings", "accept", "ask", "audit",
+    "decisions", "demo", "evaluate", "export", "import_decisions", "init", "load", "pending",
+    "purge", "query", "reject", "report", "slices", "suggest", "sync", "train", "undo", "write",
+]  # fmt: skip
+_MODULES = ("library", "api.curation", "api.steps", "api.questions", "example")
+"""Lightest first."""
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'kgcomplete' has no attribute {name!r}")
-    return getattr(
-        import_module("kgcomplete.example" if name == "demo" else "kgcomplete.api"), name
-    )
+    modules = (import_module(f"kgcomplete.{module}") for module in _MODULES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

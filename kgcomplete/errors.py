@@ -1,5 +1,8 @@
 """Every error that kgcomplete raises on purpose. Each message is one line that names the cause."""
 
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
 
 class KgcompleteError(Exception):
     """The root of all errors. The command line exits with `exit_code`."""
@@ -47,3 +50,40 @@ class LocalServerError(KgcompleteError):
     """The local Neo4j could not be fetched, started or stopped."""
 
     exit_code = 8
+
+
+class ConflictError(KgcompleteError):
+    """A decision cannot be carried out, because the graph or another decision stands against it."""
+
+    exit_code = 9
+
+
+class MissingValueError(InputError):
+    """Accepting needs something that only the user knows: a `key` or a `value`."""
+
+    def __init__(self, needs: str, message: str) -> None:
+        super().__init__(message)
+        self.needs = needs
+
+
+def did_you_mean(word: str, options: Iterable[str]) -> str:
+    spellings = {option.casefold(): option for option in sorted(options, reverse=True)}
+    close = [spellings[match] for match in get_close_matches(word.casefold(), spellings, n=5)]
+    return f" Did you mean {', '.join(map(repr, close))}?" if close else ""
+
+
+def require_known(names: Iterable[str], known: Collection[str], absence: str) -> None:
+    """`absence` starts the message, as in "The graph has no label"."""
+    for name in names:
+        if name not in known:
+            raise InputError(f"{absence} {name!r}.{did_you_mean(name, known)}")
+
+
+def require_one_of(setting: str, value: str, options: tuple[str, ...]) -> None:
+    if value not in options:
+        raise InputError(f"Unknown {setting} {value!r}. Choose from: {', '.join(options)}.")
+
+
+def require_share(share: float | None) -> None:
+    if share is not None and not 0 < share < 1:
+        raise InputError(f"A missing share must be above 0 and below 1, not {share}.")

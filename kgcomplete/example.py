@@ -9,10 +9,12 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from kgcomplete import api
+from kgcomplete.api.steps import sync
 from kgcomplete.data.example import supply_chain
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.suggestions import suggestion_id
+from kgcomplete.data.terms import is_value
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.errors import GraphError
 from kgcomplete.graph.database import Database, Login, connect
@@ -22,6 +24,7 @@ from kgcomplete.graph.local import LocalServer
 from kgcomplete.learn.split import Withheld
 from kgcomplete.progress import Progress, silent
 from kgcomplete.settings import DEFAULTS, DEMO_STATEMENTS, STATE, Settings
+from kgcomplete.state import State
 
 
 @dataclass(frozen=True)
@@ -57,15 +60,16 @@ def demo(
                 login = server.start(progress=progress)
             with connect(login) as driver:
                 database = Database(driver, login.database, progress)
-                if keep and set(export(database).vocabulary.terms) - set(world.vocabulary.terms):
+                if keep and _nodes(export(database).snapshot.vocabulary) - _nodes(world.vocabulary):
                     raise GraphError(
                         "This folder's local Neo4j holds other data. Give the demo its own with "
                         "--state DIR, or drop --keep."
                     )
                 load(database, withheld.visible)
-                synced = api.sync(
-                    driver, settings, state=Path(scratch) / "state", progress=progress
-                )
+                # A state folder that holds another graph's run is left as it is.
+                is_free = keep and _source(State(state)) in (None, database.id)
+                folder = state if is_free else Path(scratch) / "state"
+                synced = sync(driver, settings, state=folder, progress=progress)
         finally:
             if not keep:
                 server.stop()
@@ -89,6 +93,14 @@ def _warming_up(settings: Settings) -> Iterator[None]:
     with ThreadPoolExecutor(1) as pool:
         pool.submit(rehearse)
         yield
+
+
+def _source(state: State) -> str | None:
+    return Snapshot.load(state.snapshot).source if state.snapshot.exists() else None
+
+
+def _nodes(vocabulary: Vocabulary) -> set[str]:
+    return {term for term in vocabulary.terms if not is_value(term)}
 
 
 def _ids(vocabulary: Vocabulary, statements: Statements) -> Iterator[str]:

@@ -5,17 +5,21 @@ Steps that learn import torch themselves, so that the others start quickly.
 
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
+from kgcomplete.data.raw import Raw
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
-from kgcomplete.errors import NoDataError
+from kgcomplete.errors import NoDataError, StateError
 from kgcomplete.graph import export as exporting
 from kgcomplete.graph import write as writing
 from kgcomplete.graph.database import Database
 from kgcomplete.progress import Progress
 from kgcomplete.settings import Settings
+from kgcomplete.shaping.shape import shape
+from kgcomplete.shaping.survey import Survey
 from kgcomplete.state import State
 
 if TYPE_CHECKING:
@@ -32,13 +36,23 @@ def runtime_of(settings: Settings, progress: Progress) -> "Runtime":
     return Runtime(settings.seed, choose_device(settings.device), progress)
 
 
-def export(database: Database, state: State) -> Snapshot:
-    snapshot = exporting.export(database)
-    if not len(snapshot.facts):
+def read(database: Database, settings: Settings) -> tuple[Snapshot, Survey]:
+    raw = exporting.export(database, settings)
+    if not raw.types:
         raise NoDataError(
             f"The database {database.name!r} has no relationships to learn from. "
             "Load some, or check NEO4J_DATABASE."
         )
+    return shape(raw, settings)
+
+
+def shaped(statements: Snapshot, settings: Settings) -> Snapshot:
+    """Files go through the same choices as a graph."""
+    return shape(Raw(statements), settings)[0]
+
+
+def export(database: Database, state: State, settings: Settings) -> Snapshot:
+    snapshot, _ = read(database, settings)
     snapshot.save(state.snapshot)
     return snapshot
 
@@ -59,10 +73,12 @@ def restore(state: State, settings: Settings, progress: Progress) -> "Trained":
 
 
 def suggest(trained: "Trained", state: State, settings: Settings) -> Queue:
-    from kgcomplete.discovery import compose
+    from kgcomplete.discovery import account, compose
 
     run = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
     queue = compose.suggest(trained, settings, run)
+    with suppress(StateError):
+        queue.account["changes"] = account.changes(Queue.load(state.suggestions), queue)
     queue.save(state.suggestions)
     return queue
 
@@ -71,7 +87,7 @@ def write(
     database: Database, queue: Queue, settings: Settings, approve: Approval | None
 ) -> writing.Written | None:
     """None if the first write to this database was not approved."""
-    first = approve and queue.suggestions and not writing.has_written(database)
-    if first and approve and not approve(queue, database.name or ""):
+    is_first = queue.suggestions and not writing.has_written(database)
+    if approve and is_first and not approve(queue, database.name or ""):
         return None
     return writing.write(database, queue, settings.suggestion_type)

@@ -2,17 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from pathlib import Path
+from typing import Any, Self
 
-from kgcomplete.errors import InputError
+from kgcomplete import config
+from kgcomplete.choices import Intermediate, Label, Relation
+from kgcomplete.errors import InputError, require_one_of, require_share
 
 STATE = Path(".kgcomplete")
+CONFIG = Path("kgcomplete.toml")
 MODELS = ("evidence", "neuinfer", "ntn")
 RECIPES = ("fast", "paper")
 ENTITY_VECTORS = ("words", "own")
 DEVICES = ("auto", "cpu", "cuda")
 TASKS = ("entity", "relation", "flexible-entity", "flexible-relation", "classify", "discover")
+NEO4J_VERSIONS = ("5.26.30", "2026.08.1")
+"""Those that the local server can be. The first is the usual one."""
 STUDIED_SLICES = range(3, 11)
 DEMO_STATEMENTS = 4000
 MISSING_SHARE = 0.1
@@ -28,10 +33,18 @@ MODEL_SETTINGS = {
     "compatibility_width": ("neuinfer",),
     "validity_weight": ("neuinfer",),
     "slices": ("ntn",),
+    "slot_share": ("ntn",),
     "entity_vectors": ("ntn",),
     "word_vectors": ("ntn",),
 }
 """The settings that only some models take."""
+_SCOPES = (
+    "include_labels",
+    "exclude_labels",
+    "include_types",
+    "exclude_types",
+    "exclude_properties",
+)
 _MOST = {
     "epochs": 100_000,
     "width": 1024,
@@ -40,16 +53,6 @@ _MOST = {
     "compatibility_width": 8192,
     "slices": 100,
 }
-
-
-def did_you_mean(word: str, options: list[str] | tuple[str, ...]) -> str:
-    close = get_close_matches(word, options, n=5)
-    return f" Did you mean {', '.join(map(repr, close))}?" if close else ""
-
-
-def require_one_of(setting: str, value: str, options: tuple[str, ...]) -> None:
-    if value not in options:
-        raise InputError(f"Unknown {setting} {value!r}. Choose from: {', '.join(options)}.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +68,9 @@ class Settings:
         seed: Seeds every random choice.
         device: Where torch runs. `auto` takes a CUDA GPU if there is one.
         suggestion_type: The relationship type of suggestions.
+        include_labels, include_types: If given, only nodes and relationships with these are read.
+        exclude_labels, exclude_types, exclude_properties: These are never read.
+        labels, types, statements: Choices for a label, a type, or a label of intermediate nodes.
 
     The rest are for `neuinfer` or `ntn`. None leaves the choice to the model.
         recipe: `fast`, or `paper` for the paper's own loss and negatives.
@@ -74,6 +80,7 @@ class Settings:
         compatibility_width: The units in each of the latter.
         validity_weight: Validity's share of a qualified statement's score. 0 is the ablation.
         slices: The slices of each relation's tensor.
+        slot_share: The share of negatives drawn from the entities seen in the same slot.
         entity_vectors: `words` for the mean of a name's words, or `own` for one vector each.
         word_vectors: A pretrained text model to start the words from: a hub name or a folder.
     """
@@ -86,6 +93,14 @@ class Settings:
     seed: int = 0
     device: str = "auto"
     suggestion_type: str = SUGGESTION_TYPE
+    include_labels: list[str] | None = None
+    exclude_labels: list[str] = field(default_factory=list)
+    include_types: list[str] | None = None
+    exclude_types: list[str] = field(default_factory=list)
+    exclude_properties: list[str] = field(default_factory=list)
+    labels: Mapping[str, Label] = field(default_factory=dict)
+    types: Mapping[str, Relation] = field(default_factory=dict)
+    statements: Mapping[str, Intermediate] = field(default_factory=dict)
     recipe: str | None = None
     epochs: int | None = None
     width: int | None = None
@@ -94,8 +109,23 @@ class Settings:
     compatibility_width: int | None = None
     validity_weight: float | None = None
     slices: int | None = None
+    slot_share: float | None = None
     entity_vectors: str | None = None
     word_vectors: str | None = None
+
+    @classmethod
+    def read(cls, path: str | Path = CONFIG, **overrides: Any) -> Self:
+        """From a `kgcomplete.toml`."""
+        given = config.read(Path(path), cls)
+        if "model" in overrides:
+            # The file's settings for its own model do not stand in the way of trying another.
+            others = {name for name, own in MODEL_SETTINGS.items() if overrides["model"] not in own}
+            given = {name: value for name, value in given.items() if name not in others}
+        return cls(**given | overrides)
+
+    def relation(self, name: str) -> Relation:
+        """The choices for a relationship type, or for a label of intermediate nodes."""
+        return self.statements.get(name) or self.types.get(name) or Relation()
 
     @property
     def assumed_share(self) -> float:
@@ -112,10 +142,14 @@ class Settings:
                 f"The minimum confidence must be from 0 to 1, not {self.min_confidence}."
             )
         for share in (self.missing_share, *self.missing_shares.values()):
-            if share is not None and not 0 < share < 1:
-                raise InputError(f"A missing share must be above 0 and below 1, not {share}.")
+            require_share(share)
         if not self.suggestion_type:
             raise InputError("The suggestion type cannot be empty.")
+        for label in sorted(self.labels.keys() & self.statements.keys()):
+            raise InputError(f"{label!r} is under both labels and statements. Keep one.")
+        for name in _SCOPES:
+            if isinstance(getattr(self, name), str):
+                raise InputError(f"{name} must be a list of names.")
         self._check_model_settings()
 
     def _check_model_settings(self) -> None:
@@ -134,10 +168,12 @@ class Settings:
                 )
         require_one_of("recipe", self.recipe or RECIPES[0], RECIPES)
         require_one_of("entity vectors", self.entity_vectors or ENTITY_VECTORS[0], ENTITY_VECTORS)
-        if not 0 <= (self.validity_weight or 0) <= 1:
-            raise InputError(
-                f"The validity weight must be from 0 to 1, not {self.validity_weight}."
-            )
+        for words, share in (
+            ("validity weight", self.validity_weight),
+            ("slot share", self.slot_share),
+        ):
+            if not 0 <= (share or 0) <= 1:
+                raise InputError(f"The {words} must be from 0 to 1, not {share}.")
         if self.word_vectors and self.entity_vectors == "own":
             raise InputError("Word vectors need entities made of words, not vectors of their own.")
 

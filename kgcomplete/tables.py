@@ -1,14 +1,14 @@
-"""pandas DataFrames in and out of the API, and the files that `suggest --out` writes."""
+"""pandas DataFrames out of the API, and the files that `suggest --out` writes."""
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from kgcomplete.data import terms
-from kgcomplete.data.files import Row
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import InputError
@@ -17,30 +17,8 @@ if TYPE_CHECKING:
     from kgcomplete.discovery.backtest import Trained
 
 _TRIPLE = ["head", "relation", "tail"]
-_ENDINGS = (".csv", ".tsv", ".jsonl")
+_ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
-
-
-def rows_of(frame: pd.DataFrame) -> Iterator[Row]:
-    """Statements from `head`, `relation` and `tail` columns. Any other column is a qualifier."""
-    if absent := [name for name in _TRIPLE if name not in frame.columns]:
-        raise InputError(f"The DataFrame has no column named {absent[0]!r}.")
-    keys = [name for name in frame.columns if name not in _TRIPLE]
-    cells = frame[_TRIPLE + keys].convert_dtypes().itertuples(name=None)
-    for index, head, relation, tail, *qualifiers in cells:
-        fields = ["" if pd.isna(cell) is True else str(cell) for cell in (head, relation, tail)]
-        for key, cell in zip(keys, qualifiers, strict=True):
-            for pair in _pairs(key, cell):
-                fields += map(str, pair)
-        yield f"Row {index!r}", fields
-
-
-def _pairs(key: str, cell: Any) -> list[Any]:
-    """A list gives a qualifier an item, and a `qualifiers` column holds (key, value) pairs."""
-    items = list(cell) if pd.api.types.is_list_like(cell) else [cell]
-    items = [item for item in items if pd.isna(item) is not True]
-    is_pairs = key == "qualifiers" and all(isinstance(item, tuple) for item in items)
-    return items if is_pairs else [(key, item) for item in items]
 
 
 def statements(snapshot: Snapshot) -> pd.DataFrame:
@@ -76,17 +54,9 @@ def suggestions(queue: Queue) -> pd.DataFrame:
 
 def quality(trained: "Trained") -> pd.DataFrame:
     """What the backtest found for each relation and qualifier key."""
-    rows = []
-    for verdict in trained.verdicts:
-        fitted = trained.confidence.get(verdict.kind)
-        rows.append((
-            *(verdict.kind, trained.vocabulary.predicates[verdict.group // 3]),
-            *(verdict.examples, verdict.hidden, verdict.mrr, verdict.popularity_mrr),
-            None if verdict.refusal or not fitted else fitted.missing_share(verdict.group),
-            verdict.refusal or None,
-        ))  # fmt: skip
-    columns = ["kind", "name", "examples", "hidden", "mrr", "popularity_mrr", "missing_share"]
-    return pd.DataFrame(rows, columns=[*columns, "refusal"])
+    from kgcomplete.discovery import account
+
+    return pd.DataFrame(account.quality(trained))
 
 
 def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -96,25 +66,38 @@ def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
 
 def check_output(path: Path, endings: Sequence[str] = _ENDINGS) -> None:
     if path.suffix.lower() not in endings:
-        raise InputError(
-            f"Cannot tell the format of {path}. "
-            f"End its name in {', '.join(endings[:-1])} or {endings[-1]}."
-        )
+        raise InputError(f"The name {path} must end in {' or '.join(endings)}.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
 def save(frame: pd.DataFrame, path: Path) -> None:
     check_output(path)
-    try:
-        if path.suffix.lower() == ".jsonl":
+    ending = path.suffix.lower()
+    with writing(path):
+        if ending == ".jsonl":
             lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in records(frame))
             path.write_text("".join(lines), encoding="utf-8")
+        elif ending == ".parquet":
+            frame.apply(_of_one_type).to_parquet(path, index=False)
         else:
-            separator = "," if path.suffix.lower() == ".csv" else "\t"
-            frame.map(_cell).to_csv(path, sep=separator, index=False)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+            frame.map(_cell).to_csv(path, sep="," if ending == ".csv" else "\t", index=False)
+
+
+def _of_one_type(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Parquet's columns have one type, so a column that mixes them becomes JSON text."""
+    kinds = {type(cell) for cell in column if cell is not None}
+    if column.name == "reasons" or (len(kinds) < 2 and not kinds & {list, dict}):
+        return column
+    return column.map(lambda cell: None if cell is None else json.dumps(cell, ensure_ascii=False))
 
 
 def _cell(value: Any) -> Any:

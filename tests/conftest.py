@@ -4,7 +4,11 @@ os.environ.setdefault("GOMP_SPINCOUNT", "20000")
 # Without cached bytecode, every command that a test starts would compile torch again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+import json
 import secrets
+import subprocess
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import docker
@@ -14,17 +18,20 @@ from testcontainers.community.neo4j import Neo4jContainer
 
 from kgcomplete.data import files
 from kgcomplete.data.example import supply_chain
+from kgcomplete.data.suggestions import Queue, Suggestion
+from kgcomplete.data.terms import node_term, value_term
 from kgcomplete.discovery import backtest
 from kgcomplete.graph.database import Database, Login, connect
-from kgcomplete.graph.jars import VERSION
 from kgcomplete.graph.local import LocalServer
+from kgcomplete.graph.write import write
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Withheld
-from kgcomplete.settings import DEFAULTS
+from kgcomplete.settings import DEFAULTS, NEO4J_VERSIONS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+VERSION = os.environ.get("KGCOMPLETE_TEST_NEO4J", NEO4J_VERSIONS[0])
 # Small enough that a full batch of long suggestions does not fit.
 TRANSACTION_MEMORY = "24m"
 
@@ -47,7 +54,7 @@ def login(tmp_path_factory):
         with container.with_env("NEO4J_db_memory_transaction_max", TRANSACTION_MEMORY):
             yield Login(container.get_connection_url(), "neo4j", password)
     else:
-        server = LocalServer(tmp_path_factory.mktemp("neo4j"), brief=True)
+        server = LocalServer(tmp_path_factory.mktemp("neo4j"), brief=True, version=VERSION)
         try:
             yield server.start(config={"db.memory.transaction.max": TRANSACTION_MEMORY})
         finally:
@@ -94,7 +101,10 @@ def user_data(cypher):
     """Reads all that is not ours, in a form that can be compared."""
 
     def read():
-        nodes = cypher("MATCH (n) WHERE NOT n:KgcRun RETURN elementId(n), labels(n), properties(n)")
+        nodes = cypher(
+            "MATCH (n) WHERE NOT (n:KgcRun OR n:KgcDecision) "
+            "RETURN elementId(n), labels(n), properties(n)"
+        )
         edges = cypher(
             "MATCH (a)-[r]->(b) WHERE r.kgc_suggestion IS NULL "
             "RETURN elementId(r), elementId(a), type(r), elementId(b), properties(r)"
@@ -154,3 +164,68 @@ def write_tsv():
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def shop():
+    """Cypher for a property graph as a user would model it, with a little of everything missing.
+
+    Each shop's orders follow its own habits. Cities are served by carriers, several to a pair.
+    """
+    return (Path(__file__).parent / "shop.cypher").read_text().split(";\n")
+
+
+@pytest.fixture
+def queued(database):
+    """Puts handmade suggestions in the graph, and returns their ids."""
+
+    def put(*suggestions):
+        made = [replace(s, id=s.id_as(s.head, s.relation, s.tail)) for s in suggestions]
+        written = write(database, Queue(made, [], "m", secrets.token_hex(4), ""), "SUGGESTED")
+        assert written.skipped == {}
+        return [each.id for each in made]
+
+    return put
+
+
+@pytest.fixture(scope="session")
+def suggested():
+    """Makes a suggestion between `N` nodes. A value in a tuple is such a node's id."""
+
+    def term(value):
+        return node_term("N", {"id": value[0]}) if isinstance(value, tuple) else value_term(value)
+
+    def make(head, tail, adds=None, has=(), relation="R", confidence=0.9, **rest):
+        pairs = [[key, term(value), f"{key}: {value}"] for key, value in has]
+        addition = adds and [adds[0], term(adds[1]), f"{adds[0]}: {adds[1]}"]
+        ends = term((head,)), relation, term((tail,)), f"n{head}", f"n{tail}"
+        kind, text = "qualifier" if adds else "fact", f"n{head} {relation} n{tail}"
+        made = Suggestion("", kind, text, confidence, *ends, pairs, addition, None, ["Because."])
+        return replace(made, first_confidence=confidence, **rest)
+
+    return make
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs the installed command in an empty folder."""
+    for name in [name for name in os.environ if name.startswith(("NEO4J_", "KGCOMPLETE_S"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0, **variables):
+        command = ["kgcomplete", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+        assert done.returncode == code, done.stderr
+        return json.loads(done.stdout) if "--json" in arguments else done
+
+    return run
+
+
+@pytest.fixture
+def connected(run, database, login, monkeypatch):
+    for name in ("uri", "username", "password"):
+        monkeypatch.setenv(f"NEO4J_{name.upper()}", getattr(login, name))
+    return run

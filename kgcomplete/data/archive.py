@@ -7,6 +7,7 @@ zip's checksums expose damage, and a file is replaced only once its successor is
 import json
 import os
 import zipfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from kgcomplete.errors import StateError
 
 Tree = dict[str, Any]
 
-VERSIONS = {"snapshot": 1, "model": 1, "suggestions": 1}
+VERSIONS = {"snapshot": 2, "model": 2, "suggestions": 2}
 _MADE_BY = {"snapshot": "export", "model": "train", "suggestions": "suggest"}
 
 
@@ -42,7 +43,8 @@ def save(path: Path, kind: str, content: Tree) -> None:
         raise StateError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def load(path: Path, kind: str) -> Tree:
+def load(path: Path, kind: str, upgrades: Mapping[int, Callable[[Tree], Tree]] = {}) -> Tree:
+    """`upgrades` has, for each earlier version, a function to the next one."""
     advice = f"Run `kgcomplete {_MADE_BY[kind]}`"
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
@@ -61,4 +63,7 @@ def load(path: Path, kind: str) -> Tree:
             f"{path} has format version {header['version']}, and this release reads up to "
             f"{VERSIONS[kind]}. Upgrade kgcomplete."
         )
-    return header["content"]  # type: ignore[no-any-return]
+    tree: Tree = header["content"]
+    for version in range(header["version"], VERSIONS[kind]):
+        tree = upgrades[version](tree)
+    return tree

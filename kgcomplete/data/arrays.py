@@ -1,6 +1,6 @@
 """Small numpy tools: ragged arrays and hashes that are the same in every process."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Any
 
@@ -30,6 +30,13 @@ def rank_within(groups: NDArray[Any]) -> Ints:
     ranks = np.empty(len(groups), np.int64)
     ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
     return ranks
+
+
+def runs(groups: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each value that occurs, in order, with the indexes at which it does."""
+    order = np.argsort(groups, kind="stable")
+    values, starts = np.unique(groups[order], return_index=True)
+    return zip(values.tolist(), np.split(order, starts[1:]), strict=False)
 
 
 def find(haystack: NDArray[Any], needles: NDArray[Any]) -> Ints:

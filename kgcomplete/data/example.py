@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from itertools import combinations
 from random import Random
 
-from kgcomplete.data.snapshot import Snapshot, SnapshotBuilder
+from kgcomplete.data.builder import SnapshotBuilder
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.terms import Value, node_term, value_term
 
 _REGIONS = (

@@ -5,31 +5,45 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
-from kgcomplete.data.snapshot import SnapshotBuilder
+from kgcomplete.data.builder import SnapshotBuilder
 from kgcomplete.data.statements import MAX_QUALIFIERS
-from kgcomplete.data.terms import LOADED_LABEL, node_term
+from kgcomplete.data.terms import LOADED_LABEL, Value, node_term, value_term
 from kgcomplete.errors import InputError
 
 MAX_LINE = 1_000_000
 
-Row = tuple[str, Sequence[str]]
+
+class Typed(NamedTuple):
+    """A qualifier's value that is no entity's id."""
+
+    value: Value
+
+
+Row = tuple[str, Sequence[str | Typed]]
 """Where a row came from, for messages, and its fields."""
 
 
-def read_rows(path: Path) -> Iterator[Row]:
+def read_rows(path: Path) -> Iterator[tuple[str, list[str]]]:
     """The lines that hold something, without the padding that spreadsheets and editors add."""
+    for number, line in enumerate(read_lines(path), 1):
+        if line := line.rstrip():
+            yield f"{path}, line {number}", [field.strip() for field in line.split("\t")]
+
+
+def read_lines(path: Path) -> Iterator[str]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
-                where = f"{path}, line {number}"
                 if len(line) > MAX_LINE:
-                    raise InputError(f"{where}: longer than {MAX_LINE:,} characters.")
+                    raise InputError(f"{path}, line {number}: longer than {MAX_LINE:,} characters.")
                 if "\0" in line:
-                    raise InputError(f"{where}: not UTF-8 text. Save the file as UTF-8.")
-                if line := line.rstrip():
-                    yield where, [field.strip() for field in line.split("\t")]
+                    raise InputError(
+                        f"{path}, line {number}: not UTF-8 text. Save the file as UTF-8."
+                    )
+                yield line
     except UnicodeDecodeError as error:
         raise InputError(
             f"{path} is not UTF-8 text. Save it as UTF-8; a gzipped file's name must end in .gz."
@@ -65,15 +79,18 @@ def collect(
     def entity(key: str) -> int:
         return builder.entity(node_term(label, {"id": key}), named.get(key, key), (label,))
 
+    def value(field: str | Typed) -> int:
+        return entity(field) if isinstance(field, str) else builder.entity(value_term(field.value))
+
     for table, rows in tables.items():
         for where, fields in rows:
             _check(where, fields)
-            qualifiers = zip(fields[3::2], map(entity, fields[4::2]), strict=True)
-            builder.add(table, entity(fields[0]), fields[1], entity(fields[2]), qualifiers)
+            qualifiers = zip(map(str, fields[3::2]), map(value, fields[4::2]), strict=True)
+            builder.add(table, value(fields[0]), str(fields[1]), value(fields[2]), qualifiers)
     return builder
 
 
-def _check(where: str, fields: Sequence[str]) -> None:
+def _check(where: str, fields: Sequence[str | Typed]) -> None:
     if len(fields) < 3:
         raise InputError(
             f"{where}: expected head, relation and tail with tabs between them, "

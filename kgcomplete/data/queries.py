@@ -7,6 +7,7 @@ from typing import Literal, Self
 import numpy as np
 
 from kgcomplete.data.arrays import Hashes, Ints, mix, spread
+from kgcomplete.data.schema import Identity
 from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
 
 Blank = Literal["entity", "predicate"]
@@ -81,6 +82,12 @@ class Queries:
             return mix(whole - parts[slots], relation, places[slots])
         of_key = mix(whole - parts[slots], relation, KEY, asked.entities[slots])
         return np.where(asked.is_qualifier[slots], of_key, mix(whole, TAIL))
+
+
+def taken_answers(facts: Statements, identity: Identity) -> "KnownAnswers":
+    """A fact that exists with any other qualifiers is no new answer to its bare identity."""
+    bare = identity.of(facts)
+    return KnownAnswers(Statements.concat([facts, bare.take(bare.sizes < facts.sizes)]))
 
 
 class KnownAnswers:

@@ -1,24 +1,47 @@
-"""A graph's statements at one moment, and the builder that puts them in a canonical order."""
+"""A graph's statements at one moment."""
 
-from array import array
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import astuple, dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from kgcomplete.data import archive
-from kgcomplete.data.arrays import Ints
+from kgcomplete.data.arrays import Mask
+from kgcomplete.data.schema import Identity, Schema
 from kgcomplete.data.statements import Statements
-from kgcomplete.data.terms import display, plain
 from kgcomplete.data.vocabulary import Vocabulary
 
-_TABLES = ("facts", "negated", "decided")
+TABLES = (
+    "facts",
+    "negated",
+    "decided_facts",
+    "decided_qualifiers",
+    "traits",
+    "headless",
+    "tailless",
+)
 
 
 def _none() -> Statements:
     return Statements.build(())
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A verdict that someone gave on one suggestion, with the confidence that it had before any."""
+
+    kind: str
+    name: str
+    """Its relation, or its qualifier's key."""
+    head: str
+    answer: str
+    confidence: float
+    missing_share: float | None
+    """As set for that run."""
+    accepted: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,110 +50,108 @@ class Snapshot:
     Attributes:
         facts: What the graph holds to be true. Only these are learned from.
         negated: What the graph holds to be false.
-        decided: Suggestions that someone accepted or rejected. A row with a qualifier stands for
-            that qualifier on that triple, and a row with none for the fact.
-        places: Where each fact lives: the entity number of the node that stands for it, or -1 for
-            the relationship between its ends that has its type and qualifiers. None if all are -1.
+        decided_facts, decided_qualifiers: Suggestions that someone accepted or rejected. Each of
+            the latter is a triple with a place, and that one qualifier.
+        traits: Node properties and labels, each as a node, a given predicate and a value.
+        headless, tailless: Intermediate nodes that lack an end. The other end stands in for it.
+        hub_nodes: The terms of the intermediate nodes that have a key. Places are their hashes.
         source: The id of the database that it came from; empty for files.
         left_out: How many things were not read, by reason.
+        omitted: The labels, types and properties that are not used, each with its reason.
     """
 
     vocabulary: Vocabulary
     facts: Statements
     negated: Statements = field(default_factory=_none)
-    decided: Statements = field(default_factory=_none)
-    places: Ints | None = None
+    decided_facts: Statements = field(default_factory=_none)
+    decided_qualifiers: Statements = field(default_factory=_none)
+    traits: Statements = field(default_factory=_none)
+    headless: Statements = field(default_factory=_none)
+    tailless: Statements = field(default_factory=_none)
+    hub_nodes: list[str] = field(default_factory=list)
+    schema: Schema = field(default_factory=Schema)
+    judged: list[Judged] = field(default_factory=list)
     source: str = ""
     left_out: dict[str, int] = field(default_factory=dict)
+    omitted: list[str] = field(default_factory=list)
+
+    @cached_property
+    def identity(self) -> Identity:
+        """What a suggested fact must name. A range cannot identify one."""
+        keys = {
+            relation: [key for key in own if key not in self.schema.ranged]
+            for relation, own in self.schema.identity.items()
+        }
+        return Identity.named(keys, self.vocabulary.predicates)
+
+    @cached_property
+    def is_given(self) -> Mask:
+        """The facts that only inform the model."""
+        return self.vocabulary.is_given[self.facts.relations]
 
     def with_facts(self, facts: Statements) -> "Snapshot":
         """The same vocabulary and verdicts around other facts, to learn or to test on."""
-        return replace(self, facts=facts, places=None)
+        return replace(self, facts=facts)
+
+    def changed(self, change: Callable[[Statements], Statements], **fields: Any) -> "Snapshot":
+        """With the same change made to every table."""
+        tables: dict[str, Any] = {name: change(getattr(self, name)) for name in TABLES}
+        return replace(self, **tables | fields)
 
     def aligned(self, earlier: Vocabulary) -> "Snapshot":
         """The same snapshot, renumbered so that a model trained on `earlier` can read it."""
         vocabulary, entities, predicates = self.vocabulary.extending(earlier)
-        tables = {name: getattr(self, name).recoded(entities, predicates) for name in _TABLES}
-        places = None if self.places is None else np.append(entities, -1)[self.places]
-        return replace(self, vocabulary=vocabulary, places=places, **tables)
+        return self.changed(lambda rows: rows.recoded(entities, predicates), vocabulary=vocabulary)
+
+    def compacted(self, nodes: Mask) -> "Snapshot":
+        """Keep these entities and all that some statement holds, and number them by their text.
+
+        A verdict adds nothing, so that it cannot sway training: one that would, is dropped.
+        """
+        held = Statements.concat([self.facts, self.traits, self.headless, self.tailless])
+        vocabulary, entities, predicates = self.vocabulary.narrowed(
+            np.union1d(held.entities, np.flatnonzero(nodes)), np.unique(held.roles // 3)
+        )
+
+        def recoded(rows: Statements) -> Statements:
+            lost = (entities[rows.entities] < 0) | (predicates[rows.roles // 3] < 0)
+            if lost.any():
+                rows = rows.take(np.bincount(rows.owners[lost], minlength=len(rows)) == 0)
+            return rows.recoded(entities, predicates)
+
+        return self.changed(recoded, vocabulary=vocabulary)
+
+    def to_tree(self) -> archive.Tree:
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {
+            **{name: _columns(getattr(self, name)) for name in TABLES},
+            "vocabulary": self.vocabulary.to_tree(),
+            "schema": self.schema.to_tree(),
+            "judged": [astuple(each) for each in self.judged],
+        }
 
     def save(self, path: Path) -> None:
-        content = {name: _columns(getattr(self, name)) for name in _TABLES}
-        rest = {"places": self.places, "source": self.source, "left_out": self.left_out}
-        archive.save(path, "snapshot", {"vocabulary": self.vocabulary.to_tree(), **content, **rest})
+        archive.save(path, "snapshot", self.to_tree())
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        tree = archive.load(path, "snapshot")
+        tree = archive.load(path, "snapshot", {1: _from_version_1})
+        tree.update({name: Statements(**tree[name]) for name in TABLES if name in tree})
         tree["vocabulary"] = Vocabulary.from_tree(tree["vocabulary"])
-        tree.update({name: Statements(**tree[name]) for name in _TABLES})
+        tree["schema"] = Schema.from_tree(tree["schema"])
+        tree["judged"] = [Judged(*row) for row in tree["judged"]]
         return cls(**tree)
 
 
 def _columns(statements: Statements) -> archive.Tree:
-    return {name: getattr(statements, name) for name in ("offsets", "roles", "entities")}
+    return {each.name: getattr(statements, each.name) for each in fields(statements)}
 
 
-class SnapshotBuilder:
-    """Collects statements in any order, into named tables, and numbers everything by its text."""
-
-    def __init__(self) -> None:
-        self.entities: dict[str, int] = {}
-        self.predicates: dict[str, int] = {}
-        self.predicate_names: dict[str, str] = {}
-        self._names: list[str] = []
-        self._labels: list[tuple[str, ...]] = []
-        self._tables: dict[str, tuple[array[int], array[int]]] = {}
-
-    def entity(self, term: str, name: str | None = None, labels: tuple[str, ...] = ()) -> int:
-        """The entity's number while building. Name and labels count when it is first seen."""
-        number = self.entities.setdefault(term, len(self._names))
-        if number == len(self._names):
-            self._names.append(display(plain(term)) if name is None else name)
-            self._labels.append(labels)
-        return number
-
-    def add(
-        self,
-        table: str,
-        head: int,
-        relation: str,
-        tail: int,
-        qualifiers: Iterable[tuple[str, int]] = (),
-    ) -> None:
-        if table not in self._tables:
-            self._tables[table] = array("q"), array("q")
-        triples, pairs = self._tables[table]
-        known = self.predicates
-        for key, value in qualifiers:
-            pairs.extend((len(triples) // 3, known.setdefault(key, len(known)), value))
-        triples.extend((head, known.setdefault(relation, len(known)), tail))
-
-    def tables(self) -> tuple[Vocabulary, dict[str, Statements]]:
-        """The vocabulary, and every table that has statements, in canonical order."""
-        terms, entity_order, entities = _sorted(list(self.entities))
-        predicates, _, predicate_codes = _sorted(list(self.predicates))
-        label_sets = {labels: at for at, labels in enumerate(sorted(set(self._labels)))}
-        vocabulary = Vocabulary(
-            terms,
-            [self._names[old] for old in entity_order],
-            np.array([label_sets[self._labels[old]] for old in entity_order], np.int32),
-            [list(labels) for labels in label_sets],
-            predicates,
-            [self.predicate_names.get(predicate, predicate) for predicate in predicates],
-        )
-        return vocabulary, {
-            name: Statements.build(*rows).recoded(entities, predicate_codes).in_order()
-            for name, rows in self._tables.items()
-        }
-
-    def snapshot(self) -> Snapshot:
-        vocabulary, tables = self.tables()
-        facts, negated, decided = (tables.get(name, _none()) for name in _TABLES)
-        return Snapshot(vocabulary, facts, negated, decided)
-
-
-def _sorted(texts: Sequence[str]) -> tuple[list[str], list[int], Ints]:
-    """The texts in order, the old number of each, and the new number of each old one."""
-    order = sorted(range(len(texts)), key=texts.__getitem__)
-    return [texts[old] for old in order], order, np.argsort(np.array(order, np.int64))
+def _from_version_1(tree: archive.Tree) -> archive.Tree:
+    """It had one table of decisions, and no place was ever set."""
+    decided, _ = Statements(**tree.pop("decided")), tree.pop("places")
+    return tree | {
+        "decided_facts": _columns(decided.take(decided.sizes == 2)),
+        "decided_qualifiers": _columns(decided.take(decided.sizes > 2)),
+        "schema": Schema().to_tree(),
+        "judged": [],
+    }

@@ -6,7 +6,7 @@ three roles: `3 * p + HEAD`, `3 * p + TAIL` and `3 * p + KEY`.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,11 +21,16 @@ MAX_QUALIFIERS = 256
 
 @dataclass(frozen=True, eq=False)
 class Statements:
-    """Statement `i` owns the slots from `offsets[i]` up to `offsets[i + 1]`."""
+    """Statement `i` owns the slots from `offsets[i]` up to `offsets[i + 1]`.
+
+    A statement's place is a hash of what tells it from parallel ones: its identifying qualifiers,
+    or the key of the node that stands for it. It is 0 where nothing does. None means all are.
+    """
 
     offsets: Ints
     roles: Ints
     entities: Ints
+    places: Hashes | None = None
 
     @classmethod
     def build(cls, triples: ArrayLike, qualifiers: ArrayLike = ()) -> Self:
@@ -48,6 +53,9 @@ class Statements:
             offsets_of(np.concatenate([part.sizes for part in parts])),
             np.concatenate([part.roles for part in parts]),
             np.concatenate([part.entities for part in parts]),
+            np.concatenate([part.all_places for part in parts])
+            if any(part.places is not None for part in parts)
+            else None,
         )
 
     def __len__(self) -> int:
@@ -57,6 +65,14 @@ class Statements:
     def starts(self) -> Ints:
         """Each statement's head slot. Its tail slot is the next one."""
         return self.offsets[:-1]
+
+    @property
+    def lasts(self) -> Ints:
+        return self.offsets[1:] - 1
+
+    @property
+    def all_places(self) -> Hashes:
+        return np.zeros(len(self), np.uint64) if self.places is None else self.places
 
     @cached_property
     def sizes(self) -> Ints:
@@ -100,24 +116,35 @@ class Statements:
         """The statements at these row numbers, or where this mask holds."""
         chosen = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.int64)
         _, slots = self.slots_of(chosen)
-        return Statements(offsets_of(self.sizes[chosen]), self.roles[slots], self.entities[slots])
+        places = None if self.places is None else self.places[chosen]
+        return self._of_slots(offsets_of(self.sizes[chosen]), slots, places)
+
+    def _of_slots(self, offsets: Ints, slots: Ints | Mask, places: Hashes | None) -> "Statements":
+        return Statements(offsets, self.roles[slots], self.entities[slots], places)
+
+    def reversed(self) -> "Statements":
+        """The same statements, with head and tail swapped."""
+        entities = self.entities.copy()
+        entities[self.starts], entities[self.starts + 1] = self.tails, self.heads
+        return replace(self, entities=entities)
 
     def without_qualifiers(self, slots: Mask) -> "Statements":
         """The same statements, less the qualifiers among the marked slots."""
         keep = ~(slots & self.is_qualifier)
         sizes = np.bincount(self.owners[keep], minlength=len(self))
-        return Statements(offsets_of(sizes), self.roles[keep], self.entities[keep])
+        return self._of_slots(offsets_of(sizes), keep, self.places)
 
     def with_qualifier(self, keys: Ints, values: Ints) -> "Statements":
         """The same statements, each with one more qualifier in its last slot."""
         added = np.column_stack([np.arange(len(self)), keys, values])
-        return Statements.build(self.triples, np.concatenate([self.qualifiers, added]))
+        longer = Statements.build(self.triples, np.concatenate([self.qualifiers, added]))
+        return replace(longer, places=self.places)
 
     def recoded(self, entities: Ints, predicates: Ints) -> "Statements":
         """The same statements under other numberings, each indexed by the present numbers."""
         roles = 3 * predicates[self.roles // 3] + self.roles % 3
-        return Statements(
-            self.offsets, roles.astype(np.int32), entities[self.entities].astype(np.int32)
+        return replace(
+            self, roles=roles.astype(np.int32), entities=entities[self.entities].astype(np.int32)
         )
 
     def total(self, per_slot: Hashes) -> Hashes:
@@ -134,12 +161,13 @@ class Statements:
         return mix(self.heads, self.relations, self.tails)
 
     def qualifier_keys(self) -> Hashes:
-        """For each slot: equal for the same role and entity on the same triple."""
-        return mix(self.triple_keys()[self.owners], self.roles, self.entities)
+        """For each slot: equal for the same role and entity on the same triple and place."""
+        return mix((self.triple_keys() + self.all_places)[self.owners], self.roles, self.entities)
 
     def in_order(self) -> "Statements":
         """Sort each statement's qualifiers, then the statements."""
         position = np.where(self.is_qualifier, self.roles + 2, self.roles % 3)
         slots = np.lexsort((self.entities, position, self.owners))
-        tidy = Statements(self.offsets, self.roles[slots], self.entities[slots])
-        return tidy.take(np.lexsort((tidy.content_keys(), tidy.tails, tidy.relations, tidy.heads)))
+        tidy = self._of_slots(self.offsets, slots, self.places)
+        keys = tidy.all_places, tidy.content_keys(), tidy.tails, tidy.relations, tidy.heads
+        return tidy.take(np.lexsort(keys))

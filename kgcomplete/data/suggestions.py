@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from kgcomplete.data import archive
+from kgcomplete.data.schema import Hub
+from kgcomplete.data.snapshot import Judged
 from kgcomplete.data.terms import digest
 
 Kind = Literal["fact", "qualifier"]
+KINDS: tuple[Kind, ...] = ("fact", "qualifier")
 
 
-def suggestion_id(head: str, relation: str, tail: str, *key_and_value: str) -> str:
-    """From the terms of a fact's identity, and a qualifier's key and term."""
-    return digest([head, relation, tail, *key_and_value])
+def suggestion_id(head: str, relation: str, tail: str, *rest: str) -> str:
+    """From the terms of a statement's identity, and a qualifier's key and term."""
+    return digest([head, relation, tail, *rest])
 
 
 @dataclass(frozen=True)
@@ -22,8 +25,19 @@ class Suggestion:
         head, tail: The terms of the two ends.
         qualifiers: Rows of key, term and display text. For a fact, its likely qualifiers. For a
             qualifier, those that its statement has, which tell it from parallel ones.
-        addition: For a qualifier, its own key, term and display text.
+        addition: For a qualifier or a missing role, its own key, term and display text.
         mirror: For a fact, the relation that says the same from tail to head, if there is one.
+        evidence: What the reasons cite: rows of head term, relation and tail term, then the names
+            of those three.
+        identity: The keys among `qualifiers` that are part of the statement's identity.
+        keys: The properties that were read of its relation. None means all.
+        is_alone: Whether no other statement had the identity of the qualified one.
+        is_one_of_many: Whether its key may have several values on one statement.
+        is_either_way: Whether a fact exists if its reverse does.
+        hub: The fields of a `Hub`, if the statement is an intermediate node.
+        node: That node's term, if it exists and has a key.
+        first_confidence, missing_share: The confidence before verdicts corrected it, and the
+            share that had been set.
     """
 
     id: str
@@ -39,6 +53,59 @@ class Suggestion:
     addition: list[str] | None
     mirror: str | None
     reasons: list[str]
+    evidence: list[list[str]] = field(default_factory=list)
+    identity: list[str] = field(default_factory=list)
+    keys: list[str] | None = None
+    is_alone: bool = False
+    is_one_of_many: bool = False
+    is_either_way: bool = False
+    hub: dict[str, Any] | None = None
+    node: str | None = None
+    first_confidence: float | None = None
+    missing_share: float | None = None
+
+    @property
+    def shape(self) -> Hub | None:
+        return Hub(**self.hub) if self.hub else None
+
+    @property
+    def roles(self) -> list[str]:
+        """The keys that are relationships of the intermediate node."""
+        return [self.hub["head"], self.hub["tail"], *self.hub["roles"]] if self.hub else []
+
+    @property
+    def role(self) -> str | None:
+        """The role that it adds to an intermediate node, if it does."""
+        return self.addition[0] if self.addition and self.addition[0] in self.roles else None
+
+    @property
+    def identifying(self) -> list[tuple[str, str]]:
+        return sorted((key, term) for key, term, _ in self.qualifiers if key in self.identity)
+
+    @property
+    def nodes(self) -> list[str]:
+        """The terms of the nodes that it links."""
+        pairs = [*self.qualifiers, *filter(None, [self.addition])]
+        return [self.head, self.tail, *(term for key, term, _ in pairs if key in self.roles)]
+
+    def id_as(self, head: str, relation: str, tail: str) -> str:
+        """The id that it has on a triple: its own, or its mirror."""
+        place = [self.node] if self.node else [part for pair in self.identifying for part in pair]
+        return suggestion_id(head, relation, tail, *place, *(self.addition or [])[:2])
+
+    def judged(self, accepted: bool) -> Judged | None:
+        """None if it is too old to know the confidence that it began with."""
+        if self.first_confidence is None:
+            return None
+        kind, name, answer = "fact", self.relation, self.tail
+        if self.addition and self.role not in self.roles[:2]:
+            kind, name, answer = "qualifier", *self.addition[:2]
+        known = self.first_confidence, self.missing_share, accepted
+        return Judged(kind, name, self.head, answer, *known)
+
+    @property
+    def mirror_id(self) -> str | None:
+        return self.mirror and self.id_as(self.tail, self.mirror, self.head)
 
 
 @dataclass(frozen=True)
@@ -48,6 +115,7 @@ class Queue:
         scope: The relations that were scored. Pending suggestions of others are left alone.
         source: The id of the database that the snapshot came from; empty for files.
         notes: What a reader should know about what was not suggested.
+        account: The run's figures, for the report.
     """
 
     suggestions: list[Suggestion]
@@ -56,6 +124,7 @@ class Queue:
     run: str
     source: str
     notes: list[str] = field(default_factory=list)
+    account: dict[str, Any] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
         rows = [vars(suggestion) for suggestion in self.suggestions]
@@ -63,6 +132,6 @@ class Queue:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        tree = archive.load(path, "suggestions")
+        tree = archive.load(path, "suggestions", {1: dict})  # Version 2 only adds fields.
         tree["suggestions"] = [Suggestion(**row) for row in tree["suggestions"]]
         return cls(**tree)

@@ -8,9 +8,11 @@ A term is a compact JSON array of one of these forms:
 
 A value is a string, integer, float or boolean, or `{"type": ..., "value": ...}` for Neo4j's
 temporal and spatial types. So `7`, `7.0`, `"7"` and `"007"` are four terms.
+Two more types are our own: a RANGE holds its two bounds, and UNREAD says what was too big to read.
 """
 
 import json
+import re
 from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
@@ -34,6 +36,20 @@ def value_term(value: Value) -> str:
     return _encode(["value", value])
 
 
+def between(low: Value, high: Value) -> Value:
+    return {"type": "RANGE", "value": [low, high]}
+
+
+def bounds(value: Value) -> list[Value] | None:
+    """The two ends, if this is a range."""
+    return value["value"] if isinstance(value, dict) and value["type"] == "RANGE" else None
+
+
+def unread(value: Value) -> str:
+    """What this stands in for, such as "an embedding"; empty for a real value."""
+    return value["value"] if isinstance(value, dict) and value["type"] == "UNREAD" else ""
+
+
 def digest(content: object) -> str:
     """Twenty hex digits that stand for any JSON content."""
     return blake2b(_encode(content).encode(), digest_size=10).hexdigest()
@@ -41,6 +57,15 @@ def digest(content: object) -> str:
 
 def is_value(term: str) -> bool:
     return term.startswith('["value"')
+
+
+def is_integer(text: str) -> bool:
+    """Whether this is how Neo4j would spell one."""
+    return bool(re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", text))
+
+
+def is_unread(term: str) -> bool:
+    return term.startswith('["value",{"type":"UNREAD"')
 
 
 def is_ambiguous(term: str) -> bool:
@@ -63,6 +88,8 @@ def plain(term: str) -> Value:
 
 def display(value: Value) -> str:
     """A value as a person reads it."""
+    if ends := bounds(value):
+        return " to ".join(map(display, ends))
     if isinstance(value, dict):
         inner = value["value"]
         return inner if isinstance(inner, str) else f"point({_encode(inner)})"

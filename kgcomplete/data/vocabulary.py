@@ -1,6 +1,7 @@
 """What the integers in statements stand for."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self, TypeVar
@@ -14,6 +15,9 @@ from kgcomplete.data.statements import Statements
 
 _Item = TypeVar("_Item")
 
+GIVEN = "kgc_given:"
+"""Starts the name of a predicate that only informs the model, such as a node property."""
+PROPERTY = f"{GIVEN}."
 ABSENT = -1
 """The label set of an entity that a model knows and the graph no longer has."""
 
@@ -46,6 +50,58 @@ class Vocabulary:
         return np.fromiter(map(terms.is_value, self.terms), bool, len(self.terms))
 
     @cached_property
+    def is_given(self) -> Mask:
+        return np.array([predicate.startswith(GIVEN) for predicate in self.predicates], bool)
+
+    @cached_property
+    def entity_numbers(self) -> dict[str, int]:
+        return {term: number for number, term in enumerate(self.terms)}
+
+    @cached_property
+    def predicate_numbers(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.predicates)}
+
+    def numbers_of(self, predicates: Iterable[str]) -> Ints:
+        """The numbers of those of these predicates that it has."""
+        known = self.predicate_numbers
+        return np.array([known[name] for name in predicates if name in known], np.int64)
+
+    def labelled(self, labels: Iterable[str]) -> Mask:
+        """The entities that have any of these labels."""
+        wanted = set(labels)
+        sets = np.array([*(not wanted.isdisjoint(own) for own in self.label_sets), False])
+        return sets[self.label_set_of]
+
+    def with_values(self, values: Iterable[str], predicates: dict[str, str]) -> "Vocabulary":
+        """With these terms, and these predicates and their names, at the end where they are new."""
+        new = [term for term in dict.fromkeys(values) if term not in self.entity_numbers]
+        named = {p: name for p, name in predicates.items() if p not in self.predicate_numbers}
+        sets = self.label_sets + [[]] * ([] not in self.label_sets and len(new) > 0)
+        return Vocabulary(
+            self.terms + new,
+            self.names + [terms.display(terms.plain(term)) for term in new],
+            np.append(self.label_set_of, np.int32([sets.index([]) for _ in new])),  # type: ignore[arg-type]
+            sets,
+            self.predicates + list(named),
+            self.predicate_names + list(named.values()),
+        )
+
+    def narrowed(self, entities: Ints, predicates: Ints) -> tuple["Vocabulary", Ints, Ints]:
+        """Only these, in the order of their text. Also returns each old number's new one, or -1."""
+        kept = sorted(entities.tolist(), key=self.terms.__getitem__)
+        chosen = sorted(predicates.tolist(), key=self.predicates.__getitem__)
+        sets = sorted(set(self.label_set_of[kept].tolist()), key=self.label_sets.__getitem__)
+        narrow = Vocabulary(
+            [self.terms[old] for old in kept],
+            [self.names[old] for old in kept],
+            _inverse(sets, len(self.label_sets))[self.label_set_of[kept]].astype(np.int32),
+            [self.label_sets[old] for old in sets],
+            [self.predicates[old] for old in chosen],
+            [self.predicate_names[old] for old in chosen],
+        )
+        return narrow, _inverse(kept, self.n_entities), _inverse(chosen, self.n_predicates)
+
+    @cached_property
     def distinct_names(self) -> list[str]:
         """The names, each with its node's key if another node has the same one."""
         times = Counter(
@@ -75,8 +131,8 @@ class Vocabulary:
         """A hash of each whole statement that does not depend on the numbering."""
         return statements.total(self.slot_hashes(statements))
 
-    def identity_hashes(self, statements: Statements) -> Hashes:
-        """A hash of each statement's identity that does not depend on the numbering."""
+    def triple_hashes(self, statements: Statements) -> Hashes:
+        """A hash of each statement's triple that does not depend on the numbering."""
         slots = self.slot_hashes(statements)
         return mix(slots[statements.starts], slots[statements.starts + 1])
 
@@ -110,6 +166,12 @@ class Vocabulary:
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
         return cls(**tree)
+
+
+def _inverse(order: list[int], size: int) -> Ints:
+    numbers = np.full(size, -1)
+    numbers[order] = np.arange(len(order))
+    return numbers
 
 
 def _append(earlier: list[_Item], present: list[_Item]) -> tuple[list[_Item], Ints]:

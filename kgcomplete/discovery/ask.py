@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Ints
+from kgcomplete.data.arrays import Ints, mix
 from kgcomplete.data.queries import Blank, Queries
 from kgcomplete.data.statements import HEAD, KEY, MAX_QUALIFIERS, TAIL, Statements
 from kgcomplete.data.wording import statement_words
@@ -81,10 +81,18 @@ class Asker:
                 raise InputError(f"{name!r} is newer than the model. Run `kgcomplete train` first.")
         roles = [3 * (p or 0) + min(slot, KEY) for slot, p in enumerate(predicates)]
         entities = [
-            0 if text == BLANK else self.lookup.entity(text, None if predicate is None else role)
+            0 if text == BLANK else self._entity(text, None if predicate is None else role)
             for text, predicate, role in zip(elements[::2], predicates, roles, strict=True)
         ]
         return Statements(np.array([0, len(roles)]), np.int32(roles), np.int32(entities))  # type: ignore[arg-type]
+
+    def _entity(self, text: str, role: int | None) -> int:
+        """A number or a date under a key with ranges means the range that it falls in."""
+        words = self.snapshot.vocabulary
+        scale = role and self.trained.view.scales.by_key.get(words.predicates[role // 3])
+        if scale and (step := scale.step_of_text(text)) in words.entity_numbers:
+            return words.entity_numbers[step]
+        return self.lookup.entity(text, role)
 
     def _known(self, query: Queries) -> Ints:
         """The answers given by facts that hold all the rest, and perhaps further qualifiers."""
@@ -110,7 +118,7 @@ class Asker:
         repeated = query[np.zeros(len(entities), int)]
         new = (chances > 0) & ~np.isin(entities, known)
         new &= self.finder.constraints.fit(repeated.roles, entities)
-        new &= ~self._denied(repeated.filled(entities))
+        new &= ~self.finder.constraints.is_negated(repeated.filled(entities))
         chances = chances / max(chances[new].sum(), 1e-30)
         entities, chances = entities[new][:count], chances[new][:count]
         filled = query[np.zeros(len(entities), int)].filled(entities)
@@ -120,7 +128,7 @@ class Asker:
             return words.names[entity], terms.plain(words.terms[entity])
 
         answers = [Answer(*named(entity), 1.0, True) for entity in known[:count]] + [
-            Answer(*named(entity), float(chance), False, why)
+            Answer(*named(entity), float(chance), False, [reason.text for reason in why])
             for entity, chance, why in zip(entities, chances, reasons, strict=True)
         ]
         shown = np.concatenate([known[:count], entities])
@@ -129,7 +137,9 @@ class Asker:
     def _predicates(self, query: Queries, count: int) -> list[Answer]:
         words, known = self.snapshot.vocabulary, self._known(query)
         roles = 3 * np.arange(words.n_predicates) + min(int(query.slots[0]), KEY)
-        new = np.setdiff1d(np.flatnonzero(np.isin(roles, self.snapshot.facts.roles)), known)
+        new = np.setdiff1d(
+            np.flatnonzero(np.isin(roles, self.snapshot.facts.roles) & ~words.is_given), known
+        )
         chances = to_numpy(checked(self.model.score(query))[0, new].softmax(0))
         best = np.argsort(-chances, kind="stable")[:count]
         shown = np.concatenate([known, new[best]])
@@ -139,37 +149,50 @@ class Asker:
         ]
         return self._with_scores(answers, query[np.zeros(len(shown), int)].filled(shown))
 
-    def _denied(self, statements: Statements) -> np.ndarray:
-        return np.isin(statements.triple_keys(), self.snapshot.negated.triple_keys())
-
     def _likelihood(self, statement: Statements) -> Answer:
-        """The triple's confidence, times the chance of each value that the graph does not give."""
-        text = statement_words(self.snapshot.vocabulary, statement, 0)
-        triple = Statements.build(statement.triples)
-        whole, bare = (Queries(each, np.array([TAIL])) for each in (statement, triple))
+        """The fact's confidence, times the chance of each value that the graph does not give."""
+        text, identity = (
+            statement_words(self.snapshot.vocabulary, statement, 0),
+            self.snapshot.identity,
+        )
+        fact = identity.of(statement)
+        whole, bare = (Queries(each, np.array([TAIL])) for each in (statement, fact))
         if whole.answers[0] in self._known(whole):
             return Answer(text, None, 1.0, True)
-        if self._denied(triple)[0]:
+        if self.finder.constraints.is_negated(fact)[0]:
             return Answer(text, None, 0.0, False, ["The graph negates it."])
-        values = Queries(statement, np.arange(2, len(statement.roles)))
+        values = Queries(statement, np.flatnonzero(~identity.marks(statement)))
         if bare.answers[0] in self._known(bare):
             facts, probability = self.snapshot.facts, 1.0
-            values = values[~np.isin(statement.qualifier_keys()[2:], facts.qualifier_keys())]
+            same = facts.take(identity.keys(facts) == identity.keys(fact))
+            had = np.isin(mix(values.roles, values.answers), mix(same.roles, same.entities))
+            values = values[~had]
             reasons = [why for each in self.model.explain(values) for why in each]
         else:
-            probability, reasons = self._confidence(triple), self.model.explain(bare)[0]
+            probability, reasons = self._confidence(fact), self.model.explain(bare)[0]
         if len(values):
             probability *= float(np.exp(self.model.weigh(values).log_chances.sum()))
-        return Answer(text, None, probability, False, reasons)
+        return Answer(text, None, probability, False, [reason.text for reason in reasons])
 
-    def _confidence(self, triple: Statements) -> float:
-        if triple.roles[HEAD] not in self.trained.vouched:
-            why = [v.refusal for v in self.trained.verdicts if v.group == triple.roles[HEAD]]
+    def _confidence(self, fact: Statements) -> float:
+        identity, trained = self.snapshot.identity, self.trained
+        own = [v for v in trained.verdicts if v.group == fact.roles[HEAD]]
+        if not own or own[0].refusal or trained.search_of(own[0]) not in trained.confidence:
             raise NoDataError(
                 "The backtest cannot vouch for this relation, so there is no probability to give: "
-                f"{why[0] if why else 'it has no facts'}."
+                f"{(own and own[0].refusal) or 'the model has no facts of it in this form'}."
             )
-        found = self.finder.facts_at(triple.entities, triple.roles, _CONSIDERED, 2 * _CONSIDERED)
-        found = found.take(found.statements.triple_keys() == triple.triple_keys())
-        allowed = self.finder.constraints.allow_facts(found.statements)
-        return float(self.trained.confidence["fact"].of(found.take(allowed)).sum())
+        if not identity.is_whole(fact)[0]:
+            keys = identity.pairs[identity.pairs[:, 0] == fact.relations[0], 1]
+            needed = " and ".join(f"{self.snapshot.vocabulary.predicates[key]}=…" for key in keys)
+            raise InputError(f"This relation has parallel facts. Say which one, with {needed}.")
+        if identity.covers(fact)[0]:
+            found = self.finder.keyed_at(
+                Queries(fact, np.array([HEAD, TAIL])), _CONSIDERED, 2 * _CONSIDERED
+            )
+        else:
+            found = self.finder.facts_at(fact.entities, fact.roles, _CONSIDERED, 2 * _CONSIDERED)
+        found = found.take(identity.keys(found.statements) == identity.keys(fact))
+        found = found.take(self.finder.constraints.allow_facts(found.statements))
+        first = trained.confidence[trained.search_of(own[0])].of(found)
+        return float(trained.corrected(found, first).sum())

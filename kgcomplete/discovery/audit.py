@@ -7,6 +7,7 @@ from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
+from kgcomplete.data.view import View
 from kgcomplete.discovery.backtest import require_enough
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.runtime import Runtime
@@ -40,9 +41,10 @@ def corrupted(facts: Statements, rows: Ints, rng: np.random.Generator) -> tuple[
     return rows[new], fakes.take(new)
 
 
-def doubts(snapshot: Snapshot, settings: Settings, runtime: Runtime) -> Floats:
+def doubts(exact: Snapshot, settings: Settings, runtime: Runtime) -> Floats:
     """For each fact, the chance that it is wrong, from how well it passes for a planted error."""
-    require_enough(snapshot)
+    require_enough(exact)
+    snapshot = View.of(exact).seen
     facts = snapshot.facts
     draw = draws(snapshot, settings.assumed_share, f"audit {runtime.seed}")
     rounds, odds = (draw * _MODELS * _ROUNDS).astype(int), np.zeros(len(facts))
@@ -56,7 +58,7 @@ def doubts(snapshot: Snapshot, settings: Settings, runtime: Runtime) -> Floats:
                 model.observe(snapshot.with_facts(facts.take(rounds != number)))
                 rows = np.flatnonzero(rounds == number)
                 odds[rows] = _odds_wrong(model, facts, rows, runtime.rng(f"audit {number}"))
-    return expit(odds + logit(WRONG_SHARE))
+    return expit(odds[: len(exact.facts)] + logit(WRONG_SHARE))
 
 
 def _odds_wrong(model: Model, facts: Statements, rows: Ints, rng: np.random.Generator) -> Floats:

@@ -1,6 +1,7 @@
 """Training for suggestions: fit a model on most of the graph, and test it on the rest."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -8,20 +9,24 @@ import numpy as np
 
 from kgcomplete.data import archive
 from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.plural import counted
+from kgcomplete.data.schema import role_name
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import HEAD, Statements
+from kgcomplete.data.statements import HEAD, KEY
+from kgcomplete.data.view import Scales, View
 from kgcomplete.data.vocabulary import Vocabulary
-from kgcomplete.data.wording import counted
 from kgcomplete.discovery import verdicts
-from kgcomplete.discovery.candidates import Finder, OpenSlots
+from kgcomplete.discovery.candidates import SEARCHES, Candidates, Finder, OpenSlots
 from kgcomplete.discovery.confidence import HIDDEN, MIN_HITS, Confidence
+from kgcomplete.discovery.ends import Ends
+from kgcomplete.discovery.recalibration import Recalibration
 from kgcomplete.discovery.verdicts import Verdict
-from kgcomplete.errors import InputError, NoDataError, StateError
+from kgcomplete.errors import NoDataError, StateError, require_known
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Twins, Withheld
 from kgcomplete.models.base import Brief, Model
 from kgcomplete.models.registry import REGISTRY
-from kgcomplete.settings import Settings, did_you_mean
+from kgcomplete.settings import Settings
 
 MIN_PAIRS = 30
 
@@ -35,10 +40,34 @@ class Trained:
     """What the model was trained on. The snapshot in its view may have more."""
     slots: OpenSlots
     confidence: dict[str, Confidence]
-    """For each kind of suggestion that the backtest could fit one for."""
+    """For each search that the backtest could fit one for."""
     verdicts: list[Verdict]
     inferred_share: float
     """The missing share of facts if the graph's mirrors set it, or else 0."""
+    view: View
+    ends: Ends | None
+    stated_shares: dict[str, float]
+    """The missing shares that were set: by name, and under "" for all."""
+
+    def stated_share(self, name: str) -> float | None:
+        return self.stated_shares.get(name, self.stated_shares.get(""))
+
+    def search_of(self, verdict: Verdict) -> str:
+        return (
+            "keyed"
+            if verdict.group in 3 * self.model.snapshot.identity.pairs[:, 0]
+            else verdict.kind
+        )
+
+    @cached_property
+    def recalibration(self) -> Recalibration:
+        """Verdicts on confidences that rested on another missing share say nothing about these."""
+        judged = self.view.exact.judged
+        return Recalibration([j for j in judged if j.missing_share == self.stated_share(j.name)])
+
+    def corrected(self, found: Candidates, confidence: Floats) -> Floats:
+        words = self.model.snapshot.vocabulary
+        return self.recalibration.of(words, found.statements, found.asked, confidence)
 
     @property
     def vouched(self) -> Ints:
@@ -53,24 +82,35 @@ class Trained:
             "confidence": {kind: fitted.to_tree() for kind, fitted in self.confidence.items()},
             "verdicts": [asdict(verdict) for verdict in self.verdicts],
             "inferred_share": self.inferred_share,
+            "scales": self.view.scales.to_tree(),
+            "ends": self.ends and self.ends.to_tree(),
+            "stated_shares": list(self.stated_shares.items()),
         }
         archive.save(path, "model", content)
 
     @classmethod
     def load(cls, path: Path, snapshot: Snapshot, runtime: Runtime) -> Self:
         """Restore a model with a snapshot in view, which may be later than its training."""
-        tree = archive.load(path, "model")
+        tree = archive.load(path, "model", {1: _from_version_1})
         if tree["name"] not in REGISTRY:
             raise StateError(f"{path} holds a {tree['name']!r} model, which this release lacks.")
         vocabulary = Vocabulary.from_tree(tree["vocabulary"])
+        view = View.of(snapshot, Scales.from_tree(tree["scales"]))
         return cls(
-            REGISTRY[tree["name"]].from_tree(tree["model"], snapshot.aligned(vocabulary), runtime),
+            REGISTRY[tree["name"]].from_tree(tree["model"], view.seen.aligned(vocabulary), runtime),
             vocabulary,
             OpenSlots.from_tree(tree["slots"], runtime),
             {kind: Confidence.from_tree(t, runtime) for kind, t in tree["confidence"].items()},
             [Verdict(**verdict) for verdict in tree["verdicts"]],
             tree["inferred_share"],
+            view,
+            tree["ends"] and Ends.from_tree(tree["ends"], runtime),
+            dict(tree["stated_shares"]),
         )
+
+
+def _from_version_1(tree: archive.Tree) -> archive.Tree:
+    return tree | {"scales": Scales({}).to_tree(), "ends": None, "stated_shares": []}
 
 
 def require_enough(snapshot: Snapshot) -> None:
@@ -82,47 +122,59 @@ def require_enough(snapshot: Snapshot) -> None:
         )
 
 
-def train(snapshot: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
-    require_enough(snapshot)
-    vocabulary, assumed = snapshot.vocabulary, settings.assumed_share
-    inferred = Twins.of(snapshot.facts, vocabulary.n_predicates).least_missing()
+def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
+    require_enough(exact)
+    view, assumed = View.of(exact), settings.assumed_share
+    snapshot, vocabulary = view.seen, view.seen.vocabulary
+    inferred = Twins.of(snapshot).least_missing()
     inferred = inferred if settings.missing_share is None and inferred > assumed else 0.0
-    own, of_facts = _own_shares(vocabulary, settings), inferred or assumed
+    stated, of_facts = _stated_shares(vocabulary, settings), inferred or assumed
+    own = np.repeat([stated.get(name, 0.0) for name in vocabulary.predicates], 3)
     shares = np.where(own > 0, own, np.tile([of_facts, of_facts, assumed], vocabulary.n_predicates))
 
     withheld = Withheld.drawn(snapshot, HIDDEN, shares[HEAD::3], f"backtest {runtime.seed}")
     model = REGISTRY[settings.model].fit(withheld.visible, Brief(settings, of_facts), runtime)
     slots = OpenSlots.fit(withheld.visible, of_facts, runtime)
-    judged = verdicts.judge(model, snapshot, withheld)
-    trained = Trained(model, vocabulary, slots, {}, judged, inferred)
+    judged = verdicts.judge(model, snapshot, withheld, _closed(snapshot, settings))
+    trained = Trained(model, vocabulary, slots, {}, judged, inferred, view, None, stated)
 
     finder = Finder(model, slots, trained.vouched)
-    for kind, find, hidden in (
-        ("fact", finder.facts, Statements.build(withheld.facts.triples)),
-        ("qualifier", finder.qualifiers, withheld.qualifiers),
-    ):
-        candidates, constraints = find(), finder.constraints
-        hits = withheld.confirms(candidates.statements)
+    for search, kind in SEARCHES.items():
+        candidates, constraints = finder.search(search), finder.constraints
+        hits = withheld.confirms(candidates.statements, kind)
         if np.count_nonzero(hits) >= MIN_HITS:
-            vacated = constraints.places(hidden)[1][constraints.vacant(hidden)]
-            emptied = np.isin(constraints.places(candidates.statements)[1], vacated).any(1) & ~hits
-            trained.confidence[kind] = Confidence.fit(
-                candidates, constraints, hits, emptied, shares, own > 0, runtime
+            hidden = withheld.facts if kind == "fact" else withheld.qualifiers
+            vacated = constraints.places(hidden, kind)[1][constraints.vacant(hidden, kind)]
+            emptied = np.isin(constraints.places(candidates.statements, kind)[1], vacated).any(1)
+            compatible = partial(constraints.compatible, kind=kind)
+            trained.confidence[search] = Confidence.fit(
+                candidates, compatible, hits, emptied & ~hits, shares, own > 0, runtime
             )
     for at, verdict in enumerate(judged):
-        if not verdict.refusal and verdict.kind not in trained.confidence:
+        if not verdict.refusal and trained.search_of(verdict) not in trained.confidence:
             judged[at] = replace(verdict, refusal=verdicts.TOO_FEW_HITS)
+    trained = replace(trained, ends=Ends.fit(finder, withheld.facts, shares))
     del finder
     model.absorb(snapshot)
     return trained
 
 
-def _own_shares(vocabulary: Vocabulary, settings: Settings) -> Floats:
-    """For each role: the missing share that was set for its predicate by name, or 0."""
-    names, own = vocabulary.predicates, settings.missing_shares
-    for name in sorted(own.keys() - set(names)):
-        raise InputError(
-            f"A missing share is set for {name!r}, but the graph has no such relation or key."
-            + did_you_mean(name, names)
-        )
-    return np.repeat([own.get(name, 0.0) for name in names], 3)
+def _stated_shares(vocabulary: Vocabulary, settings: Settings) -> dict[str, float]:
+    absence = "A missing share is set by name, but the graph has no relation or key"
+    require_known(sorted(settings.missing_shares), vocabulary.predicates, absence)
+    chosen = {name: settings.relation(name).missing_share for name in vocabulary.predicates}
+    stated = {"": settings.missing_share, **chosen, **settings.missing_shares}
+    return {name: share for name, share in stated.items() if share}
+
+
+def _closed(snapshot: Snapshot, settings: Settings) -> Ints:
+    """The groups of the relations, and intermediate nodes' roles, not to be completed."""
+    words = snapshot.vocabulary
+    names = [
+        name
+        for name in {*settings.types, *settings.statements}
+        if not settings.relation(name).complete
+    ]
+    roles = {role_name(name, incoming) for name in names for incoming in (False, True)}
+    roles &= {role for hub in snapshot.schema.hubs.values() for role in hub.roles}
+    return np.concatenate([3 * words.numbers_of(names) + HEAD, 3 * words.numbers_of(roles) + KEY])

@@ -3,6 +3,7 @@
 The backtest and production both call this, so confidence is fitted on what it will be given.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,9 +11,10 @@ import numpy as np
 
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, Mask, find, mix, rank_within
-from kgcomplete.data.queries import KnownAnswers, Queries
+from kgcomplete.data.queries import Queries, taken_answers
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, KEY, Statements
+from kgcomplete.data.suggestions import Kind
 from kgcomplete.discovery.constraints import Constraints
 from kgcomplete.learn import open_slots
 from kgcomplete.learn.ranking import chunk_size
@@ -21,6 +23,8 @@ from kgcomplete.learn.runtime import Runtime, to_numpy
 from kgcomplete.models.base import Model, Proposals
 from kgcomplete.progress import chunks
 
+SEARCHES: dict[str, Kind] = {"fact": "fact", "keyed": "fact", "qualifier": "qualifier"}
+"""Each has a confidence of its own. A keyed fact is one that qualifiers help to identify."""
 _ANSWERS = 8
 _FLOOR = -14.0
 _LEAST_RATE = np.log(0.002)
@@ -33,7 +37,7 @@ def groups_of(roles: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Candidates:
-    """Triples that may be missing, or statements whose last qualifier may be."""
+    """Facts that may be missing, or statements whose last qualifier may be."""
 
     statements: Statements
     features: Floats
@@ -50,6 +54,15 @@ class Candidates:
 
     def take(self, rows: Ints | Mask) -> "Candidates":
         return Candidates(self.statements.take(rows), self.features[rows], self.asked[rows])
+
+    @classmethod
+    def concat(cls, parts: Sequence["Candidates"]) -> "Candidates":
+        """Searches have different features, so only the first is kept."""
+        return cls(
+            Statements.concat([part.statements for part in parts]),
+            np.concatenate([part.features[:, :1] for part in parts]),
+            np.concatenate([part.asked for part in parts]),
+        )
 
     @classmethod
     def none(cls) -> "Candidates":
@@ -76,13 +89,6 @@ class OpenSlots:
         return cls(RateNet.from_tree(tree["roles"], runtime), keys)
 
 
-def taken_answers(facts: Statements) -> KnownAnswers:
-    """A triple that exists with any qualifiers is no new answer to a bare one."""
-    return KnownAnswers(
-        Statements.concat([facts, Statements.build(facts.triples[facts.sizes > 2])])
-    )
-
-
 class Finder:
     """Finds candidates in the snapshot that a model has in view."""
 
@@ -94,20 +100,29 @@ class Finder:
         self.role_rates = slots.roles.read(
             open_slots.entity_bags(self.snapshot.vocabulary, self.snapshot.facts)
         )
-        self._known = taken_answers(self.snapshot.facts)
-        size = len(self.snapshot.facts)
+        self._known = taken_answers(self.snapshot.facts, self.snapshot.identity)
+        size = int(np.sum(~self.snapshot.is_given))
         self.budget = max(min(size // 2, 5000), min(size // 6, 100_000), 2 * limit, 2000)
+
+    def search(self, name: str) -> Candidates:
+        return {"fact": self.facts, "keyed": self.keyed, "qualifier": self.qualifiers}[name]()
+
+    def _missing_mirrors(self, groups: Ints) -> Statements:
+        """These are easy to restore, however complete their ends look."""
+        mirrors = self.constraints.mirrors(self.snapshot.facts)
+        mirrors = mirrors.take(np.isin(3 * mirrors.relations, groups))
+        return mirrors.take(
+            np.flatnonzero(self.constraints.allow_facts(mirrors))[: self.budget // 4]
+        )
 
     def facts(self) -> Candidates:
         roles = self.slots.roles.outcomes
-        wanted = (roles % 3 != KEY) & np.isin(groups_of(roles), self.groups)
+        groups = np.setdiff1d(self.groups, 3 * self.snapshot.identity.pairs[:, 0])
+        wanted = (roles % 3 != KEY) & np.isin(groups_of(roles), groups)
         entities, roles = _likeliest(self.role_rates, wanted, self.budget)
-        # A missing mirror is easy to restore, however complete its ends look.
-        mirrors = self.constraints.mirrors(self.snapshot.facts)
-        mirrors = mirrors.take(np.isin(3 * mirrors.relations, self.groups))
-        mirrors = mirrors.take(self.constraints.allow_facts(mirrors))
-        entities = np.concatenate([entities, mirrors.heads[: self.budget // 4]])
-        roles = np.concatenate([roles, 3 * mirrors.relations[: self.budget // 4] + HEAD])
+        mirrors = self._missing_mirrors(groups)
+        entities = np.concatenate([entities, mirrors.heads])
+        roles = np.concatenate([roles, 3 * mirrors.relations + HEAD])
         entities, roles = np.unique(np.column_stack([entities, roles]), axis=0).T
         fitting = self.constraints.fit(roles, entities)
         found = self.facts_at(entities[fitting], roles[fitting], _ANSWERS, 2 * self.budget)
@@ -120,7 +135,7 @@ class Finder:
         blanks = Statements.build(np.column_stack([entities, roles // 3, entities]))
         queries = Queries(blanks, blanks.starts + (roles % 3 == HEAD))
         rates = to_numpy(self.role_rates.at(entities[:, None], roles))[:, 0]
-        rows, answer, features = self._answer("Finding facts", queries, rates, answers, most)
+        rows, answer, features = self.answer("Finding facts", queries, rates, answers, most)
         triples, asked = queries[rows].filled(answer), queries.roles[rows]
 
         keys = triples.triple_keys()
@@ -134,6 +149,50 @@ class Finder:
         features = np.column_stack([features, *extra]).astype(np.float32)
         return Candidates(triples, features, asked).take(turn == 0)
 
+    def keyed(self) -> Candidates:
+        """Ask for further ends wherever an end and identifying qualifiers already go together."""
+        identity, facts = self.snapshot.identity, self.snapshot.facts
+        groups = np.intersect1d(self.groups, 3 * identity.pairs[:, 0])
+        mirrors = self._missing_mirrors(groups)
+        known = identity.of(facts.take(np.isin(3 * facts.relations, groups)))
+        queries = Queries.every(Statements.concat([mirrors, known]))
+        is_whole = identity.is_whole(queries.statements)[queries.rows]
+        queries = queries[is_whole & (queries.roles % 3 != KEY)]
+        queries = queries[np.unique(queries.keys(), return_index=True)[1]]
+        order = np.lexsort((-self._keyed_rates(queries), queries.rows >= len(mirrors)))
+        found = self.keyed_at(queries[order[: self.budget]], 2 * _ANSWERS, self.budget)
+        return found.take(self.constraints.allow_facts(found.statements))
+
+    def _keyed_rates(self, queries: Queries) -> Floats:
+        """The given end's open rate, times the share of its facts that have these qualifiers."""
+        slots = 2 * queries.statements.starts[queries.rows] + 1 - queries.slots
+        entities, roles = queries.statements.entities[slots], queries.statements.roles[slots]
+        alike = np.bincount(self._known.of(queries)[0], minlength=len(queries))
+        share = (alike + 0.3) / (self.role_rates.had(entities, roles) + 1)
+        rates = to_numpy(self.role_rates.at(entities[:, None], roles))[:, 0]
+        return np.asarray(rates + np.log(share))
+
+    def keyed_at(self, queries: Queries, answers: int, most: int) -> Candidates:
+        """Candidates for blank ends, each weighed again from its other end and its qualifier."""
+        if not len(queries):
+            return Candidates.none()
+        rates = self._keyed_rates(queries)
+        rows, answer, features = self.answer("Finding facts", queries, rates, answers, most)
+        facts, asked = queries[rows].filled(answer), queries.roles[rows]
+        first = rank_within(self.snapshot.identity.keys(facts)) == 0
+        facts, asked, columns = facts.take(first), asked[first], [features[first]]
+        if not len(facts):
+            return Candidates.none()
+        backwards = Queries(facts, facts.starts + (asked % 3 == HEAD))
+        for blanks in (backwards, Queries(facts, facts.lasts)):
+            weighed = Proposals.concat([
+                self.model.weigh(blanks[part], self._known)
+                for part in chunks(len(facts), 2048, "Weighing facts", self.model.runtime.progress)
+            ])  # fmt: skip
+            columns += [weighed.log_chances.clip(_FLOOR), weighed.features[:, 0]]
+        columns.append(self._keyed_rates(backwards).clip(_FLOOR))
+        return Candidates(facts, np.column_stack(columns).astype(np.float32), asked)
+
     def qualifiers(self) -> Candidates:
         if self.slots.keys is None:
             return Candidates.none()
@@ -144,9 +203,9 @@ class Finder:
         if not len(rows):
             return Candidates.none()
         blanks = facts.take(rows).with_qualifier(keys, facts.heads[rows])
-        queries = Queries(blanks, blanks.offsets[1:] - 1)
+        queries = Queries(blanks, blanks.lasts)
         rate = to_numpy(rates.at(rows[:, None], keys))[:, 0]
-        at, values, features = self._answer(
+        at, values, features = self.answer(
             "Finding qualifiers", queries, rate, _ANSWERS // 2, self.budget
         )
         features = np.column_stack([features, np.log1p(rates.had(rows[at], keys[at]))])
@@ -155,7 +214,7 @@ class Finder:
         )
         return found.take(self.constraints.allow_qualifiers(found.statements))
 
-    def _answer(
+    def answer(
         self, task: str, queries: Queries, rates: Floats, answers: int, most: int
     ) -> tuple[Ints, Ints, Floats]:
         """The `most` likeliest answers overall, best first: query number, entity and features."""

@@ -2,85 +2,182 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from kgcomplete.data import terms
-from kgcomplete.data.arrays import find, mix
+from kgcomplete.data.arrays import Hashes, Ints, find, hash_texts, mix
 from kgcomplete.data.queries import Queries
-from kgcomplete.data.statements import HEAD, KEY, Statements
-from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
-from kgcomplete.data.vocabulary import ABSENT
-from kgcomplete.data.wording import counted, qualifier_words, statement_words
+from kgcomplete.data.schema import role_parts
+from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
+from kgcomplete.data.suggestions import Queue, Suggestion
+from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.data.wording import name_words, predicate_words, qualifier_words, statement_words
+from kgcomplete.discovery.account import account
 from kgcomplete.discovery.backtest import Trained
 from kgcomplete.discovery.candidates import Finder
+from kgcomplete.discovery.notes import notes
 from kgcomplete.discovery.selection import Ranked, rank
 from kgcomplete.learn.open_slots import key_counts
 from kgcomplete.learn.rates import tally
 from kgcomplete.learn.split import TWIN_SHARE
+from kgcomplete.models.base import Pattern
 from kgcomplete.settings import Settings
 
 _LIKELY = 0.5
-_NAMED = 5
 
 
 def suggest(trained: Trained, settings: Settings, run: str) -> Queue:
     finder = Finder(trained.model, trained.slots, trained.vouched, settings.limit)
-    suggestions = [
-        suggestion
-        for ranked in rank(trained, finder)
-        for suggestion in _compose(ranked, finder, settings)
-    ]
-    suggestions.sort(key=lambda suggestion: -suggestion.confidence)
-    scope = [
-        trained.vocabulary.predicates[verdict.group // 3]
-        for verdict in trained.verdicts
-        if verdict.kind == "fact"
-    ]
-    notes = list(_notes(trained))
+    composer, predicates = _Composer(trained, finder), finder.snapshot.vocabulary.predicates
+    found: dict[str, Suggestion] = {}
+    for ranked in rank(trained, finder):
+        for suggestion in composer.compose(ranked.chosen(settings, predicates)):
+            found.setdefault(suggestion.id, suggestion)
+    suggestions = sorted(found.values(), key=lambda suggestion: -suggestion.confidence)
+    scope = [predicates[v.group // 3] for v in trained.verdicts if v.kind == "fact"]
+    # An earlier run may have read intermediate nodes as ordinary ones.
+    for hub in finder.snapshot.schema.hubs.values():
+        scope += [role_parts(role)[0] for role in (hub.head, hub.tail, *hub.roles)]
+    said = list(notes(trained))
     if not suggestions and len(trained.vouched) and settings.limit:
-        notes.append(f"Nothing reached a confidence of {settings.min_confidence}.")
-    return Queue(suggestions, scope, trained.model.name, run, finder.snapshot.source, notes)
+        said.append(f"Nothing reached a confidence of {settings.min_confidence}.")
+    figures = account(trained, composer.patterns)
+    return Queue(suggestions, scope, trained.model.name, run, finder.snapshot.source, said, figures)
 
 
-def _compose(ranked: Ranked, finder: Finder, settings: Settings) -> Iterator[Suggestion]:
-    rows = ranked.top(settings.limit, settings.min_confidence)
-    chosen, vocabulary = ranked.candidates.take(rows), finder.snapshot.vocabulary
-    statements, is_fact = chosen.statements, ranked.kind == "fact"
-    blanks = np.where(chosen.asked % 3 == HEAD, statements.starts, statements.offsets[1:] - 1)
-    reasons = finder.model.explain(Queries(statements, blanks))
-    twins = finder.constraints.twins
-    mirrored = twins.reversed & (twins.share >= TWIN_SHARE)
-    if is_fact:
-        statements = _with_likely_qualifiers(statements, finder)
-    for row, (head, relation, tail) in enumerate(statements.triples):
-        slots = list(range(statements.offsets[row] + 2, statements.offsets[row + 1]))
-        qualifiers = [
-            [
-                vocabulary.predicates[statements.roles[slot] // 3],
-                vocabulary.terms[statements.entities[slot]],
-                qualifier_words(vocabulary, statements, slot),
-            ]
-            for slot in slots
-        ]
-        addition = None if is_fact else qualifiers.pop()
-        text = statement_words(vocabulary, statements, row, slots[: len(qualifiers)])
-        identity = vocabulary.terms[head], vocabulary.predicates[relation], vocabulary.terms[tail]
-        yield Suggestion(
-            suggestion_id(*identity, *(addition or [])[:2]),
-            "fact" if is_fact else "qualifier",
-            f"{text} should have {addition[2]}" if addition else text,
-            round(float(ranked.confidence[rows[row]]), 6),
-            *identity,
-            vocabulary.names[head],
-            vocabulary.names[tail],
-            qualifiers,
-            addition,
-            vocabulary.predicates[twins.relation[relation]]
-            if is_fact and mirrored[relation]
-            else None,
-            reasons[row],
+class _Composer:
+    def __init__(self, trained: Trained, finder: Finder) -> None:
+        self.trained, self.finder, self.view = trained, finder, trained.view
+        self.seen, self.words = finder.snapshot, finder.snapshot.vocabulary
+        self.patterns: Counter[Pattern] = Counter()
+
+    def compose(self, ranked: Ranked) -> Iterator[Suggestion]:
+        statements, asked = ranked.candidates.statements, ranked.candidates.asked
+        blanks = np.where(asked % 3 == KEY, statements.lasts, statements.starts + asked % 3)
+        reasons = self.finder.model.explain(Queries(statements, blanks))
+        own = (
+            self._facts(statements)
+            if ranked.kind == "fact"
+            else self._additions(statements, blanks)
         )
+        for row, fields in enumerate(own):
+            relation, schema = fields["relation"], self.seen.schema
+            self.patterns.update(filter(None, dict.fromkeys(r.pattern for r in reasons[row])))
+            rows = sorted({cited for reason in reasons[row] for cited in reason.rows})
+            suggestion = Suggestion(
+                id="",
+                kind=ranked.kind,
+                confidence=round(float(ranked.confidence[row]), 6),
+                first_confidence=round(float(ranked.first_confidence[row]), 6),
+                missing_share=self.trained.stated_share(self.words.predicates[asked[row] // 3]),
+                reasons=[reason.text for reason in reasons[row]],
+                evidence=[self._cited(cited) for cited in rows],
+                keys=schema.qualifiers.get(relation),
+                hub=vars(schema.hubs[relation]) if relation in schema.hubs else None,
+                **fields,
+            )
+            yield replace(
+                suggestion, id=suggestion.id_as(suggestion.head, relation, suggestion.tail)
+            )
+
+    def _cited(self, row: int) -> list[str]:
+        facts, words = self.seen.facts, self.words
+        head, relation, tail = facts.heads[row], facts.relations[row], facts.tails[row]
+        named = words.names[head], predicate_words(words, relation), words.names[tail]
+        return [words.terms[head], words.predicates[relation], words.terms[tail], *named]
+
+    def _facts(self, statements: Statements) -> Iterator[dict[str, Any]]:
+        words, schema, twins = self.words, self.seen.schema, self.finder.constraints.twins
+        mirrored = twins.reversed & (twins.share >= TWIN_SHARE)
+        statements = _with_likely_qualifiers(statements, self.finder)
+        for row, relation in enumerate(statements.relations):
+            name = words.predicates[relation]
+            yield _described(words, statements, row) | {
+                "identity": [k for k in schema.identity.get(name, []) if k not in schema.ranged],
+                "mirror": words.predicates[twins.relation[relation]]
+                if mirrored[relation]
+                else None,
+                "addition": None,
+                "is_either_way": relation in self._one_way,
+            }
+
+    @cached_property
+    def _one_way(self) -> set[int]:
+        return set(self.seen.facts.relations[len(self.view.exact.facts) : len(self.view.origins)])
+
+    def _additions(self, statements: Statements, blanks: Ints) -> Iterator[dict[str, Any]]:
+        """Each is described with the exact values that its statement has in the graph."""
+        seen, exact, words = self.seen, self.view.exact, self.words
+        ends, is_blank = statements.roles[blanks] % 3, np.zeros(len(statements.roles), bool)
+        is_blank[blanks] = True
+        others = np.where(ends == HEAD, statements.tails, statements.heads)
+        before = Queries(statements, blanks).filled(others)
+        keys = _row_keys(before.without_qualifiers(is_blank))
+        tables = {HEAD: exact.headless, TAIL: exact.tailless, KEY: exact.facts}
+        rows = {
+            HEAD: _rows(seen.headless, keys),
+            TAIL: _rows(seen.tailless, keys),
+            KEY: self.view.origins[_rows(seen.facts, keys) % len(self.view.origins)],
+        }
+        nodes = dict(zip(hash_texts(exact.hub_nodes).tolist(), exact.hub_nodes, strict=True))
+        alike = {end: np.sort(t.triple_keys() + t.all_places) for end, t in tables.items()}
+        for at, (slot, end) in enumerate(zip(blanks, ends.tolist(), strict=True)):
+            own = tables[end].take(rows[end][at : at + 1])
+            fields, value = _described(exact.vocabulary, own, 0), statements.entities[slot]
+            if end == KEY:
+                addition = _qualifier(words, statements, slot)
+            else:
+                side = ("head", "tail")[end]
+                role = getattr(exact.schema.hubs[fields["relation"]], side)
+                told = f"{name_words(role_parts(role)[0])}: {words.distinct_names[value]}"
+                addition = [role, words.terms[value], told]
+                fields |= {side: words.terms[value], f"{side}_name": words.names[value]}
+                fields["text"] = statement_words(exact.vocabulary, own, 0, blank=end)
+            key = (own.triple_keys() + own.all_places)[0]
+            yield fields | {
+                "text": f"{fields['text']} should have {addition[2]}",
+                "addition": addition,
+                "mirror": None,
+                "is_one_of_many": end == KEY
+                and not self.finder.constraints.single[statements.roles[slot]],
+                "identity": exact.schema.identity.get(fields["relation"], []),
+                "node": nodes.get(int(own.all_places[0])),
+                "is_alone": bool(
+                    alike[end].searchsorted(key, "right") - alike[end].searchsorted(key) == 1
+                ),
+            }
+
+
+def _row_keys(statements: Statements) -> Hashes:
+    return statements.content_keys() + statements.all_places
+
+
+def _rows(table: Statements, keys: Hashes) -> Ints:
+    """The first row of the table with each key."""
+    known, first = np.unique(_row_keys(table), return_index=True)
+    return np.append(first, 0)[find(known, keys)]
+
+
+def _qualifier(words: Vocabulary, statements: Statements, slot: int) -> list[str]:
+    key, value = words.predicates[statements.roles[slot] // 3], statements.entities[slot]
+    return [key, words.terms[value], qualifier_words(words, statements, slot)]
+
+
+def _described(words: Vocabulary, statements: Statements, row: int) -> dict[str, Any]:
+    start, stop = statements.offsets[row : row + 2]
+    head, tail = statements.entities[start : start + 2]
+    return {
+        "text": statement_words(words, statements, row),
+        "head": words.terms[head],
+        "relation": words.predicates[statements.roles[start] // 3],
+        "tail": words.terms[tail],
+        "head_name": words.names[head],
+        "tail_name": words.names[tail],
+        "qualifiers": [_qualifier(words, statements, slot) for slot in range(start + 2, stop)],
+    }
 
 
 def _with_likely_qualifiers(triples: Statements, finder: Finder) -> Statements:
@@ -101,52 +198,15 @@ def _with_likely_qualifiers(triples: Statements, finder: Finder) -> Statements:
     usual = having / np.maximum(alike, 1)
     ends = [among_alike("relations", end) for end in ("heads", "tails")]
     shares = np.mean([(having + usual) / (alike + 1) for having, alike in ends], axis=0)
+    shares[key_counts(vocabulary, triples, triples.is_qualifier)[:, keys].toarray() > 0] = 0
     rows, columns = np.nonzero(shares >= _LIKELY)
     if not len(rows):
         return triples
     blanks = triples.take(rows).with_qualifier(keys[columns], triples.heads[rows])
-    queries = Queries(blanks, blanks.offsets[1:] - 1)
+    queries = Queries(blanks, blanks.lasts)
     best = finder.model.propose(queries, 1)
     values = best.entities[:, 0]
     likely = shares[rows, columns] * np.exp(best.log_chances[:, 0]) >= _LIKELY
     likely &= finder.constraints.fit(queries.roles, values)
-    return Statements.build(triples.triples, np.column_stack([rows, keys[columns], values])[likely])
-
-
-def _notes(trained: Trained) -> Iterator[str]:
-    then, now = trained.vocabulary, trained.model.snapshot.vocabulary
-    for reason, count in trained.model.snapshot.left_out.items():
-        yield f"Left out of the export: {count:,} {reason}."
-    if trained.inferred_share:
-        yield (
-            f"Every symmetric or inverse relation lacks many of its mirrors, so the missing share "
-            f"of facts is taken to be {trained.inferred_share:.2f}."
-        )
-    refused = sorted((v for v in trained.verdicts if v.refusal), key=lambda v: -v.examples)
-    for (kind, refusal), count in Counter((v.kind, v.refusal) for v in refused).items():
-        names = [
-            now.predicate_names[v.group // 3] or now.predicates[v.group // 3]
-            for v in refused
-            if (v.kind, v.refusal) == (kind, refusal)
-        ]
-        noun = "relation" if kind == "fact" else "qualifier key"
-        yield f"No suggestions for {counted(count, noun)}, {refusal}: {_listed(names)}."
-    for kind, fitted in trained.confidence.items():
-        groups = [v.group for v in trained.verdicts if v.kind == kind and not v.refusal]
-        if names := [then.predicate_names[group // 3] for group in groups if fitted.lowered[group]]:
-            yield (
-                f"More complete than the missing share assumes, so confidence is lower: "
-                f"{_listed(names)}. If you know better, set it by name."
-            )
-    if unseen := now.predicates[then.n_predicates :]:
-        yield f"Skipped until the next training, because they are new: {_listed(unseen)}."
-    if new := now.n_entities - then.n_entities:
-        yield f"Nodes and values that are new since training, scored from their links: {new:,}."
-    present = np.flatnonzero(now.label_set_of != ABSENT)
-    if alike := sum(terms.is_ambiguous(now.terms[entity]) for entity in present):
-        yield f"Skipped {counted(alike, 'node')} that no label or property tells from another."
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
+    added = np.column_stack([rows, keys[columns], values])[likely]
+    return Statements.build(triples.triples, np.concatenate([triples.qualifiers, added]))

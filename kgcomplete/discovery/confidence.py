@@ -9,16 +9,17 @@ rho / (1 + rho). Of the false ones, a share v is gone too: wrong guesses at a sl
 only because its value was hidden. The odds of a suggestion are those of t, with both corrections.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from scipy.special import betaincinv, expit, softmax
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Mask
+from kgcomplete.data.arrays import Floats, Ints, Mask, runs
+from kgcomplete.data.statements import Statements
 from kgcomplete.discovery.candidates import Candidates
-from kgcomplete.discovery.constraints import Constraints
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.runtime import Runtime
 
@@ -43,6 +44,8 @@ class Confidence:
     """The groups whose rho is less than was assumed."""
     curve: Floats
     """Two rows: values of t as the classifier gives it, and as they proved on rows it never saw."""
+    reliability: list[list[float]] = field(default_factory=list)
+    """Of the chance of a hit, on rows that the classifier never saw."""
 
     def missing_share(self, group: int) -> float:
         """The share that confidence rests on: the one assumed, or less."""
@@ -65,7 +68,7 @@ class Confidence:
     def fit(
         cls,
         candidates: Candidates,
-        constraints: Constraints,
+        compatible: Callable[[Statements], Ints],
         hits: Mask,
         emptied: Mask,
         shares: Floats,
@@ -82,9 +85,9 @@ class Confidence:
         assumed = shares / (1 - shares) / HIDDEN
         rho = _bounded(assumed, stated, candidates, odds, hits)
         order = np.argsort(-odds, kind="stable")
-        kept = order[constraints.compatible(candidates.statements.take(order))]
+        kept = order[compatible(candidates.statements.take(order))]
         curve = _curve(expit(odds[kept]), hits[kept], 1 + rho[candidates.groups[kept]])
-        return cls(hit, emptying, rho, rho < assumed, curve)
+        return cls(hit, emptying, rho, rho < assumed, curve, reliability(expit(odds), hits))
 
     def to_tree(self) -> Tree:
         return vars(self) | {"hit": self.hit.to_tree(), "emptied": self.emptied.to_tree()}
@@ -95,6 +98,13 @@ class Confidence:
             name: Classifier.from_tree(tree[name], runtime) for name in ("hit", "emptied")
         }
         return cls(**tree | fitted)
+
+
+def reliability(chances: Floats, outcomes: Mask) -> list[list[float]]:
+    """For each tenth of chance with enough cases: its mean, the share that came true, how many."""
+    groups = runs((chances * 10).astype(np.int64))
+    rows = [[float(chances[at].mean()), float(outcomes[at].mean()), len(at)] for _, at in groups]
+    return [row for row in rows if row[2] >= MIN_HITS]
 
 
 def _bounded(

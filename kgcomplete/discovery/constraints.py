@@ -4,8 +4,10 @@ import numpy as np
 
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Hashes, Ints, Mask, mix, rank_within
+from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
+from kgcomplete.data.suggestions import Kind
 from kgcomplete.data.vocabulary import ABSENT
 from kgcomplete.learn.split import TWIN_SHARE, Twins
 
@@ -17,7 +19,12 @@ class Constraints:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         vocabulary, facts = snapshot.vocabulary, snapshot.facts
-        self.twins = Twins.of(facts, vocabulary.n_predicates)
+        self.twins = Twins.of(snapshot)
+        for name, is_symmetric in snapshot.schema.symmetric.items():
+            for own in vocabulary.numbers_of([name]):
+                if is_symmetric or self.twins.relation[own] == own:
+                    self.twins.relation[own], self.twins.reversed[own] = own, True
+                    self.twins.share[own] = is_symmetric
         self._loops = np.unique(facts.relations[facts.heads == facts.tails])
         self._fillers = np.unique(mix(facts.roles, facts.entities))
         ambiguous = np.fromiter(map(terms.is_ambiguous, vocabulary.terms), bool)
@@ -40,30 +47,33 @@ class Constraints:
         roles = facts.roles[distinct][first]
         alone = np.bincount(roles[values == 1], minlength=vocabulary.n_roles)
         self.single = alone >= _SINGLE * np.bincount(roles, minlength=vocabulary.n_roles)
+        for name, cardinality in snapshot.schema.cardinality.items():
+            for own in vocabulary.numbers_of([name]):
+                self.single[3 * own : 3 * own + 2] = [n == "one" for n in cardinality.split("-to-")]
 
     @staticmethod
     def _holders(statements: Statements) -> Hashes:
         """For each slot, a key for its role on what holds it: the other end, or the statement."""
-        whole = statements.content_keys()[statements.owners]
+        whole = (statements.content_keys() + statements.all_places)[statements.owners]
         other = np.zeros(len(whole), np.uint64)
         other[statements.starts], other[statements.starts + 1] = statements.tails, statements.heads
         return mix(statements.roles, np.where(statements.is_qualifier, whole, other))
 
     @staticmethod
-    def places(statements: Statements) -> tuple[Ints, Hashes]:
-        """The roles and keys of the two slots that a triple fills, or twice a last qualifier's."""
-        slots = np.column_stack([statements.starts, statements.offsets[1:] - 1])
-        slots[statements.sizes > 2, 0] = slots[statements.sizes > 2, 1]
+    def places(statements: Statements, kind: Kind) -> tuple[Ints, Hashes]:
+        """The roles and keys of the two slots that a fact fills, or twice a last qualifier's."""
+        ends = statements.starts, statements.starts + 1
+        slots = np.column_stack(ends if kind == "fact" else [statements.lasts] * 2)
         roles, entities = statements.roles[slots], statements.entities[slots]
-        rest = statements.content_keys()[:, None] - mix(roles, entities)
+        rest = (statements.content_keys() + statements.all_places)[:, None] - mix(roles, entities)
         return roles, mix(
             roles,
             np.where(statements.is_qualifier[slots], rest, entities[:, ::-1].astype(np.uint64)),
         )
 
-    def vacant(self, statements: Statements) -> Mask:
+    def vacant(self, statements: Statements, kind: Kind) -> Mask:
         """Whether each of those places has no value in the graph yet."""
-        return ~np.isin(self.places(statements)[1], self._filled)
+        return ~np.isin(self.places(statements, kind)[1], self._filled)
 
     def fit(self, roles: Ints, entities: Ints) -> Mask:
         """Whether entities can play roles. A plain value must have been seen under that key."""
@@ -74,54 +84,91 @@ class Constraints:
         labelled &= self._usable[entities]
         return labelled
 
-    def allow_facts(self, triples: Statements) -> Mask:
-        """Whether each triple is new, fits the graph's shape and was not ruled on."""
+    def _fitting(self, statements: Statements) -> Mask:
+        slots = np.flatnonzero(self.snapshot.identity.marks(statements))
+        misfits = slots[~self.fit(statements.roles[slots], statements.entities[slots])]
+        is_loop = (statements.heads == statements.tails) & ~np.isin(
+            statements.relations, self._loops
+        )
+        return ~np.isin(np.arange(len(statements)), statements.owners[misfits]) & ~is_loop
+
+    def _among(self, statements: Statements, *tables: Statements) -> Mask:
+        """Whether a table has each identity. A row that names only its triple covers all."""
+        keys = self.snapshot.identity.keys
+        taken = np.concatenate([keys(table) for table in tables])
+        return np.isin(keys(statements), taken) | np.isin(statements.triple_keys(), taken)
+
+    def is_negated(self, statements: Statements) -> Mask:
+        return self._among(statements, self.snapshot.negated)
+
+    def allow_facts(self, facts: Statements) -> Mask:
+        """Whether each fact is new, fits the graph's shape and was not ruled on."""
         snapshot = self.snapshot
-        verdicts = Statements.concat(
-            [snapshot.negated, snapshot.decided.take(snapshot.decided.sizes == 2)]
-        )
-        taken = [part.triple_keys() for part in (snapshot.facts, verdicts, self.mirrors(verdicts))]
-        full = self.single[triples.roles] & ~self.vacant(triples).ravel()
-        return np.asarray(
-            (self.fit(triples.roles, triples.entities) & ~full).reshape(-1, 2).all(1)
-            & ((triples.heads != triples.tails) | np.isin(triples.relations, self._loops))
-            & ~np.isin(triples.triple_keys(), np.concatenate(taken))
-        )
+        ruled = Statements.concat([snapshot.negated, snapshot.decided_facts])
+        full = self.single[self.places(facts, "fact")[0]] & ~self.vacant(facts, "fact")
+        # An intermediate node that lacks an end may be this very fact.
+        for end, unfinished in enumerate((snapshot.headless, snapshot.tailless)):
+            others = Queries(facts, facts.starts + end).filled((facts.tails, facts.heads)[end])
+            full[:, end] |= self._among(others, unfinished)
+        is_taken = self._among(facts, snapshot.facts, ruled, self.mirrors(ruled))
+        return np.asarray(self._fitting(facts) & ~full.any(1) & ~is_taken)
+
+    def allow_ends(self, statements: Statements) -> Mask:
+        """Whether an intermediate node can take the head or tail that makes it each statement."""
+        decided, keys = self.snapshot.decided_facts, self.snapshot.identity.keys
+        ours, theirs = (keys(each) + each.all_places for each in (statements, decided))
+        is_ruled = np.isin(ours, theirs) | self.is_negated(statements)
+        return self._fitting(statements) & ~is_ruled
 
     def allow_qualifiers(self, statements: Statements) -> Mask:
         """Whether each statement can take its last qualifier."""
-        last = statements.offsets[1:] - 1
+        snapshot, last = self.snapshot, statements.lasts
         roles, values = statements.roles[last], statements.entities[last]
-        taken = [part.qualifier_keys() for part in (self.snapshot.facts, self.snapshot.decided)]
+        taken = [part.qualifier_keys() for part in (snapshot.facts, snapshot.decided_qualifiers)]
+        doubles = snapshot.identity.marks(statements)[last] & np.isin(
+            snapshot.identity.keys(statements), snapshot.identity.keys(snapshot.facts)
+        )
         return np.asarray(
             self.fit(roles, values)
             & self._usable[statements.heads]
             & self._usable[statements.tails]
-            & (~self.single[roles] | self.vacant(statements)[:, 0])
+            & (~self.single[roles] | self.vacant(statements, "qualifier")[:, 0])
             & ~np.isin(statements.qualifier_keys()[last], np.concatenate(taken))
+            & ~doubles
         )
 
-    def compatible(self, statements: Statements) -> Ints:
+    def compatible(self, statements: Statements, kind: Kind) -> Ints:
         """The rows that no earlier one repeats, or takes a single-valued place from."""
-        qualifier = statements.qualifier_keys()[statements.offsets[1:] - 1]
-        says = np.where(statements.sizes > 2, qualifier, self._pair_keys(statements))
-        roles, places = self.places(statements)
-        kept = np.arange(len(statements))
+        is_fact, kept = kind == "fact", np.arange(len(statements))
+        says = (
+            self._pair_keys(statements)
+            if is_fact
+            else statements.qualifier_keys()[statements.lasts]
+        )
+        roles, places = self.places(statements, kind)
         for keys in (says, *np.where(self.single[roles], places, says[:, None]).T):
             kept = kept[rank_within(keys[kept]) == 0]
         return kept
 
     def mirrors(self, statements: Statements) -> Statements:
-        """The twin that each triple implies, where its relation has one."""
-        twinned = self.twins.share[statements.relations] >= TWIN_SHARE
-        heads, relations, tails = statements.triples[twinned].T
-        flip = self.twins.reversed[relations]
+        """The identity of the twin that each statement implies, where its relation has one."""
+        twins = self.twins
+        own = self.snapshot.identity.of(
+            statements.take(twins.share[statements.relations] >= TWIN_SHARE)
+        )
+        heads, relations, tails = own.triples.T
+        flip = twins.reversed[relations]
         ends = np.where(flip, tails, heads), np.where(flip, heads, tails)
-        return Statements.build(np.column_stack([ends[0], self.twins.relation[relations], ends[1]]))
+        triples = np.column_stack([ends[0], twins.relation[relations], ends[1]])
+        return Statements.build(triples, own.qualifiers)
 
-    def _pair_keys(self, triples: Statements) -> Hashes:
-        """Equal for triples that say the same: either direction, or a relation and its twin."""
-        twins, own = self.twins, np.arange(len(self.twins.share))
-        family = np.where(twins.mutual(), np.minimum(own, twins.relation), own)[triples.relations]
-        heads, tails = triples.heads, triples.tails
-        return mix(family, np.minimum(heads, tails), np.maximum(heads, tails))
+    def _pair_keys(self, facts: Statements) -> Hashes:
+        """Equal for facts that say the same: either direction, or a relation and its twin."""
+        twins, own, words = self.twins, np.arange(len(self.twins.share)), self.snapshot.vocabulary
+        family = np.where(twins.mutual(), np.minimum(own, twins.relation), own)[facts.relations]
+        directed = words.numbers_of(
+            r for r, yes in self.snapshot.schema.symmetric.items() if not yes
+        )
+        flip = (facts.heads > facts.tails) & ~np.isin(facts.relations, directed)
+        ends = np.where(flip, facts.tails, facts.heads), np.where(flip, facts.heads, facts.tails)
+        return mix(family, *ends) + self.snapshot.identity.tags(facts)

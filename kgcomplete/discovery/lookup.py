@@ -10,8 +10,7 @@ from kgcomplete.data import terms
 from kgcomplete.data.arrays import Ints, Mask
 from kgcomplete.data.vocabulary import ABSENT, Vocabulary
 from kgcomplete.data.wording import predicate_words
-from kgcomplete.errors import InputError
-from kgcomplete.settings import did_you_mean
+from kgcomplete.errors import InputError, did_you_mean
 
 _OPTIONS = 8
 
@@ -63,6 +62,7 @@ class Lookup:
         spellings = (
             (n, [name, words.predicate_names[n], predicate_words(words, n)])
             for n, name in enumerate(words.predicates)
+            if not words.is_given[n]
         )
         return _Index("relation or key", spellings)
 

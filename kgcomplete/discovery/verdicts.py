@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.arrays import Floats, Ints, Mask, rank_within
-from kgcomplete.data.queries import KnownAnswers, Queries
+from kgcomplete.data.queries import KnownAnswers, Queries, taken_answers
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import KEY, Statements
-from kgcomplete.discovery.candidates import groups_of, taken_answers
+from kgcomplete.discovery.candidates import groups_of
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.split import Withheld, unlinked
 from kgcomplete.models.base import Model
@@ -25,6 +25,8 @@ _STANDARD_ERRORS = 2.0
 
 TOO_THIN = "too few examples to test"
 NO_BETTER = "no better than popularity"
+SELDOM = "part of an identity and seldom missing"
+CLOSED = "set not to be completed"
 IGNORED = "because this model ignores qualifiers"
 TOO_FEW_HITS = "too few hidden examples found to fit a confidence"
 
@@ -51,36 +53,44 @@ class Verdict:
         return "qualifier" if self.group % 3 == KEY else "fact"
 
 
-def judge(model: Model, whole: Snapshot, withheld: Withheld) -> list[Verdict]:
-    """Ask the model and the popularity baseline for what was hidden, and compare their ranks."""
-    triples = Statements.build(np.unique(withheld.facts.triples, axis=0))
-    hidden = Statements.concat([triples, withheld.qualifiers])
-    slots = np.concatenate([np.arange(2 * len(triples)), hidden.offsets[len(triples) + 1 :] - 1])
+def judge(model: Model, whole: Snapshot, withheld: Withheld, closed: Ints) -> list[Verdict]:
+    """Ask the model and the popularity baseline for what was hidden, and compare their ranks.
+
+    The `closed` groups are not to be completed.
+    """
+    facts = whole.identity.of(withheld.facts)
+    facts = facts.take(np.sort(np.unique(facts.content_keys(), return_index=True)[1]))
+    hidden = Statements.concat([facts, withheld.qualifiers])
+    slots = np.concatenate([np.flatnonzero(~facts.is_qualifier), hidden.lasts[len(facts) :]])
     queries, size = Queries(hidden, slots), whole.vocabulary.n_roles
     groups, counts = groups_of(queries.roles), np.bincount(queries.roles, minlength=size)
     ignored = (np.arange(size) % 3 == KEY) & (not model.reads_qualifiers)
-    found, better = _compare(model, queries, groups, ((counts >= MIN_HIDDEN) & ~ignored)[groups])
+    wanted = ((counts >= MIN_HIDDEN) & ~ignored)[groups] & ~np.isin(groups, closed)
+    found, better = compare(model, queries, groups, wanted)
 
-    fair = (unlinked(hidden, withheld.visible.facts) | (hidden.sizes > 2))[queries.rows]
+    fair = unlinked(hidden, withheld.visible)[queries.rows] | (queries.roles % 3 == KEY)
     examples, verdicts = np.bincount(whole.facts.roles, minlength=size).tolist(), []
-    for group in np.unique(groups_of(whole.facts.roles)).tolist():
+    stated = whole.facts.take(~whole.is_given)
+    identifying = 3 * whole.identity.pairs[:, 1] + KEY
+    for group in np.unique(groups_of(stated.roles)).tolist():
         shown = found[:, fair & (groups == group) & ~np.isnan(found[0])]
         mrr, baseline = shown.mean(1).tolist() if shown.size else (None, None)
         refusal = "" if group in better else TOO_THIN if counts[group] < MIN_HIDDEN else NO_BETTER
-        refusal = IGNORED if ignored[group] else refusal
+        refusal = SELDOM if refusal == TOO_THIN and group in identifying else refusal
+        refusal = CLOSED if group in closed else IGNORED if ignored[group] else refusal
         verdicts.append(Verdict(group, examples[group], int(counts[group]), mrr, baseline, refusal))
     return verdicts
 
 
-def _compare(model: Model, queries: Queries, groups: Ints, wanted: Mask) -> tuple[Floats, set[int]]:
+def compare(model: Model, queries: Queries, groups: Ints, wanted: Mask) -> tuple[Floats, set[int]]:
     """The model's and popularity's reciprocal ranks, NaN if not asked, and the groups it wins.
 
     Every group gets its turn before a large one gets a second. Then only the doubtful go on.
     """
     visible, runtime = model.snapshot, model.runtime
-    known = taken_answers(Statements.concat([queries.statements, visible.facts]))
+    known = taken_answers(Statements.concat([queries.statements, visible.facts]), visible.identity)
     ours, size = (
-        partial(_proposed, model, taken_answers(visible.facts)),
+        partial(_proposed, model, taken_answers(visible.facts, visible.identity)),
         visible.vocabulary.n_entities,
     )
     waiting = runtime.rng("verdicts").permutation(np.flatnonzero(wanted))

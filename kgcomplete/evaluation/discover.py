@@ -8,6 +8,7 @@ import numpy as np
 from kgcomplete.data.arrays import Floats, Ints, Mask, mix, rank_within, spread
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, TAIL, Statements
+from kgcomplete.data.suggestions import KINDS
 from kgcomplete.data.vocabulary import ABSENT
 from kgcomplete.discovery import backtest
 from kgcomplete.discovery.candidates import Finder
@@ -45,17 +46,21 @@ def discover(withheld: Withheld, settings: Settings, runtime: Runtime) -> Report
     seconds = time.perf_counter() - started
     finder = Finder(trained.model, trained.slots, trained.vouched, settings.limit)
     rankings = {ranked.kind: ranked for ranked in rank(trained, finder)}
-    for kind, missing, baseline in (
-        ("fact", withheld.facts, popular_facts),
-        ("qualifier", withheld.qualifiers, popular_qualifiers),
+    for kind, missing, baseline in zip(
+        KINDS,
+        (withheld.facts, withheld.qualifiers),
+        (popular_facts, popular_qualifiers),
+        strict=True,
     ):
         if not len(missing) and kind not in rankings:
             continue
-        popular = withheld.confirms(baseline(withheld.visible, finder.constraints, DEPTHS[-1]))
+        popular = withheld.confirms(
+            baseline(withheld.visible, finder.constraints, DEPTHS[-1]), kind
+        )
         marks: Report = {"withheld": len(missing), "offered": 0}
         report[f"{kind}s"] = marks
         if ranked := rankings.get(kind):
-            right = withheld.confirms(ranked.candidates.statements)
+            right = withheld.confirms(ranked.candidates.statements, kind)
             marks |= {f"right_at_{k}": float(right[ranked.top(k)].sum() / k) for k in DEPTHS}
             top, offered = (
                 ranked.top(_CALIBRATED),

@@ -84,14 +84,19 @@ def flexible_facts(data: Dataset) -> Statements:
 def classify(data: Dataset, settings: Settings, runtime: Runtime) -> Report:
     """Tell true triples from false ones, by a rule fitted on `valid` and `valid-false`."""
     data.require("valid", "valid-false", "test-false")
-    started, brief = time.perf_counter(), Brief(settings, data.share("valid"))
-    model = REGISTRY[settings.model].fit(data.snapshot("train"), brief, runtime)
+    started = time.perf_counter()
 
     def labelled(split: str) -> tuple[Statements, Mask]:
         both = data.facts(split, f"{split}-false")
         return both, np.arange(len(both)) < len(data.facts(split))
 
     both, labels = labelled("valid")
+
+    def accuracy(model: Model) -> float:
+        return float(np.mean((_decision(model, both, labels)[1] > 0) == labels))
+
+    brief = Brief(settings, data.share("valid"), accuracy=accuracy)
+    model = REGISTRY[settings.model].fit(data.snapshot("train"), brief, runtime)
     decide, odds = _decision(model, both, labels)
     valid_accuracy, trained = np.mean((odds > 0) == labels), time.perf_counter()
     both, labels = labelled("test")
@@ -99,6 +104,7 @@ def classify(data: Dataset, settings: Settings, runtime: Runtime) -> Report:
     return {
         "accuracy": float(right.mean()),
         "valid_accuracy": float(valid_accuracy),
+        **model.chosen,
         "accuracy_by_relation": {
             data.vocabulary.predicates[relation]: float(right[both.relations == relation].mean())
             for relation in np.unique(both.relations)

@@ -1,17 +1,14 @@
 """Reads the product's Cypher from the `cypher` folder.
 
 `{{name}}` stands for a label, type or key, which is always quoted. `{{>file}}` stands for the
-expression in `file.cypher`. Everything else that varies is a parameter.
+expression or clause in `file.cypher`. Everything else that varies is a parameter.
 """
 
 import re
 from functools import cache
 from importlib.resources import files
 
-
-def quote(name: str) -> str:
-    """Any name as a Cypher identifier. The parser decodes `\\\\u` escapes even inside backticks."""
-    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
+from kgcomplete.library import quote
 
 
 @cache

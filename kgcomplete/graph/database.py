@@ -14,9 +14,13 @@ from kgcomplete.errors import ConnectError, GraphError, InputError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.progress import Progress, silent
 
-__all__ = ["Database", "Driver", "Login", "ManagedTransaction", "connect"]
+__all__ = ["Database", "Driver", "Login", "ManagedTransaction", "Run", "connect"]
 
 _Result = TypeVar("_Result")
+_Row = TypeVar("_Row")
+
+Run = Callable[..., list[list[Any]]]
+"""Runs a statement with keyword parameters, and returns its rows."""
 
 _BATCH = 2000
 _ATTEMPTS = 5
@@ -128,30 +132,51 @@ class Database:
         with self._session() as session:
             return session.execute_read(_as_ours(work))
 
-    def read(self, query: str, **parameters: Any) -> list[list[Any]]:
+    def read(self, query: str, /, **parameters: Any) -> list[list[Any]]:
         return self.reading(lambda transaction: transaction.run(query, parameters).values())
 
-    def write(self, query: str, **parameters: Any) -> list[list[Any]]:
-        with self._session() as session:
-            return list(
-                session.execute_write(_as_ours(lambda tx: tx.run(query, parameters).values()))
-            )
+    def writing(self, work: Callable[[Run], _Result]) -> _Result:
+        """Do some work in one transaction. It must be safe to do again after it has committed."""
+        return self.in_batches(lambda run, _: work(run), [None])[0]
+
+    def write(self, query: str, /, **parameters: Any) -> list[list[Any]]:
+        return self.writing(lambda run: run(query, **parameters))
 
     def write_rows(
-        self, query: str, rows: Sequence[Any], *, repeatable: bool = True, **parameters: Any
-    ) -> Iterator[tuple[int, Any]]:
-        """Pass rows as `$rows`, in batches. Yields each batch's size and the value it returned.
+        self,
+        query: str,
+        rows: Sequence[Any],
+        task: str,
+        *,
+        repeatable: bool = True,
+        **parameters: Any,
+    ) -> int:
+        """Pass rows as `$rows`, in batches, and add up the counts that the statement returns."""
+
+        def work(run: Run, batch: Sequence[Any]) -> int:
+            return sum(row[0] for row in run(query, rows=batch, **parameters))
+
+        return sum(self.in_batches(work, rows, task, repeatable))
+
+    def in_batches(
+        self,
+        work: Callable[[Run, Sequence[_Row]], _Result],
+        rows: Sequence[_Row],
+        task: str = "",
+        repeatable: bool = True,
+    ) -> list[_Result]:
+        """One transaction for each batch of rows.
 
         The driver would retry a batch that is too big for the server at the same size, so any
-        failure that it retries halves the batch. Only a repeatable statement is sent again after
-        a commit whose outcome is unknown.
+        failure that it retries halves the batch. Only repeatable work is done again after a commit
+        whose outcome is unknown.
         """
-        done, size, failures = 0, _BATCH, 0
+        results, done, size, failures = [], 0, _BATCH, 0
         while done < len(rows):
             batch = rows[done : done + size]
             with self._session() as session:
                 try:
-                    result = session.execute_write(_once(query, {**parameters, "rows": batch}))
+                    results.append(session.execute_write(_once(work, batch)))
                 except _Shrink:
                     size = len(batch) // 2
                     continue
@@ -165,18 +190,21 @@ class Database:
                         raise
                     continue
             done, failures = done + len(batch), 0
-            yield len(batch), result
+            if task:
+                self.progress(task, done, len(rows))
+        return results
 
 
-def _once(query: str, parameters: dict[str, Any]) -> Callable[[ManagedTransaction], Any]:
+def _once(
+    work: Callable[[Run, Sequence[_Row]], _Result], batch: Sequence[_Row]
+) -> Callable[[ManagedTransaction], _Result]:
     tried = False
 
-    def work(transaction: ManagedTransaction) -> Any:
+    def attempt(transaction: ManagedTransaction) -> _Result:
         nonlocal tried
-        if tried and len(parameters["rows"]) > 1:
+        if tried and len(batch) > 1:
             raise _Shrink
         tried = True
-        record = transaction.run(query, parameters).values()
-        return record[0][0] if record else None
+        return work(lambda query, /, **given: transaction.run(query, given).values(), batch)
 
-    return _as_ours(work)
+    return _as_ours(attempt)

@@ -13,14 +13,14 @@ from platformdirs import user_cache_path
 
 from kgcomplete.errors import LocalServerError
 from kgcomplete.progress import Progress, silent
+from kgcomplete.settings import NEO4J_VERSIONS
 
-VERSION = "5.26.30"
 _ATTEMPTS = 3
 
 
-def pinned() -> list[str]:
+def pinned(version: str = NEO4J_VERSIONS[0]) -> list[str]:
     """Lines of `group:artifact:version:classifier sha256`."""
-    return files(__package__).joinpath("neo4j-jars.txt").read_text().splitlines()
+    return files(__package__).joinpath(f"neo4j-{version}.txt").read_text().splitlines()
 
 
 def fetch(lines: list[str], cache: Path | None = None, progress: Progress = silent) -> list[Path]:
@@ -35,7 +35,7 @@ def fetch(lines: list[str], cache: Path | None = None, progress: Progress = sile
     with FileLock(cache / "lock"), ThreadPoolExecutor(8) as pool:
         for path in pool.map(partial(_fetch_one, maven), lines):
             paths.append(path)
-            progress(f"Fetching Neo4j {VERSION}", len(paths), len(lines))
+            progress("Fetching Neo4j", len(paths), len(lines))
     return paths
 
 

@@ -1,7 +1,10 @@
 """From a snapshot to a property graph. Loading the same statements again adds nothing."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -12,9 +15,14 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import GraphError, InputError
 from kgcomplete.graph.cypher import statement
-from kgcomplete.graph.database import Database
+from kgcomplete.graph.database import Database, Run
 from kgcomplete.graph.export import export
 from kgcomplete.graph.records import LoadRecord, load_records
+from kgcomplete.graph.stored import properties_of
+from kgcomplete.settings import Settings
+
+_Kind = tuple[str, str, str]
+"""A head label, a type and a tail label."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,7 @@ def load(database: Database, snapshot: Snapshot) -> Loaded:
 
     records = load_records(database)
     missing = _missing(database, snapshot, labels) if records.keys() & labels else snapshot.facts
+    relationships = _relationships(snapshot, missing, label_of, values)
     _remember(
         database, snapshot, label_of, [records.get(label, LoadRecord(label)) for label in labels]
     )
@@ -43,22 +52,21 @@ def load(database: Database, snapshot: Snapshot) -> Loaded:
     for label, value, name in zip(label_of, values, vocabulary.names, strict=True):
         if label:
             nodes[label].append([value, name])
-    n_nodes, done = sum(map(len, nodes.values())), 0
-    total = n_nodes + len(missing)
     for label, rows in nodes.items():
         database.attempt(
             statement("load_constraint", name=f"kgc_loaded_{terms.digest(label)}", label=label)
         )
-        for size, _ in database.write_rows(statement("load_nodes", label=label), rows):
-            database.progress("Loading", done := done + size, total)
+        database.write_rows(statement("load_nodes", label=label), rows, "Loading nodes")
 
-    created = 0
-    for (head, kind, tail), rows in _relationships(snapshot, missing, label_of, values).items():
-        query = statement("load_relationships", head=head, type=kind, tail=tail)
-        for size, count in database.write_rows(query, rows, repeatable=False):
-            created += count
-            database.progress("Loading", done := done + size, total)
-    return Loaded(n_nodes, len(snapshot.facts), created)
+    def create(run: Run, batch: Sequence[tuple[_Kind, Any]]) -> int:
+        created = 0
+        for (head, kind, tail), rows in groupby(batch, itemgetter(0)):
+            query = statement("load_relationships", head=head, type=kind, tail=tail)
+            created += run(query, rows=[row for _, row in rows])[0][0]
+        return created
+
+    created = database.in_batches(create, relationships, "Loading", repeatable=False)
+    return Loaded(sum(map(len, nodes.values())), len(snapshot.facts), sum(created))
 
 
 def _check(database: Database, snapshot: Snapshot, labels: list[str]) -> None:
@@ -81,7 +89,10 @@ def _missing(database: Database, snapshot: Snapshot, labels: list[str]) -> State
     """The statements beyond those in the graph, counting each repeat."""
     ours, theirs = (
         mix(hashes := each.vocabulary.content_hashes(each.facts), rank_within(hashes))
-        for each in (snapshot, export(database, labels))
+        for each in (
+            snapshot,
+            export(database, Settings(include_labels=labels), whole=True).snapshot,
+        )
     )
     return snapshot.facts.take(~np.isin(ours, theirs))
 
@@ -104,19 +115,28 @@ def _remember(
 
 def _relationships(
     snapshot: Snapshot, statements: Statements, label_of: list[str], values: list[terms.Value]
-) -> dict[tuple[str, str, str], list[Any]]:
-    """Rows by head label, type and tail label. A key that ever repeats is always a list."""
+) -> list[tuple[_Kind, Any]]:
+    """Rows in order of their kind. A key that ever repeats is always a list."""
     predicates = snapshot.vocabulary.predicates
     owners, keys, _ = snapshot.facts.qualifiers.T
-    repeated = set(keys[rank_within(mix(owners, keys)) > 0].tolist())
-    properties: dict[int, dict[str, Any]] = defaultdict(dict)
+    repeated = {predicates[key] for key in keys[rank_within(mix(owners, keys)) > 0].tolist()}
+    pairs = defaultdict(list)
     for row, key, value in statements.qualifiers.tolist():
-        if key in repeated:
-            properties[row].setdefault(predicates[key], []).append(values[value])
-        else:
-            properties[row][predicates[key]] = values[value]
-    groups = defaultdict(list)
+        pairs[row].append((predicates[key], values[value]))
+    rows = []
     for row, (head, relation, tail) in enumerate(statements.triples.tolist()):
-        group = label_of[head], predicates[relation], label_of[tail]
-        groups[group].append([values[head], values[tail], properties.get(row, {})])
-    return groups
+        plain, typed = {}, []
+        for key, own, is_list in properties_of(pairs.get(row, ()), repeated):
+            if len({each["type"] if isinstance(each, dict) else type(each) for each in own}) > 1:
+                raise InputError(
+                    f"{values[head]} {predicates[relation]} {values[tail]} has values of several "
+                    f"types under {key!r}, and Neo4j's lists hold one."
+                )
+            if isinstance(own[0], dict):
+                typed.append((key, own, is_list))
+            else:
+                plain[key] = own if is_list else own[0]
+        ends = {"head": values[head], "tail": values[tail]}
+        kind = label_of[head], predicates[relation], label_of[tail]
+        rows.append((kind, ends | {"plain": plain, "properties": typed}))
+    return sorted(rows, key=itemgetter(0))

@@ -21,6 +21,7 @@ from kgcomplete.errors import ConnectError, LocalServerError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Login, connect
 from kgcomplete.progress import Progress, silent
+from kgcomplete.settings import NEO4J_VERSIONS
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 180
@@ -36,14 +37,29 @@ _CONFIG = {
     "db.tx_log.preallocate": "false",
     "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
 }
+_SERIES: dict[bool, tuple[str, dict[str, str]]] = {
+    True: ("CommunityEntryPoint", {}),
+    False: (
+        "Neo4jCommunity",
+        {
+            # Left alone, these releases announce themselves on the local network.
+            "dbms.fleet_manager.enabled": "false",
+            "server.fleet_discovery.enabled": "false",
+            "db.query.default_language": "CYPHER_25",
+        },
+    ),
+}
+"""The main class and further settings, by whether the version is a 5."""
 
 
 class LocalServer:
     """A server's data, log and password are in `home`, which only its owner reads."""
 
-    def __init__(self, home: Path, *, brief: bool = False) -> None:
+    def __init__(
+        self, home: Path, *, brief: bool = False, version: str = NEO4J_VERSIONS[0]
+    ) -> None:
         """A brief server skips Java's optimising compiler, which pays off only in a long life."""
-        self.home, self._brief = home.resolve(), brief
+        self.home, self._brief, self._version = home.resolve(), brief, version
         self._record = self.home / "server.json"
 
     @classmethod
@@ -108,16 +124,19 @@ class LocalServer:
 
         from kgcomplete.graph import jars
 
-        classpath = os.pathsep.join(map(str, jars.fetch(jars.pinned(), progress=progress)))
+        classpath = os.pathsep.join(
+            map(str, jars.fetch(jars.pinned(self._version), progress=progress))
+        )
         folder = self.home / "conf"
         folder.mkdir(exist_ok=True)
-        settings = {**_CONFIG, **config, "server.bolt.listen_address": f"{_HOST}:{port}"}
+        main, own = _SERIES[self._version.startswith("5.")]
+        settings = {**_CONFIG, **own, **config, "server.bolt.listen_address": f"{_HOST}:{port}"}
         (folder / "neo4j.conf").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
         command = [
             *(str(JAVA), "-Xmx2g", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8"),
             *["-XX:TieredStopAtLevel=1"] * self._brief,
             *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED),
-            "org.neo4j.server.CommunityEntryPoint",
+            f"org.neo4j.server.{main}",
             *(f"--home-dir={self.home}", f"--config-dir={folder}", "--console-mode"),
         ]
         with (self.home / "console.log").open("w") as log:

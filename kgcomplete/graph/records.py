@@ -6,8 +6,8 @@ from kgcomplete.errors import GraphError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database
 
-FORMAT = 1
-"""The version of everything that we store in the graph: records and suggested edges."""
+FORMAT = 2
+"""The version of everything that we store in the graph: records, suggestions and decisions."""
 
 
 def require_known_format(version: int) -> None:

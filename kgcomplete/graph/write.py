@@ -1,24 +1,28 @@
 """The queue of suggested edges: write first, and retire only after a complete write."""
 
-import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from kgcomplete.data import terms
 from kgcomplete.data.suggestions import Queue, Suggestion
 from kgcomplete.errors import GraphError
 from kgcomplete.graph.cypher import statement
-from kgcomplete.graph.database import Database
-from kgcomplete.graph.identity import locate
+from kgcomplete.graph.database import Database, Run
+from kgcomplete.graph.identity import confirm, locate
+from kgcomplete.graph.matching import OPEN, match
 from kgcomplete.graph.records import FORMAT, require_known_format
+from kgcomplete.graph.stored import row_of
+
+_INDEXED = ("id", "confidence", "head_name", "tail_name")
 
 
 @dataclass(frozen=True)
 class Written:
     """
     Attributes:
-        skipped: Counts by reason: `node_not_found`, `exists`, `decided`, `statement_changed`.
+        planned: The suggestions in the queue. Each is either written or skipped.
+        skipped: Counts by reason, each a key of `matching.OBSTACLES`.
         missing_indexes: Statements for an administrator, if we may not create our indexes.
     """
 
@@ -26,6 +30,7 @@ class Written:
     retired: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
     missing_indexes: list[str] = field(default_factory=list)
+    planned: int = 0
 
 
 def check_type(database: Database, kind: str) -> None:
@@ -52,61 +57,48 @@ def write(database: Database, queue: Queue, kind: str) -> Written:
     check_type(database, kind)
     start = statement("run_start")
     turn = database.write(start, run=queue.run, format=FORMAT, type=kind, model=queue.model)[0][0]
-    indexes = [
-        statement(
-            "index_suggestions",
-            name=f"kgc_suggestions_{terms.digest(kind)}_{key}",
-            type=kind,
-            key=key,
-        )
-        for key in ("id", "confidence")
+    prefix = f"kgc_suggestions_{terms.digest(kind)}"
+    indexes = [statement("index_decisions")] + [
+        statement("index_suggestions", name=f"{prefix}_{key}", type=kind, key=key)
+        for key in _INDEXED
     ]
     missing_indexes = [index for index in indexes if database.attempt(index) is None]
+    located = locate(database.read, (term for each in queue.suggestions for term in _nodes(each)))
 
-    nodes = locate(database, (end for s in queue.suggestions for end in (s.head, s.tail)))
-    rows = [
-        _row(suggestion, queue) | {"head": nodes[suggestion.head], "tail": nodes[suggestion.tail]}
-        for suggestion in queue.suggestions
-        if suggestion.head in nodes and suggestion.tail in nodes
-    ]
-    outcomes: Counter[str] = Counter()
-    query, done = statement("write_suggestions", type=kind), 0
-    for size, batch in database.write_rows(query, rows, type=kind, turn=turn):
-        outcomes.update(batch)
-        database.progress("Writing", done := done + size, len(rows))
-    outcomes["node_not_found"] = len(queue.suggestions) - outcomes.total()
+    def put(run: Run, batch: Sequence[Suggestion]) -> Counter[str]:
+        nodes = confirm(run, located, (term for each in batch for term in _nodes(each)))
+        matches = match(run, batch, nodes)
+        rows = []
+        for each, found in zip(batch, matches, strict=True):
+            if found.outcome == OPEN:
+                rows.append(row := row_of(each, queue.model, queue.run))
+                row |= {
+                    "start": found.start,
+                    "end": found.end,
+                    "ids": [each.id, each.mirror_id or ""],
+                }
+                row["stored"]["kgc_evidence"] = [
+                    part
+                    for head, relation, tail, *_ in each.evidence
+                    if head in nodes and tail in nodes
+                    for part in (nodes[head], relation, nodes[tail])
+                ]
+        written = run(statement("write_suggestions", type=kind), rows=rows, type=kind, turn=turn)[
+            0
+        ][0]
+        outcomes = Counter(found.outcome for found in matches if found.outcome != OPEN)
+        return outcomes + Counter(written=written, decided=len(rows) - written)
 
+    outcomes = sum(database.in_batches(put, queue.suggestions, "Writing"), Counter[str]())
     stale = database.read(statement("list_stale", type=kind), scope=queue.scope, turn=turn)
     query = statement("retire_suggestions", type=kind)
-    retired = sum(n for _, n in database.write_rows(query, [row[0] for row in stale], turn=turn))
+    retired = database.write_rows(query, [row[0] for row in stale], "Retiring", turn=turn)
     written = outcomes.pop("written", 0)
     counts = {"written": written, "retired": retired, "skipped": outcomes.total()}
     database.write(statement("run_finish"), run=queue.run, counts=counts)
-    return Written(written, retired, dict(+outcomes), missing_indexes)
+    return Written(written, retired, dict(outcomes), missing_indexes, len(queue.suggestions))
 
 
-def _row(suggestion: Suggestion, queue: Queue) -> dict[str, Any]:
-    key, term, _ = suggestion.addition or (None, None, None)
-    readable = [text for _, _, text in suggestion.qualifiers]
-    exact = [qualifier[:2] for qualifier in suggestion.qualifiers]
-    properties = {
-        "id": suggestion.id,
-        "kind": suggestion.kind,
-        "text": suggestion.text,
-        "relation": suggestion.relation,
-        "confidence": suggestion.confidence,
-        "qualifiers" if term is None else "statement": readable,
-        "key": key,
-        "reasons": suggestion.reasons,
-        "model": queue.model,
-        "run": queue.run,
-        "kgc_format": FORMAT,
-        "kgc_value": term,
-        "kgc_qualifiers": json.dumps(exact) if exact else None,
-    }
-    return {
-        "properties": properties,
-        "mirror": suggestion.mirror,
-        "value": term and terms.plain(term),
-        "statement": [[name, terms.plain(value)] for name, value in exact if term],
-    }
+def _nodes(suggestion: Suggestion) -> list[str]:
+    cited = [term for row in suggestion.evidence for term in (row[0], row[2])]
+    return suggestion.nodes + [term for term in cited if not terms.is_value(term)]

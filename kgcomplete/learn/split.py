@@ -14,6 +14,7 @@ from scipy import sparse
 from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, coin, mix
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
+from kgcomplete.data.suggestions import Kind
 
 TWIN_SHARE = 0.5
 _MOST_INFERRED = 0.3
@@ -30,11 +31,14 @@ class Twins:
     """How many triples the predicate has."""
 
     @classmethod
-    def of(cls, facts: Statements, n_predicates: int) -> "Twins":
-        _, rows = np.unique(facts.triple_keys(), return_index=True)
-        heads, relations, tails = facts.triples[rows[facts.heads[rows] != facts.tails[rows]]].T
+    def of(cls, snapshot: Snapshot) -> "Twins":
+        facts, n_predicates = snapshot.facts, snapshot.vocabulary.n_predicates
+        _, rows = np.unique(snapshot.identity.keys(facts), return_index=True)
+        rows = rows[(facts.heads[rows] != facts.tails[rows]) & ~snapshot.is_given[rows]]
+        (heads, relations, tails), tags = facts.triples[rows].T, snapshot.identity.tags(facts)[rows]
         pairs, pair = np.unique(
-            np.concatenate([mix(heads, tails), mix(tails, heads)]), return_inverse=True
+            np.concatenate([mix(heads, tails) + tags, mix(tails, heads) + tags]),
+            return_inverse=True,
         )
         links = sparse.csr_array(
             (np.ones(len(pair)), (pair, np.concatenate([relations, relations + n_predicates]))),
@@ -67,30 +71,47 @@ class Twins:
 def draws(
     snapshot: Snapshot, missing_share: float | Floats, purpose: str, alone: Hashes | None = None
 ) -> Floats:
-    """A number in [0, 1) for each fact: hide those below a share.
+    """A number in [0, 1) for each fact, or 1 for one that is given: hide those below a share.
 
     A fact that is drawn alone follows its identity, or its hash in `alone`.
     """
     vocabulary, facts = snapshot.vocabulary, snapshot.facts
     heads, tails = vocabulary.entity_hashes[facts.heads], vocabulary.entity_hashes[facts.tails]
-    pairs = mix(np.minimum(heads, tails), np.maximum(heads, tails))
-    lacking = 1 - Twins.of(facts, vocabulary.n_predicates).share
+    tags = snapshot.identity.tags(facts, vocabulary.slot_hashes(facts))
+    pairs = mix(np.minimum(heads, tails), np.maximum(heads, tails)) + tags
+    lacking = 1 - Twins.of(snapshot).share
     is_alone = coin(pairs, "alone") < (lacking / missing_share)[facts.relations]
-    own = vocabulary.identity_hashes(facts) if alone is None else alone
-    return coin(np.where(is_alone, own, pairs), purpose)
+    own = vocabulary.triple_hashes(facts) + tags if alone is None else alone
+    return np.where(snapshot.is_given, 1, coin(np.where(is_alone, own, pairs), purpose))
 
 
 def qualifier_draws(snapshot: Snapshot, purpose: str) -> Floats:
-    """A number in [0, 1) for each slot, shared by a qualifier's copies on parallel statements."""
+    """A number in [0, 1) for each slot, shared by a qualifier's copies on statements alike."""
     vocabulary, facts = snapshot.vocabulary, snapshot.facts
-    identities = vocabulary.identity_hashes(facts)[facts.owners]
+    identities = (vocabulary.triple_hashes(facts) + facts.all_places)[facts.owners]
     return coin(mix(identities, vocabulary.slot_hashes(facts)), purpose)
 
 
-def unlinked(hidden: Statements, visible: Statements) -> Mask:
+def unlinked(hidden: Statements, visible: Snapshot) -> Mask:
     """The hidden statements whose two ends no visible statement joins, so no twin gives away."""
-    joined = np.concatenate([mix(visible.heads, visible.tails), mix(visible.tails, visible.heads)])
-    return ~np.isin(mix(hidden.heads, hidden.tails), joined)
+    ours, theirs = (
+        mix(np.minimum(each.heads, each.tails), np.maximum(each.heads, each.tails))
+        + visible.identity.tags(each)
+        for each in (hidden, visible.facts)
+    )
+    return ~np.isin(ours, theirs)
+
+
+def _lacking(snapshot: Snapshot) -> Floats:
+    """For each slot: 1, or for an identifying qualifier the share of its relation that lacks it."""
+    facts = snapshot.facts
+    slots = np.flatnonzero(snapshot.identity.marks(facts) & facts.is_qualifier)
+    relations, shares = facts.relations[facts.owners[slots]], np.ones(len(facts.roles))
+    _, kind, counts = np.unique(
+        mix(relations, facts.roles[slots]), return_inverse=True, return_counts=True
+    )
+    shares[slots] = 1 - counts[kind] / np.bincount(facts.relations)[relations]
+    return shares
 
 
 @dataclass(frozen=True)
@@ -117,14 +138,18 @@ class Withheld:
     def drawn(
         cls, snapshot: Snapshot, share: float, missing_share: float | Floats, purpose: str
     ) -> "Withheld":
-        """Take out a share of the facts, and the same share of the other facts' qualifiers."""
-        facts = draws(snapshot, missing_share, purpose) < share
-        return cls.of(snapshot, facts, qualifier_draws(snapshot, purpose) < share)
+        """Take out a share of the facts, and the same share of the other facts' qualifiers.
 
-    def confirms(self, statements: Statements) -> Mask:
-        """Whether each triple is a withheld fact, or each longer statement's last qualifier one."""
-        return np.where(
-            statements.sizes == 2,
-            np.isin(statements.triple_keys(), self.facts.triple_keys()),
-            np.isin(statements.content_keys(), self.qualifiers.content_keys()),
-        )
+        An identifying qualifier is taken out no more often than the graph lacks it.
+        """
+        facts = draws(snapshot, missing_share, purpose) < share
+        shares = np.minimum(_lacking(snapshot), share)
+        return cls.of(snapshot, facts, qualifier_draws(snapshot, purpose) < shares)
+
+    def confirms(self, statements: Statements, kind: Kind) -> Mask:
+        """Whether each statement is a withheld fact, or its last qualifier a withheld one."""
+        if kind == "fact":
+            keys = self.visible.identity.keys
+            return np.isin(keys(statements), keys(self.facts))
+        ours, theirs = (s.content_keys() + s.all_places for s in (statements, self.qualifiers))
+        return np.isin(ours, theirs)

@@ -1,9 +1,9 @@
 """The scoring protocol. A model that follows it works in every verb."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -30,6 +30,25 @@ class Brief:
     settings: Settings = DEFAULTS
     missing_share: float = MISSING_SHARE
     valid: Statements = field(default_factory=lambda: Statements.build(()))
+    accuracy: Callable[["Model"], float] | None = None
+    """If the task is to classify: how well a trained model does so on valid."""
+
+
+class Pattern(NamedTuple):
+    """A rule in words, and how often it held."""
+
+    when: str
+    then: str
+    hits: int
+    trials: int
+
+
+class Reason(NamedTuple):
+    """A sentence, and the rows of the facts that it cites."""
+
+    text: str
+    rows: tuple[int, ...] = ()
+    pattern: Pattern | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +94,11 @@ class Model(ABC):
     def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
         """Learn from the snapshot's facts."""
 
+    @property
+    def chosen(self) -> dict[str, Any]:
+        """The settings that `fit` may choose on valid, as it chose them."""
+        return {}
+
     def observe(self, snapshot: Snapshot) -> None:
         """Take another snapshot into view. Its vocabulary extends the one that was trained on."""
         self.snapshot = snapshot
@@ -113,9 +137,9 @@ class Model(ABC):
         """The best entities for each blank, except known answers: by default, the graph's."""
         return self._pick(queries, known or self.known, count)
 
-    def weigh(self, queries: Queries) -> Proposals:
+    def weigh(self, queries: Queries, known: KnownAnswers | None = None) -> Proposals:
         """The same for just the entity that now fills each blank."""
-        return self._pick(queries, self.known, None)
+        return self._pick(queries, known or self.known, None)
 
     def describe(self, statements: Statements) -> Floats:
         """Features of each statement's head and tail. The first guesses its log odds."""
@@ -165,7 +189,7 @@ class Model(ABC):
         entities = torch.arange(scores.shape[1], device=scores.device).expand_as(scores)
         return Options(entities, scores, scores.new_zeros((*scores.shape, 0)))
 
-    def explain(self, queries: Queries) -> list[list[str]]:
+    def explain(self, queries: Queries) -> list[list[Reason]]:
         """Sentences that support the entity now in each query's blank."""
         return [[] for _ in range(len(queries))]
 

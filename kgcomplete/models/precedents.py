@@ -4,20 +4,22 @@ import numpy as np
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
+from kgcomplete.data.plural import counted
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, KEY
-from kgcomplete.data.wording import counted, predicate_words, statement_words
+from kgcomplete.data.wording import predicate_words, statement_words
+from kgcomplete.models.base import Reason
 
 _COMPARED = 2000
 _PLACES = ("head of", "tail of", "value of")
 
 
-def precedents(snapshot: Snapshot, vectors: Tensor, queries: Queries) -> list[list[str]]:
+def precedents(snapshot: Snapshot, vectors: Tensor, queries: Queries) -> list[list[Reason]]:
     """Among the facts with the same answer in the same role, cite the one with the nearest end."""
     facts, words = snapshot.facts, snapshot.vocabulary
     near = np.flatnonzero(np.isin(facts.entities, queries.answers))
-    reasons: list[list[str]] = []
+    reasons: list[list[Reason]] = []
     for row, role, answer in zip(queries.rows, queries.roles, queries.answers, strict=True):
         slots = near[(facts.entities[near] == answer) & (facts.roles[near] == role)]
         if not len(slots):
@@ -29,9 +31,10 @@ def precedents(snapshot: Snapshot, vectors: Tensor, queries: Queries) -> list[li
         best = rows[int(cosine_similarity(others, vectors[own][None]).argmax())]
         shown = facts.owners[slots] == best
         example = statement_words(words, facts, best, slots[shown] if role % 3 == KEY else [])
-        reasons.append([
+        text = (
             f"{words.distinct_names[answer]} is the {_PLACES[role % 3]} "
             f"“{predicate_words(words, role // 3)}” in {counted(len(slots), 'statement')}. "
             f"The model finds this one most alike: {example}."
-        ])  # fmt: skip
+        )
+        reasons.append([Reason(text, (int(best),))])
     return reasons

@@ -1,10 +1,8 @@
-import json
 import os
 import pty
 import random
 import socket
 import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -19,34 +17,10 @@ from kgcomplete.graph.load import load
 from kgcomplete.graph.local import LocalServer
 from kgcomplete.state import State
 
-PROGRAM = str(Path(sys.executable).with_name("kgcomplete"))
 DESIGN_QUERY = """
 MATCH (a)-[s:SUGGESTED {status: 'pending'}]->(b) WHERE s.confidence > 0.8
 RETURN s.text, s.confidence, s.reasons ORDER BY s.confidence DESC
 """
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("NEO4J_", "KGCOMPLETE_S"))]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, code=0, **variables):
-        command = [PROGRAM, *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
-        assert done.returncode == code, done.stderr
-        return json.loads(done.stdout) if "--json" in arguments else done
-
-    return run
-
-
-@pytest.fixture
-def connected(run, database, login, monkeypatch):
-    for name in ("uri", "username", "password"):
-        monkeypatch.setenv(f"NEO4J_{name.upper()}", getattr(login, name))
-    return run
 
 
 def test_help_imports_nothing_heavy(run):
@@ -77,10 +51,9 @@ def test_sync_end_to_end(connected, database, driver, withheld, cypher, user_dat
     cypher("MATCH ()-[s:SUGGESTED]->() WHERE s.id IN $ids SET s.status = 'rejected'", ids=rejected)
     second = kgcomplete.sync(driver, kgcomplete.Settings(seed=1))
     edges = cypher("MATCH ()-[s:SUGGESTED]->() RETURN s.id, s.status")
-    expected = [[key, "pending"] for key in second.suggestions["id"]] + [
-        [key, "rejected"] for key in rejected
-    ]
-    assert sorted(edges) == sorted(expected)
+    assert sorted(edges) == sorted([key, "pending"] for key in second.suggestions["id"])
+    assert set(second.decisions["id"]) == set(rejected) == set(kgcomplete.decisions(driver)["id"])
+    assert not set(rejected) & set(second.suggestions["id"])
     assert user_data() == before
     assert not any(
         login.password.encode() in path.read_bytes() for path in Path(".kgcomplete").iterdir()
@@ -112,7 +85,7 @@ def test_steps_agree_across_processes_and_orders(connected, withheld, write_tsv,
     for answer, count in (("n", 0), ("y", len(found))):
         ours, theirs = pty.openpty()
         os.write(ours, f"{answer}\n".encode())
-        subprocess.run([PROGRAM, "write"], stdin=theirs, stderr=theirs, check=True)
+        subprocess.run(["kgcomplete", "write"], stdin=theirs, stderr=theirs, check=True)
         assert b"first write" in os.read(ours, 10_000)
         assert cypher("MATCH ()-[s:SUGGESTED]->() RETURN count(s)") == [[count]]
     assert {s.id for s in Queue.load(State(".kgcomplete").suggestions).suggestions} == {

@@ -84,7 +84,7 @@ def test_a_truncated_file_is_a_clear_error(tmp_path, snapshot_of, keep):
 
 def test_a_later_format_is_refused(tmp_path, snapshot_of, monkeypatch):
     with monkeypatch.context() as later:
-        later.setitem(archive.VERSIONS, "snapshot", 2)
+        later.setitem(archive.VERSIONS, "snapshot", 99)
         snapshot_of("a r b").save(tmp_path / "snapshot.npz")
     with pytest.raises(StateError, match="Upgrade"):
         Snapshot.load(tmp_path / "snapshot.npz")

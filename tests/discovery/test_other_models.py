@@ -16,7 +16,10 @@ from kgcomplete.state import State
 @pytest.fixture(scope="module", params=["neuinfer", "ntn"])
 def other(request, withheld, tmp_path_factory):
     chosen = Settings(model=request.param, width=48, epochs=12)
-    trained, state = backtest.train(withheld.visible, chosen, Runtime()), State(tmp_path_factory.mktemp("s"))
+    trained, state = (
+        backtest.train(withheld.visible, chosen, Runtime()),
+        State(tmp_path_factory.mktemp("s")),
+    )
     withheld.visible.save(state.snapshot)
     trained.save(state.model)
     return trained, state.folder
@@ -25,7 +28,7 @@ def other(request, withheld, tmp_path_factory):
 def test_suggestions_are_calibrated_and_have_reasons(other, withheld):
     trained, folder = other
     ranked = next(rank(trained, Finder(trained.model, trained.slots, trained.vouched)))
-    right, top = withheld.confirms(ranked.candidates.statements), ranked.top(1000)
+    right, top = withheld.confirms(ranked.candidates.statements, ranked.kind), ranked.top(1000)
     assert right[ranked.top(100)].mean() > 0.6
     assert calibration_error(ranked.confidence[top], right[top]) < 0.08
     found = kgcomplete.suggest(Settings(limit=20), state=folder)
@@ -37,7 +40,9 @@ def test_suggestions_are_calibrated_and_have_reasons(other, withheld):
 def test_ask(other, withheld):
     trained, folder = other
     words, facts = withheld.visible.vocabulary, withheld.facts
-    head, relation, tail = facts.triples[np.argmax(facts.relations == words.predicates.index("SUPPLIES"))]
+    head, relation, tail = facts.triples[
+        np.argmax(facts.relations == words.predicates.index("SUPPLIES"))
+    ]
     question = words.names[head], words.predicates[relation], words.names[tail], {"currency": "?"}
     assert len(kgcomplete.ask(*question[:2], "?", state=folder).query("not known")) == 10
     if trained.model.name == "ntn":

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from kgcomplete.data.builder import SnapshotBuilder
 from kgcomplete.data.example import supply_chain
-from kgcomplete.data.snapshot import SnapshotBuilder
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.terms import node_term, parse
 from kgcomplete.discovery import backtest, verdicts
@@ -44,7 +44,7 @@ def test_confidence_means_what_it_says(trained, withheld):
     assert [ranked.kind for ranked in rankings] == ["fact", "qualifier"]
     # On a graph this small, qualifiers are known to get too little confidence, but never too much.
     for ranked, most_error in zip(rankings, (0.08, 0.2), strict=True):
-        right = withheld.confirms(ranked.candidates.statements)
+        right = withheld.confirms(ranked.candidates.statements, ranked.kind)
         assert right[ranked.top(100)].mean() > 0.8
         top = ranked.top(1000)
         assert calibration_error(ranked.confidence[top], right[top]) < most_error
@@ -93,11 +93,12 @@ def test_negated_and_decided_facts_and_their_mirrors_are_not_suggested(queue, wi
     def triple(s):
         return [entity(s.head), predicate(s.relation), entity(s.tail)]
 
-    pair = [1, predicate(qualifier.addition[0]), entity(qualifier.addition[1])]
+    pair = [0, predicate(qualifier.addition[0]), entity(qualifier.addition[1])]
     ruled = replace(
         withheld.visible,
         negated=Statements.build([triple(negated)]),
-        decided=Statements.build([triple(mirrored)[::-1], triple(qualifier)], [pair]),
+        decided_facts=Statements.build([triple(mirrored)[::-1]]),
+        decided_qualifiers=Statements.build([triple(qualifier)], [pair]),
     )
     left = {s.id for s in in_view(ruled).suggestions}
     assert not left & {negated.id, mirrored.id, qualifier.id}

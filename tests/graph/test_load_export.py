@@ -1,16 +1,27 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgcomplete
+from kgcomplete import pipeline
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.terms import plain
 from kgcomplete.errors import GraphError, InputError
-from kgcomplete.graph.cypher import quote
+from kgcomplete.graph import export as exporting
 from kgcomplete.graph.database import Database
-from kgcomplete.graph.export import export
 from kgcomplete.graph.load import load
+from kgcomplete.library import quote
+from kgcomplete.settings import DEFAULTS
+
+
+def export(database):
+    """All that is read, before any choice is made."""
+    snapshot = exporting.export(database).snapshot
+    return replace(snapshot, traits=snapshot.negated).compacted(~snapshot.vocabulary.is_value)
+
 
 ODD = [
     *("biolink:treats", "off-label use", "off_label_use", "für", "back`tick", "C:\\users"),
@@ -41,7 +52,7 @@ def test_loading_then_exporting_gives_the_same_statements(
     wipe()
     snapshot = snapshot_of(*rows, rows[0], label=label, names={"nan": "Not a number"})
     assert load(Database(driver), snapshot).created == len(rows) + 1
-    exported = export(Database(driver))
+    exported, _ = pipeline.read(Database(driver), DEFAULTS)
     assert spelled(exported) == spelled(snapshot)
     assert exported.vocabulary.names == snapshot.vocabulary.names
     assert exported.vocabulary.predicate_names == snapshot.vocabulary.predicate_names
@@ -50,7 +61,7 @@ def test_loading_then_exporting_gives_the_same_statements(
 def test_labels_and_both_kinds_of_qualifier_survive(database, spelled):
     graph = supply_chain(2000)
     load(database, graph)
-    exported = export(database)
+    exported, _ = pipeline.read(database, DEFAULTS)
     assert spelled(exported) == spelled(graph)
     assert exported.vocabulary.label_sets == graph.vocabulary.label_sets
 
@@ -92,7 +103,7 @@ def test_frames_go_in_and_come_out(database, driver, tmp_path):
     kgcomplete.load(driver, frame)
     exported = kgcomplete.export(driver, state=tmp_path)
     assert exported.to_numpy().tolist() == [
-        ["a", "r", "1", [("by", "x"), ("by", "y"), ("year", "2020")]],
+        ["a", "r", "1", [("by", "x"), ("by", "y"), ("year", 2020)]],
         ["b", "r", "2", []],
     ]
     assert kgcomplete.load(driver, exported).created == 0
@@ -106,7 +117,7 @@ def test_nodes_never_merge(database, cypher):
         (hub)-[:R]->(:Gene:Disease {id: 2}), (hub)-[:R]->(), (hub)-[:R]->(),
         (hub)-[:R]->(:Old {born: date('+12000-01-01')})"""
     )
-    snapshot = export(database)
+    snapshot, _ = pipeline.read(database, DEFAULTS)
     assert len(set(snapshot.facts.tails)) == 9
     assert ["Disease", "Gene"] in snapshot.vocabulary.label_sets
     assert snapshot.vocabulary.names.count("Ann") == 2
@@ -129,7 +140,7 @@ def test_properties_become_typed_qualifiers(database, cypher):
         (a)-[:R]->(b), (b)-[:R {negated: true}]->(a)""",
         raw=bytes(1000),
     )
-    snapshot = export(database)
+    snapshot, _ = pipeline.read(database, DEFAULTS)
     words = snapshot.vocabulary
     found = [
         (words.predicates[k], repr(plain(words.terms[v]))) for _, k, v in snapshot.facts.qualifiers

@@ -11,7 +11,7 @@ import pytest
 
 import kgcomplete
 from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
-from kgcomplete.data.terms import node_term, value_term
+from kgcomplete.data.terms import is_value, node_term, value_term
 from kgcomplete.errors import GraphError, InputError
 from kgcomplete.graph.database import Database, connect
 from kgcomplete.graph.export import export
@@ -51,12 +51,12 @@ def edges(cypher):
 
 
 def test_writing_twice_gives_one_edge_and_leaves_user_data(graph, edges, user_data, spelled):
-    before, statements = user_data(), spelled(export(graph))
+    before, statements = user_data(), spelled(export(graph).snapshot)
     for _ in range(2):
         assert put(graph, suggestion(1, 2), suggestion(3, 4)).written == 2
     assert edges() == [[1, 2, "pending"], [3, 4, "pending"]]
     assert user_data() == before
-    assert spelled(export(graph)) == statements
+    assert spelled(export(graph).snapshot) == statements
 
 
 def test_only_stale_pending_edges_in_scope_are_retired(graph, edges, cypher):
@@ -82,7 +82,7 @@ def test_decided_and_existing_things_are_skipped_and_counted(graph, edges, cyphe
         "statement_changed": 1,
     }
     assert edges() == [[1, 2, "rejected"]]
-    assert len(export(graph).decided) == 1
+    assert len(export(graph).decisions) == 1
 
 
 def test_a_decision_made_during_the_write_stands(graph, driver, edges):
@@ -104,7 +104,7 @@ def test_a_suggestion_lands_on_the_right_node_after_ids_move(database, cypher):
     make = "UNWIND $rows AS row CREATE (n:P) SET n = row"
     rows = [{"name": "Ann", "age": age} for age in range(6)]
     cypher(make, rows=rows)
-    terms = export(database).vocabulary.terms
+    terms = [term for term in export(database).snapshot.vocabulary.terms if not is_value(term)]
     every = [suggestion(a, b, text=f"{a}{b}") for a in terms for b in terms if a != b]
     put(database, *every)
     read = "MATCH (a)-[s]->(b) RETURN s.text, a.age, b.age"
@@ -132,7 +132,8 @@ def test_a_value_goes_back_in_its_own_type(database, cypher, value):
     cypher(
         f"CREATE (a:N {{id: 1}})-[:R {{k: {value}}}]->(b:N {{id: 2}}), (b)-[:R {{j: {value}}}]->(a)"
     )
-    term = export(database).vocabulary.terms[-1]
+    read = export(database).snapshot
+    term = read.vocabulary.terms[read.facts.qualifiers[0, 2]]
     put(database, suggestion(2, 1, addition=["k", term, ""], qualifiers=[["j", term, "j: x"]]))
     same = f"s.value = {value} AND valueType(s.value) = valueType({value})"
     assert cypher(f"MATCH ()-[s:SUGGESTED]->() RETURN s.key, {same}, s.statement") == [
@@ -146,7 +147,7 @@ def test_the_graphs_own_suggested_edges_are_never_touched(graph, driver, cypher,
     with pytest.raises(GraphError, match="--suggestion-type"):
         put(graph, suggestion(3, 4))
     assert put(graph, suggestion(3, 4), kind="may`be\\u0060").written == 1
-    assert len(export(graph).facts) == 3
+    assert len(export(graph).snapshot.facts) == 3
     assert kgcomplete.purge(driver).suggestions == 1
     assert user_data() == before
 
@@ -165,7 +166,8 @@ def test_purge_keeps_decisions_unless_told(graph, driver, cypher, edges):
     assert vars(kgcomplete.purge(driver, drop_decisions=True)) == {
         "suggestions": 2,
         "runs": 1,
-        "indexes": 2,
+        "indexes": 5,
+        "decisions": 1,
     }
 
 
@@ -234,6 +236,6 @@ def dropping_proxy(login, marker):
 
 
 def test_a_connection_lost_at_a_commit_writes_nothing_twice(graph, login, edges):
-    with dropping_proxy(login, b"collect(outcome)") as database:
+    with dropping_proxy(login, b"row.stored") as database:
         assert put(database, *MANY[:20]).written == 20
     assert len(edges()) == 20

@@ -17,13 +17,13 @@ def test_twins_are_hidden_together(snapshot_of, back):
     rows = [row for a, b in PAIRS for row in (f"n{a} parent_of n{b}", f"n{b} {back} n{a}")]
     withheld = hidden(snapshot_of(*rows))
     assert 300 < len(withheld.facts) < 500
-    assert unlinked(withheld.facts, withheld.visible.facts).all()
+    assert unlinked(withheld.facts, withheld.visible).all()
 
 
 def test_a_graph_that_lacks_mirrors_hides_some_alone(snapshot_of):
     rows = [f"n{a} r n{b}" for a, b in PAIRS] + [f"n{b} r n{a}" for a, b in PAIRS[200:]]
     withheld = hidden(snapshot_of(*rows))
-    assert 0.3 < unlinked(withheld.facts, withheld.visible.facts).mean() < 0.7
+    assert 0.3 < unlinked(withheld.facts, withheld.visible).mean() < 0.7
 
 
 def test_other_statements_do_not_move_the_split(snapshot_of, spelled):
@@ -35,8 +35,8 @@ def test_other_statements_do_not_move_the_split(snapshot_of, spelled):
 
 
 def test_withheld_parts_add_up(withheld):
-    assert withheld.confirms(withheld.qualifiers).all()
-    assert not withheld.confirms(withheld.visible.facts).any()
+    assert withheld.confirms(withheld.qualifiers, "qualifier").all()
+    assert not withheld.confirms(withheld.visible.facts, "fact").any()
 
 
 @pytest.mark.parametrize("relations, expected", [(1, 0), (5, 0.3)])
@@ -48,5 +48,5 @@ def test_several_mirrored_relations_show_how_much_is_missing(snapshot_of, relati
         for x, y in ((a, b), (b, a))
         if coin.random() > 0.3
     ]
-    least = Twins.of(snapshot_of(*rows).facts, relations).least_missing()
+    least = Twins.of(snapshot_of(*rows)).least_missing()
     assert expected - 0.06 < least <= expected

@@ -45,7 +45,9 @@ def plain_scores(model, statements, row):
     return w * validity + (1 - w) * compatibility, validity, compatibility
 
 
-@pytest.mark.parametrize("layers, weight", [((1, 1), None), ((2, 1), 0.1), ((3, 2), 0.3), ((1, 1), 0)])
+@pytest.mark.parametrize(
+    "layers, weight", [((1, 1), None), ((2, 1), 0.1), ((3, 2), 0.3), ((1, 1), 0)]
+)
 def test_every_fast_path_gives_the_papers_score(snapshot_of, layers, weight):
     graph, generator = snapshot_of(*ROWS), torch.Generator().manual_seed(0)
     chosen = Settings(
@@ -68,7 +70,9 @@ def test_every_fast_path_gives_the_papers_score(snapshot_of, layers, weight):
             plain = [plain_scores(model, filled, row)[0] for row in range(len(filled))]
             assert np.allclose(fast[:, answer], plain, atol=1e-5)
     plain = np.array([plain_scores(model, graph.facts, row)[1:] for row in range(len(ROWS))])
-    assert np.allclose(list(model.details(graph.facts).values()), plain.T, atol=1e-5, equal_nan=True)
+    assert np.allclose(
+        list(model.details(graph.facts).values()), plain.T, atol=1e-5, equal_nan=True
+    )
 
 
 def test_validity_layers_shrink_evenly(snapshot_of):

@@ -57,7 +57,10 @@ def test_parameters_are_counted_as_the_study_does(snapshot_of):
 @pytest.mark.parametrize("chosen", [{"recipe": "paper"}, {"entity_vectors": "own"}])
 def test_other_recipes_learn(chosen):
     graph = supply_chain(1000)
-    model, queries = fit(graph, width=32, **chosen), Queries.every(Statements.build(graph.facts.triples))
+    model, queries = (
+        fit(graph, width=32, **chosen),
+        Queries.every(Statements.build(graph.facts.triples)),
+    )
     ranks = filtered_ranks(model.score, queries, KnownAnswers(queries.statements), 500)
     assert np.mean(1 / ranks) > 0.4
 

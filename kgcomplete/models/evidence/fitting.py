@@ -72,19 +72,20 @@ def fit_parts(
     facts = Statements.concat([given, valid])
     whole, is_valid = snapshot.with_facts(facts), np.arange(len(facts)) >= len(given)
     draw = draws(whole, missing_share, f"ranker {runtime.seed}", vocabulary.content_hashes(facts))
-    share = np.clip((_RANKER_QUERIES - len(valid.roles)) / len(given.roles), 1e-9, _MOST_HELD)
-    held = is_valid | (draw < min(share, draw[~is_valid].max()))
+    slots = given.sizes[~snapshot.is_given].sum()
+    share = np.clip((_RANKER_QUERIES - len(valid.roles)) / slots, 1e-9, _MOST_HELD)
+    held = is_valid | (draw < min(share, draw[~is_valid & ~whole.is_given].max()))
     seen = snapshot.with_facts(facts.take(~held))
 
     retriever = _fit_retriever(whole, held, runtime)
     index = EdgeIndex(facts, vocabulary.n_entities)
-    rule_folds = np.where(held, -1, (draw - share) / (1 - share) * _RULE_FOLDS)
+    rule_folds = np.where(held | whole.is_given, -1, (draw - share) / (1 - share) * _RULE_FOLDS)
     rules = Rules.count(index, rule_folds.astype(np.int64), runtime)
     open_roles = fit_roles(seen, missing_share, runtime)
 
     folds = np.where(held, np.where(is_valid, draw, draw / share) * _RANKER_FOLDS, -1)
     gatherer = partial(Gatherer, vocabulary, index, retriever, rules, open_roles)
-    examples = _examples(facts, folds.astype(np.int64), is_valid, gatherer, runtime)
+    examples = _examples(whole, folds.astype(np.int64), is_valid, gatherer, runtime)
     ranker = Ranker.fit(examples, vocabulary.n_roles, runtime)
     learned = retriever, rules, open_roles, ranker
     return Parts(*learned, vocabulary.n_entities, len(valid) > 0, missing_share), seen
@@ -115,7 +116,7 @@ def _fit_retriever(snapshot: Snapshot, held: Mask, runtime: Runtime) -> Retrieve
 
 
 def _examples(
-    facts: Statements,
+    snapshot: Snapshot,
     folds: Ints,
     is_valid: Mask,
     gatherer_of: Callable[[Mask], Gatherer],
@@ -123,17 +124,19 @@ def _examples(
 ) -> Examples:
     """Ask for each fold's facts with only that fold hidden, so the graph is nearly whole."""
     rng = runtime.rng("ranker's queries")
-    rows = np.flatnonzero(folds >= 0)
-    again = rows[(facts.sizes[rows] > 2) & (rng.random(len(rows)) < _PARTIAL)]
+    facts, identity, rows = snapshot.facts, snapshot.identity, np.flatnonzero(folds >= 0)
+    # Where qualifiers identify a fact, new facts are sought with just those.
+    keyed = identity.covers(facts)
+    again = rows[(facts.sizes[rows] > 2) & (keyed[rows] | (rng.random(len(rows)) < _PARTIAL))]
     asked = facts.take(sources := np.concatenate([rows, again]))
-    asked = asked.without_qualifiers(
-        (asked.owners >= len(rows)) & (rng.random(len(asked.roles)) < 0.5)
-    )
+    dropped = keyed[sources][asked.owners] | (rng.random(len(asked.roles)) < 0.5)
+    asked = asked.without_qualifiers((asked.owners >= len(rows)) & dropped & ~identity.marks(asked))
     queries = Queries(asked, rng.permutation(len(asked.roles))[:_RANKER_QUERIES])
     fold_of, examples, done = folds[sources[queries.rows]], Examples(), 0
     for fold in np.unique(fold_of):
         gatherer, hidden = gatherer_of(folds != fold), queries[fold_of == fold]
-        known = KnownAnswers(facts.take(folds != fold))
+        bare = identity.of(facts.take(keyed & (folds != fold)))
+        known = KnownAnswers(Statements.concat([facts.take(folds != fold), bare]))
         for part in chunks(len(hidden), QUERIES_AT_ONCE):
             some = hidden[part]
             roles = roles_and_kinds(some, is_valid[sources[some.rows]])

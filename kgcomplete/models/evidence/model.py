@@ -12,7 +12,7 @@ from kgcomplete.data.archive import Tree
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.base import Brief, Model, Options
+from kgcomplete.models.base import Brief, Model, Options, Reason
 from kgcomplete.models.evidence import predicates
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 from kgcomplete.models.evidence.fitting import Parts, fit_parts, recipe_for
@@ -101,7 +101,7 @@ class Evidence(Model):
         scores[tuple(map(self.runtime.tensor, self.known.of(queries)))] = _ABOVE
         return scores
 
-    def explain(self, queries: Queries) -> list[list[str]]:
+    def explain(self, queries: Queries) -> list[list[Reason]]:
         explainer = Explainer(self.gatherer)
         parts = chunks(len(queries), 100, "Finding reasons", self.runtime.progress)
         return [reasons for part in parts for reasons in explainer.explain(queries[part])]

@@ -1,6 +1,6 @@
 """Reasons: the real statements behind a suggestion, and how often their pattern held."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from kgcomplete.data.queries import Queries
 from kgcomplete.data.statements import HEAD, KEY
 from kgcomplete.data.wording import predicate_words, statement_words
 from kgcomplete.learn.compiled import kernel
+from kgcomplete.models.base import Pattern, Reason
 from kgcomplete.models.evidence import paths
 from kgcomplete.models.evidence.adjacency import (
     Adjacency,
@@ -23,9 +24,10 @@ _REASONS = 3
 _MIN_HITS = 3
 _MIN_SHARE = 0.05
 _MAX_HOLDERS = 5000
+_NEAREST = "Only the embeddings speak for this. The nearest examples: "
 
-Reason = tuple[float, str]
-"""How strong it is, and the sentence."""
+_Weighed = tuple[float, Reason]
+"""A reason, with how strong it is first."""
 
 
 class Explainer:
@@ -33,8 +35,10 @@ class Explainer:
         self.gatherer, self.graph = gatherer, gatherer.graph
         self.vocabulary, self.facts = gatherer.vocabulary, gatherer.index.facts
         self.trail = paths.Trail.blank()
+        self._is_detail = self.vocabulary.is_value.copy()
+        self._is_detail[self.facts.tails] = False
 
-    def explain(self, queries: Queries) -> list[list[str]]:
+    def explain(self, queries: Queries) -> list[list[Reason]]:
         probes = Probes.of(queries)
         explained = []
         for query, answer in enumerate(queries.answers.tolist()):
@@ -42,17 +46,18 @@ class Explainer:
             slots = list(
                 zip(probes.entities[context].tolist(), probes.types[context].tolist(), strict=True)
             )
-            found: list[Reason] = []
+            found: list[_Weighed] = []
             for entity, kind in slots[: paths.DEEP_CONTEXTS]:
                 found += self._paths(entity, kind, answer)
-            if len(slots) == 1:
+            if all(roles_of(kind)[1] % 3 != KEY for _, kind in slots):
+                entity, kind = slots[0]
                 found += self._trait(entity, kind, answer)
                 found += self._trait(answer, _reverse(kind), entity)
-            best = [sentence for _, sentence in sorted(set(found), reverse=True)[:_REASONS]]
+            best = [reason for _, reason in sorted(set(found), key=_order, reverse=True)[:_REASONS]]
             explained.append(best or [self._nearest(*slots[0], answer)])
         return explained
 
-    def _paths(self, entity: int, kind: int, answer: int) -> Iterator[Reason]:
+    def _paths(self, entity: int, kind: int, answer: int) -> Iterator[_Weighed]:
         """The two strongest rules that lead from the entity to the answer, with a path each."""
         graph, rules, (states, _, fans) = self.graph, self.gatherer.rules, self.trail
         fans = fans[: paths.walk(graph, entity, kind, 0, self.trail)]
@@ -85,30 +90,25 @@ class Explainer:
             if any(source == answer for source, _, _ in steps):
                 continue
             told.add(fans[fan, paths.RULE])
-            cited = "; ".join(self._cite(*step) for step in reversed(steps))
-            yield (
-                strengths[fan],
-                (
-                    f"{cited}. In a sample of the graph, this pattern held "
-                    f"{_share(hits[fan], trials[fan], 'times')}."
-                ),
-            )
+            share = _share(hits[fan], trials[fan], "times")
+            after = f" In a sample of the graph, this pattern held {share}."
+            cited = (self._cite(*step) for step in reversed(steps))
+            links = [self._link(link, at, at + 1) for at, (_, link, _) in enumerate(steps[::-1])]
+            counted = round(hits[fan]), round(trials[fan])
+            pattern = Pattern("; ".join(links), self._link(kind, 0, len(steps)), *counted)
+            yield strengths[fan], _sentence(cited, after=after)._replace(pattern=pattern)
 
-    def _trait(self, entity: int, kind: int, answer: int) -> Iterator[Reason]:
+    def _trait(self, entity: int, kind: int, answer: int) -> Iterator[_Weighed]:
         """The link of the entity that most often goes with this answer."""
-        graph, is_value = self.graph, self.vocabulary.is_value
-        group, edge, hits, trials = _best_trait(graph, is_value, entity, kind, answer)
+        graph, words = self.graph, self.vocabulary
+        group, edge, hits, trials = _best_trait(graph, self._is_detail, entity, kind, answer)
         if hits >= _MIN_HITS and hits / (trials + 5) >= _MIN_SHARE:
             cited = self._cite(entity, graph.types[group], graph.targets[edge])
-            yield (
-                hits / (trials + 5),
-                (
-                    f"{cited}. Among the others with that link and any {self._place(kind)}, "
-                    f"{_share(hits, trials, 'have ' + self.vocabulary.distinct_names[answer])}."
-                ),
-            )
+            share = _share(hits, trials, f"have {words.distinct_names[answer]}")
+            after = f" Among the others with that link and any {self._place(kind)}, {share}."
+            yield hits / (trials + 5), _sentence([cited], after=after)
 
-    def _nearest(self, entity: int, kind: int, answer: int) -> str:
+    def _nearest(self, entity: int, kind: int, answer: int) -> Reason:
         """Name the closest cases, by their embeddings, in which the answer plays this role."""
         graph, directions = self.graph, self.gatherer.directions
         sides = ((answer, _reverse(kind), entity), (entity, kind, answer))
@@ -119,18 +119,18 @@ class Explainer:
                 closest = others[
                     np.argsort(-directions[others] @ directions[like], kind="stable")[:2]
                 ]
-                cited = "; ".join(self._cite(source, link, other) for other in closest)
-                return f"Only the embeddings speak for this. The nearest examples: {cited}."
+                return _sentence((self._cite(source, link, other) for other in closest), _NEAREST)
         facts, slots = self.facts, np.flatnonzero(self.facts.roles == roles_of(kind)[1])
         closest = slots[
             np.argsort(-directions[facts.entities[slots]] @ directions[answer], kind="stable")[:2]
         ]
-        cited = "; ".join(
-            statement_words(self.vocabulary, facts, facts.owners[s], [s]) for s in closest
+        cited = (
+            Reason(statement_words(self.vocabulary, facts, row, [slot]), (row,))
+            for slot, row in zip(closest, facts.owners[closest].tolist(), strict=True)
         )
-        return f"Only the embeddings speak for this. The nearest examples: {cited}."
+        return _sentence(cited, _NEAREST)
 
-    def _cite(self, source: int, kind: int, target: int) -> str:
+    def _cite(self, source: int, kind: int, target: int) -> Reason:
         """A statement that gives this edge, with the qualifiers that take part in it."""
         facts, (mentions, rows, *_) = self.facts, self.gatherer.incidence
         rarer = min(source, target, key=lambda entity: mentions[entity + 1] - mentions[entity])
@@ -142,12 +142,39 @@ class Explainer:
         ]
         row: int = np.intersect1d(owners[ends[0]], owners[ends[1]])[0]
         shown = slots[(ends[0] | ends[1]) & (owners == row)]
-        return statement_words(self.vocabulary, facts, rows[row], shown)
+        return Reason(statement_words(self.vocabulary, facts, rows[row], shown), (int(rows[row]),))
+
+    def _link(self, kind: int, source: int, target: int) -> str:
+        """An edge's type in words, between two lettered nodes."""
+        ends = sorted(
+            zip(roles_of(kind), (chr(65 + source), chr(65 + target)), strict=True),
+            key=lambda end: end[0] % 3,
+        )
+        (first, a), (second, b) = ends
+        one, other = (predicate_words(self.vocabulary, role // 3) for role in (first, second))
+        if second % 3 != KEY:
+            return f"{a} — {one} → {b}"
+        if first % 3 == KEY:
+            return f"({one}: {a}, {other}: {b})"
+        return (
+            f"{a} — {one} → … ({other}: {b})"
+            if first % 3 == HEAD
+            else f"… — {one} → {a} ({other}: {b})"
+        )
 
     def _place(self, kind: int) -> str:
         role = roles_of(kind)[1]
         words = predicate_words(self.vocabulary, role // 3)
         return f"incoming “{words}”" if role % 3 == HEAD else f"“{words}”"
+
+
+def _order(weighed: _Weighed) -> tuple[float, str]:
+    return weighed[0], weighed[1].text
+
+
+def _sentence(cited: Iterable[Reason], before: str = "", after: str = "") -> Reason:
+    texts, rows, _ = zip(*cited, strict=True)
+    return Reason(f"{before}{'; '.join(texts)}.{after}", sum(rows, ()))
 
 
 def _reverse(kind: int) -> int:
@@ -173,15 +200,18 @@ def _share(hits: float, trials: float, what: str) -> str:
 
 @kernel
 def _best_trait(
-    graph: Adjacency, is_value: Mask, entity: int, kind: int, answer: int
+    graph: Adjacency, is_detail: Mask, entity: int, kind: int, answer: int
 ) -> tuple[int, int, int, int]:
-    """The group and edge of the best trait, the other holders with the answer, and with any."""
+    """The group and edge of the best trait, the other holders with the answer, and with any.
+
+    A qualifier's plain value is a detail of a statement, and no trait of a node.
+    """
     groups, types, edges, targets, backs = graph
     best = (0, 0, 0, 0)
     for group in range(groups[entity], groups[entity + 1]):
         for edge in range(edges[group], min(edges[group + 1], edges[group] + 50)):
             low, high = edges[backs[edge]], edges[backs[edge] + 1]
-            if is_value[targets[edge]] or (types[group] == kind and targets[edge] == answer):
+            if is_detail[targets[edge]] or (types[group] == kind and targets[edge] == answer):
                 continue
             hits, trials = 0, 0
             for holder in range(low, high if high - low <= _MAX_HOLDERS else low):

@@ -52,12 +52,6 @@ class Layout:
         del given[blank]
         return cls(blank, given, {"key": facts.roles[others] // 3, "value": facts.entities[others]})
 
-    @property
-    def neighbours(self) -> Ints:
-        """For an entity blank, the other entities of each query. Otherwise none."""
-        ends = [self.given[name] for name in ("head", "tail") if name in self.given]
-        return np.column_stack([*ends, self.others["value"]])[:, : 0 if self.blank in PREDICATES else None]
-
     def thinned(self, rng: np.random.Generator) -> "Layout":
         """With fewer of the other qualifiers, perhaps none."""
         shape = self.others["key"].shape

@@ -16,7 +16,7 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.learn.network import Weights
 from kgcomplete.learn.optimisers import Table
 from kgcomplete.learn.runtime import Runtime, to_numpy
-from kgcomplete.models.base import UNSEEN, Brief, Model
+from kgcomplete.models.base import UNSEEN, Brief, Model, Reason
 from kgcomplete.models.neuinfer import start
 from kgcomplete.models.neuinfer.layout import Layout, shapes
 from kgcomplete.models.neuinfer.network import COMPATIBILITY, VALIDITY, Opened, open_towers
@@ -25,7 +25,7 @@ from kgcomplete.models.precedents import precedents
 from kgcomplete.progress import chunks
 
 _WIDTH = 100
-_VALIDITY_WEIGHT = 0.2
+_VALIDITY_WEIGHT = 0.1
 _TEMPERATURE = 8.0
 _CANDIDATES = 2048
 
@@ -110,7 +110,7 @@ class NeuInfer(Model):
                 found[each.tower.name][rows] = to_numpy(logits.sigmoid())
         return dict(found)
 
-    def explain(self, queries: Queries) -> list[list[str]]:
+    def explain(self, queries: Queries) -> list[list[Reason]]:
         everything = np.arange(self.snapshot.vocabulary.n_entities)
         return precedents(self.snapshot, self._vectors("head", everything), queries)
 

@@ -16,11 +16,11 @@ _Group = tuple[dict[str, int], float, float]
 _GROUPS: dict[str, list[_Group]] = {
     VALIDITY: [({"head": 1, "relation": 1, "tail": -1}, 0, -0.7)],
     COMPATIBILITY: [
-        ({"head": 1, "key": 1, "value": -1}, 0, -0.35),
-        ({"tail": 1, "key": 1, "value": -1}, 0, -0.35),
-        ({"head": 1, "relation": 1, "tail": -1}, 0, -0.35),
+        ({"head": 1, "key": 1, "value": -1}, 0, -0.55),
+        ({"tail": 1, "key": 1, "value": -1}, 0, -0.55),
+        ({"head": 1, "relation": 1, "tail": -1}, 0, -0.55),
         # The minimum over qualifiers turns these into the spread among them.
-        ({"key": 1, "value": -1}, 2, 0.35),
+        ({"key": 1, "value": -1}, 2, 0.55),
     ],
 }
 

@@ -19,9 +19,8 @@ from kgcomplete.models.neuinfer.layout import PREDICATES, Layout, shapes
 from kgcomplete.models.neuinfer.network import Opened, log_odds, open_towers
 from kgcomplete.settings import Settings
 
-_QUERIES = 6_000_000
+_QUERIES = 7_000_000
 """How many queries a model learns from, over all its epochs."""
-_NEIGHBOURS = 3
 _TYPICAL = 2.0
 """Where the networks' outputs for true facts are held. A softmax alone would let them drift."""
 
@@ -33,10 +32,12 @@ class Recipe:
     pool: int = 512
     """Entities drawn evenly, to join the batch's own answers as candidates."""
     negatives: int = 12
-    rate: float = 0.2
-    layer_rate: float = 3e-4
+    rate: float = 0.1
+    layer_rate: float = 1e-4
     dropout: float = 0.05
-    penalty: float = 0.03
+    penalty: float = 0.06
+    """On the squared length of each vector in a plain triple."""
+    qualified_penalty: float = 0.015
     thinning: float = 0.1
     """The share of batches that lose some qualifiers, as partial facts do."""
     predicate_share: float = 0.15
@@ -46,12 +47,11 @@ class Recipe:
 def recipe_for(snapshot: Snapshot, settings: Settings) -> Recipe:
     """Small graphs get small batches and many epochs; large ones get few."""
     queries, words = len(snapshot.facts.roles), snapshot.vocabulary
-    epochs = settings.epochs or int(np.clip(_QUERIES // queries, 3, 30))
+    epochs = settings.epochs or int(np.clip(_QUERIES // queries, 3, 36))
     if settings.recipe == "paper":
         share = words.n_predicates / (words.n_entities + words.n_predicates)
-        return Recipe(
-            epochs, 128, dropout=0, penalty=0, thinning=0, predicate_share=share, paper=True
-        )
+        plain = {"dropout": 0, "penalty": 0, "qualified_penalty": 0, "thinning": 0}
+        return Recipe(epochs, 128, **plain, predicate_share=share, paper=True)
     batch = int(np.clip(queries // 50, 128, 512))
     return Recipe(epochs, batch, pool=batch)
 
@@ -120,8 +120,7 @@ class Trainer:
             for each in (layout.given, layout.others)
         )
         sizes = sum(rows.square().sum() for _, _, rows in looked_up)
-        near = layout.neighbours[:, : 0 if recipe.paper else _NEIGHBOURS]
-        candidates = vectors(layout.blank, np.concatenate([pool, near.ravel()]))
+        candidates = vectors(layout.blank, pool)
         sizes += candidates.index_select(0, truth[:, 0]).square().sum()
         towers = open_towers(parts.layers, layout.blank, given, others)
         if recipe.paper:
@@ -130,12 +129,11 @@ class Trainer:
         else:
             chances = len(queries) * self._share(group, size)[pool] + recipe.pool / size
             included = tensor(np.log(-np.expm1(-chances)).astype(np.float32))
-            is_wrong = tensor(near != queries.answers[:, None])
-            loss = self._softmax(towers, candidates, truth, included, is_wrong)
+            loss = self._softmax(towers, candidates, truth, included)
 
         inputs = [rows for _, _, rows in looked_up]
         gradients = torch.autograd.grad(
-            loss + recipe.penalty * sizes / (2 + len(layout.others["key"].T)),
+            loss + sizes * (recipe.qualified_penalty if len(towers) > 1 else recipe.penalty),
             [*inputs, *self.adam.parameters],
             allow_unused=True,
         )
@@ -155,29 +153,18 @@ class Trainer:
         return self._shares[group]
 
     def _softmax(
-        self,
-        towers: list[Opened],
-        candidates: Tensor,
-        truth: Tensor,
-        included: Tensor,
-        is_wrong: Tensor,
+        self, towers: list[Opened], candidates: Tensor, truth: Tensor, included: Tensor
     ) -> Tensor:
-        """Draw negatives from the pool by their scores, and correct for the chance of that.
-
-        After the pool, `candidates` has each query's own entities. A distance puts those near the
-        top, and a pool would seldom hold them, so they are always among the negatives.
-        """
-        count, pool = self.recipe.negatives, candidates[: len(included)]
-        near = torch.arange(len(pool), len(candidates), device=truth.device).view_as(is_wrong)
+        """Draw negatives from the pool by their scores, and correct for the chance of that."""
+        count = self.recipe.negatives
         with torch.no_grad():
-            rough = self.parts.log_odds([each.for_all(pool, roughly=True) for each in towers])
+            rough = self.parts.log_odds([each.for_all(candidates, roughly=True) for each in towers])
             chances = rough.sub_(included).scatter_(1, truth, -1e4).softmax(1)
             marks = torch.rand(len(truth), 1, generator=self.generator, device=truth.device)
             marks = (marks + torch.arange(count, device=truth.device)) * (0.9999 / count)
-            drawn = torch.searchsorted(chances.cumsum(1), marks).clamp_(max=len(pool) - 1)
+            drawn = torch.searchsorted(chances.cumsum(1), marks).clamp_(max=len(candidates) - 1)
             correction = (count * chances.gather(1, drawn) + 1e-12).log() + included[drawn]
-            correction = torch.cat([correction, torch.where(is_wrong, 0.0, 1e4)], 1)
-        logits = [each.for_picks(candidates, torch.cat([truth, drawn, near], 1)) for each in towers]
+        logits = [each.for_picks(candidates, torch.cat([truth, drawn], 1)) for each in towers]
         for each, own in zip(towers, logits, strict=True):
             drift = own[:, 0].mean().detach() - _TYPICAL * self.parts.temperature
             each.tower["out bias"].data -= 0.05 * drift

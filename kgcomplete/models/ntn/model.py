@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
 from kgcomplete.learn.network import Weights
 from kgcomplete.learn.optimisers import Table
 from kgcomplete.learn.runtime import Runtime, to_numpy
-from kgcomplete.models.base import UNSEEN, Brief, Model
+from kgcomplete.models.base import UNSEEN, Brief, Model, Reason
 from kgcomplete.models.ntn.pretrained import word_vectors
 from kgcomplete.models.ntn.tensor import Slices
 from kgcomplete.models.ntn.training import Parts, Recipe, learn, recipe_for
@@ -28,6 +28,7 @@ from kgcomplete.settings import Settings
 
 _WIDTH = 100
 _SLICES = 4
+_SLOT_SHARES = (0.0, 0.75)
 _CANDIDATES = 4096
 
 
@@ -62,7 +63,7 @@ class Ntn(Model):
         super().__init__(snapshot, runtime)
 
     @classmethod
-    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
+    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> "Ntn":
         settings = brief.settings
         own, width = settings.entity_vectors == "own", settings.width or _WIDTH
         words = _all_words(snapshot, settings)
@@ -70,10 +71,23 @@ class Ntn(Model):
         if settings.word_vectors:
             start += word_vectors(settings.word_vectors, words, width, runtime)
         relations = np.unique(snapshot.facts.relations)
-        parts = Parts.untrained(start, relations, settings.slices or _SLICES, runtime)
-        model = cls(parts, recipe_for(snapshot, settings), words, own, snapshot, runtime)
-        model._learn("Training the NTN", snapshot.facts, model.recipe)
-        return model
+        recipe = recipe_for(snapshot, settings)
+
+        def trained(recipe: Recipe) -> "Ntn":
+            parts = Parts.untrained(start.clone(), relations, settings.slices or _SLICES, runtime)
+            model = cls(parts, recipe, words, own, snapshot, runtime)
+            model._learn("Training the NTN", snapshot.facts, recipe)
+            return model
+
+        if brief.accuracy is None or recipe.paper:
+            return trained(recipe)
+        shares = _SLOT_SHARES if settings.slot_share is None else [settings.slot_share]
+        recipes = (replace(recipe, slot_share=share, corrected=False) for share in shares)
+        return max(map(trained, recipes), key=brief.accuracy)
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        return {} if self.recipe.paper else {"slot_share": self.recipe.slot_share}
 
     def _learn(self, task: str, facts: Statements, recipe: Recipe) -> None:
         facts = facts.take(np.isin(facts.relations, self.parts.relations))
@@ -131,7 +145,7 @@ class Ntn(Model):
             scores[at] = to_numpy(network.score(*ends))
         return scores[:, None].clip(-50)
 
-    def explain(self, queries: Queries) -> list[list[str]]:
+    def explain(self, queries: Queries) -> list[list[Reason]]:
         return precedents(self.snapshot, self.vectors, queries)
 
     def to_tree(self) -> Tree:

@@ -30,11 +30,12 @@ class Recipe:
     negatives: int = 128
     slot_share: float = 0.5
     """The share of negatives drawn evenly from the entities seen in that slot."""
-    rate: float = 0.1
-    slice_rate: float = 3e-4
-    dropout: float = 0.3
-    penalty: float = 0.1
-    correct: float = 1.0
+    corrected: bool = True
+    """Whether scores allow for how negatives are drawn. Ranking needs that; classifying loses."""
+    rate: float = 0.2
+    slice_rate: float = 1.5e-4
+    dropout: float = 0.1
+    penalty: float = 0.5
     paper: bool = False
 
 
@@ -44,8 +45,9 @@ def recipe_for(snapshot: Snapshot, settings: Settings) -> Recipe:
     epochs = settings.epochs or int(np.clip(_TRIPLES // size, 2, 20))
     batch = int(np.clip(size // 50, 64, 512))
     if settings.recipe == "paper":
-        return Recipe(epochs, batch, dropout=0, paper=True)
-    return Recipe(epochs, batch)
+        return Recipe(epochs, batch, dropout=0, penalty=0.02, paper=True)
+    share = Recipe.slot_share if settings.slot_share is None else settings.slot_share
+    return Recipe(epochs, batch, slot_share=share)
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def learn(
         anywhere = rng.integers(n_entities, size=recipe.negatives - from_slot)
         drawn = np.concatenate([rng.choice(seen, from_slot), anywhere])
         expected = from_slot / len(seen) * (find(seen, drawn) >= 0) + len(anywhere) / n_entities
-        return drawn, tensor(np.log(expected).astype(np.float32)) * recipe.correct
+        return drawn, tensor(np.log(expected).astype(np.float32)) * recipe.corrected
 
     def step(examples: Ints) -> Tensor:
         nonlocal done

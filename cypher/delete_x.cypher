@@ -1,0 +1,2 @@
+{{>find_x}}
+DETACH DELETE x

@@ -1,0 +1,4 @@
+UNWIND $rows AS id
+MATCH (decision:KgcDecision {id: id})
+DELETE decision
+RETURN count(*)

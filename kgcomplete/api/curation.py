@@ -1,0 +1,173 @@
+"""Looking at the queue, deciding on it, and keeping the decisions."""
+
+import getpass
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from kgcomplete import tables
+from kgcomplete.data import files
+from kgcomplete.data.suggestions import Queue
+from kgcomplete.errors import InputError
+from kgcomplete.graph import queue
+from kgcomplete.graph.changes import Verdict
+from kgcomplete.graph.database import Database, Driver
+from kgcomplete.graph.decide import ACCEPTED, REJECTED, Decider, Outcome
+from kgcomplete.graph.queue import Choice, Filter
+from kgcomplete.graph.stored import Stored, checked_decision
+from kgcomplete.progress import Progress, silent
+from kgcomplete.settings import STATE
+from kgcomplete.state import State
+
+Ids = str | Iterable[str] | pd.DataFrame | None
+Confirm = Callable[[pd.DataFrame], bool]
+"""Is shown what a bulk decision covers, and may say no."""
+
+_SHOWN = ["id", "kind", "relation", "confidence", "text", "reasons"]
+
+
+def pending(
+    driver: Driver, *, database: str | None = None, **chosen: Unpack[Choice]
+) -> pd.DataFrame:
+    """The suggestions that wait for a decision, most confident first."""
+    return pd.DataFrame(
+        queue.pending(Database(driver, database).read, Filter(**chosen)), columns=_SHOWN
+    )
+
+
+def accept(
+    driver: Driver,
+    ids: Ids = None,
+    *,
+    key: Any = None,
+    value: Any = None,
+    by: str | None = None,
+    confirm: Confirm | None = None,
+    database: str | None = None,
+    progress: Progress = silent,
+    **chosen: Unpack[Choice],
+) -> pd.DataFrame:
+    """Make suggestions real. Returns an `outcome` for each; a conflict changes nothing.
+
+    `key` is for a new intermediate node, and `value` is the exact one for a suggested range.
+    """
+    verdict = Verdict(ACCEPTED, by or _user(), None, key, value, bulk=ids is None)
+    return _decide(Database(driver, database, progress), ids, Filter(**chosen), confirm, verdict)
+
+
+def reject(
+    driver: Driver,
+    ids: Ids = None,
+    *,
+    by: str | None = None,
+    confirm: Confirm | None = None,
+    database: str | None = None,
+    progress: Progress = silent,
+    **chosen: Unpack[Choice],
+) -> pd.DataFrame:
+    """Take suggestions out of the queue for good."""
+    verdict = Verdict(REJECTED, by or _user(), bulk=ids is None)
+    return _decide(Database(driver, database, progress), ids, Filter(**chosen), confirm, verdict)
+
+
+def undo(
+    driver: Driver,
+    ids: Ids = None,
+    *,
+    confirm: Confirm | None = None,
+    database: str | None = None,
+    progress: Progress = silent,
+    **chosen: Unpack[Choice],
+) -> pd.DataFrame:
+    """Take decisions back. An accepted fact that has been edited since is left, as a conflict."""
+    graph = Database(driver, database, progress)
+    # Later decisions may rest on earlier ones.
+    listed = _ids(ids, Filter(**chosen), confirm, lambda f: queue.decided(graph.read, f)[::-1])
+    decider = Decider(graph)
+    return outcome_frame(decider.each("Undoing", decider.undo, listed))
+
+
+def _decide(
+    graph: Database, ids: Ids, chosen: Filter, confirm: Confirm | None, verdict: Verdict
+) -> pd.DataFrame:
+    listed, decider = _ids(ids, chosen, confirm, partial(queue.pending, graph.read)), Decider(graph)
+    if len(listed) > 1 and (verdict.key, verdict.value) != (None, None):
+        raise InputError("A key or a value goes with one suggestion at a time.")
+    return outcome_frame(decider.each("Deciding", partial(decider.decide, verdict=verdict), listed))
+
+
+def _ids(
+    ids: Ids, chosen: Filter, confirm: Confirm | None, find: Callable[[Filter], list[Stored]]
+) -> list[str]:
+    if (ids is None) == (chosen == queue.ANY):
+        raise InputError("Give either ids, or a relation, kind, node or confidence to choose by.")
+    if ids is None:
+        found = pd.DataFrame(find(chosen), columns=_SHOWN)
+        return list(found["id"]) if not len(found) or not confirm or confirm(found) else []
+    if isinstance(ids, pd.DataFrame) and "id" not in ids:
+        raise InputError("The DataFrame has no column named 'id'.")
+    given = [ids] if isinstance(ids, str) else ids["id"] if isinstance(ids, pd.DataFrame) else ids
+    return list(dict.fromkeys(map(str, given)))
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"
+
+
+def outcome_frame(outcomes: list[Outcome]) -> pd.DataFrame:
+    return pd.DataFrame(map(vars, outcomes), columns=[each.name for each in fields(Outcome)])
+
+
+def decisions(
+    driver: Driver,
+    *,
+    out: str | Path | None = None,
+    database: str | None = None,
+    **chosen: Unpack[Choice],
+) -> pd.DataFrame:
+    """The decisions on record, oldest first. `out` saves them in the form that can be imported."""
+    found = queue.decided(Database(driver, database).read, Filter(**chosen))
+    if out is not None:
+        tables.check_output(Path(out), [".jsonl"])
+        tables.save(pd.DataFrame(found, dtype=object), Path(out))
+    return pd.DataFrame(found, columns=[*_SHOWN, "status", "decided_by", "decided_at", "bulk"])
+
+
+def import_decisions(
+    driver: Driver, path: str | Path, *, database: str | None = None, progress: Progress = silent
+) -> pd.DataFrame:
+    """Record saved decisions, and make the accepted facts that the graph lacks."""
+    found = {}
+    for number, line in enumerate(files.read_lines(Path(path)), 1):
+        if line.strip():
+            try:
+                stored = checked_decision(json.loads(line))
+            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                raise InputError(
+                    f"{path}, line {number}: not a decision as `decisions export` saves it."
+                ) from None
+            found[stored["id"]] = stored
+    decider = Decider(Database(driver, database, progress))
+    decider.prepare()
+    return outcome_frame(
+        decider.each("Importing", lambda id: decider.restore(found[id]), list(found))
+    )
+
+
+def report(out: str | Path = "kgcomplete-report.html", *, state: str | Path = STATE) -> Path:
+    """Write one self-contained page about the last run. Needs no database."""
+    from kgcomplete.reporting import page
+
+    tables.check_output(Path(out), [".html", ".htm"])
+    text = page.render(Queue.load(State(state).suggestions))
+    with tables.writing(Path(out)):
+        Path(out).write_text(text, encoding="utf-8", errors="replace")
+    return Path(out)

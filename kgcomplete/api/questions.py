@@ -1,0 +1,149 @@
+"""Questions about a graph or a model: `ask`, `audit`, `evaluate` and `slices`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from kgcomplete import pipeline, tables
+from kgcomplete.data import sources
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.sources import Names, Source
+from kgcomplete.data.tabular import Columns
+from kgcomplete.data.terms import LOADED_LABEL, display
+from kgcomplete.data.wording import statement_words
+from kgcomplete.errors import InputError, require_one_of
+from kgcomplete.graph.database import Database, Driver
+from kgcomplete.progress import Progress, silent
+from kgcomplete.settings import DEFAULTS, STATE, STUDIED_SLICES, TASKS, Settings
+from kgcomplete.state import State
+
+
+def _snapshot(
+    source: Driver | Source,
+    settings: Settings,
+    reading: tuple[Names, str, Columns],
+    database: str | None,
+    progress: Progress,
+) -> Snapshot:
+    if isinstance(source, Driver):
+        return pipeline.read(Database(source, database, progress), settings)[0]
+    return pipeline.shaped(sources.read(source, *reading), settings)
+
+
+def ask(
+    head: str,
+    relation: str,
+    tail: str,
+    qualifiers: Mapping[str, object] | Sequence[tuple[str, object]] = (),
+    settings: Settings = DEFAULTS,
+    *,
+    limit: int = 10,
+    state: str | Path = STATE,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """Fill in the one element given as `"?"`. With none, say how likely the statement is."""
+    from kgcomplete.discovery.ask import BLANK, Answer, Asker
+
+    pairs = qualifiers.items() if isinstance(qualifiers, Mapping) else qualifiers
+    elements = [display(part) for part in (head, relation, tail, *chain(*pairs))]
+    trained = pipeline.restore(State(state), settings, progress)
+    if BLANK in elements[1::2] and not trained.model.is_prepared("predicate"):
+        with State(state).locked() as folder:
+            trained = pipeline.restore(folder, settings, progress)
+            trained.model.prepare("predicate")
+            trained.save(folder.model)
+    answers = Asker(trained).ask(elements, limit)
+    columns = [field.name for field in fields(Answer) if field.name != "scores"]
+    scores = pd.DataFrame([answer.scores for answer in answers])
+    return pd.DataFrame(map(vars, answers), columns=columns).join(scores)
+
+
+def audit(
+    source: Driver | Source,
+    settings: Settings = DEFAULTS,
+    *,
+    limit: int = 100,
+    out: str | Path | None = None,
+    names: Names = None,
+    label: str = LOADED_LABEL,
+    database: str | None = None,
+    progress: Progress = silent,
+    **columns: Unpack[Columns],
+) -> pd.DataFrame:
+    """The statements of a graph, or of files, that look most wrong, each with its `doubt`."""
+    from kgcomplete.discovery.audit import doubts
+
+    if out is not None:
+        tables.check_output(Path(out))
+    snapshot = _snapshot(source, settings, (names, label, columns), database, progress)
+    doubt = doubts(snapshot, settings, pipeline.runtime_of(settings, progress))
+    rows = (-doubt).argsort(kind="stable")[:limit]
+    worst = snapshot.facts.take(rows)
+    texts = [statement_words(snapshot.vocabulary, worst, row) for row in range(len(worst))]
+    frame = tables.statements(snapshot.with_facts(worst)).assign(text=texts, doubt=doubt[rows])
+    if out is not None:
+        tables.save(frame, Path(out))
+    return frame
+
+
+def evaluate(
+    folder: str | Path,
+    task: str = "entity",
+    settings: Settings = DEFAULTS,
+    *,
+    join_valid: bool = True,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Train on a folder's `train` file, choose on `valid`, and report metrics on `test`."""
+    from kgcomplete.evaluation import discover, tasks
+    from kgcomplete.evaluation.dataset import Dataset
+
+    require_one_of("task", task, TASKS)
+    runtime, data = pipeline.runtime_of(settings, progress), Dataset.read(Path(folder))
+    if task == "classify":
+        report = tasks.classify(data, settings, runtime)
+    elif task == "discover":
+        settings = replace(settings, missing_share=data.share("test"))
+        report = discover.discover(discover.withhold_test(data), settings, runtime)
+    else:
+        report = tasks.rank(data, task, settings, runtime, join_valid)
+    return {"task": task, "model": settings.model, **report}
+
+
+def slices(
+    source: Driver | Source,
+    settings: Settings = DEFAULTS,
+    *,
+    counts: Sequence[int] = STUDIED_SLICES,
+    plot: str | Path | None = None,
+    names: Names = None,
+    database: str | None = None,
+    progress: Progress = silent,
+    **columns: Unpack[Columns],
+) -> pd.DataFrame:
+    """Train the NTN with each number of slices, on a graph, on files or on an `evaluate` folder.
+
+    Returns a row for each, with `best` true for the one that is most accurate on valid.
+    """
+    from kgcomplete.evaluation import plots, slice_study
+    from kgcomplete.evaluation.dataset import Dataset
+
+    trials = [replace(settings, model="ntn", slices=count) for count in counts]
+    if not trials:
+        raise InputError("Give at least one number of slices.")
+    if plot is not None:
+        tables.check_output(Path(plot), plots.ENDINGS)
+    runtime = pipeline.runtime_of(settings, progress)
+    if isinstance(source, str | Path) and Path(source).is_dir():
+        data = Dataset.read(Path(source))
+    else:
+        reading = names, LOADED_LABEL, columns
+        data = Dataset.drawn(_snapshot(source, settings, reading, database, progress), runtime)
+    frame = slice_study.study(data.with_false(runtime), trials, runtime)
+    if plot is not None:
+        plots.save_slice_study(frame, Path(plot))
+    return frame

@@ -1,0 +1,67 @@
+"""Collects statements in any order, and puts them in a canonical one."""
+
+from array import array
+from collections.abc import Iterable
+
+import numpy as np
+
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+from kgcomplete.data.terms import display, plain
+from kgcomplete.data.vocabulary import Vocabulary
+
+
+class SnapshotBuilder:
+    """Collects statements in any order, into named tables, and numbers everything by its text."""
+
+    def __init__(self) -> None:
+        self.entities: dict[str, int] = {}
+        self.predicates: dict[str, int] = {}
+        self.predicate_names: dict[str, str] = {}
+        self._names: list[str] = []
+        self._labels: list[tuple[str, ...]] = []
+        self._tables: dict[str, tuple[array[int], array[int]]] = {}
+
+    def entity(self, term: str, name: str | None = None, labels: tuple[str, ...] = ()) -> int:
+        """The entity's number while building. Name and labels count when it is first seen."""
+        number = self.entities.setdefault(term, len(self._names))
+        if number == len(self._names):
+            self._names.append(display(plain(term)) if name is None else name)
+            self._labels.append(labels)
+        return number
+
+    def add(
+        self,
+        table: str,
+        head: int,
+        relation: str,
+        tail: int,
+        qualifiers: Iterable[tuple[str, int]] = (),
+    ) -> None:
+        if table not in self._tables:
+            self._tables[table] = array("q"), array("q")
+        triples, pairs = self._tables[table]
+        known = self.predicates
+        for key, value in qualifiers:
+            pairs.extend((len(triples) // 3, known.setdefault(key, len(known)), value))
+        triples.extend((head, known.setdefault(relation, len(known)), tail))
+
+    def tables(self) -> tuple[Vocabulary, dict[str, Statements]]:
+        """The vocabulary, and every table that has statements, in canonical order."""
+        label_sets = {labels: at for at, labels in enumerate(dict.fromkeys(self._labels))}
+        vocabulary, entities, predicates = Vocabulary(
+            list(self.entities),
+            self._names,
+            np.array([label_sets[labels] for labels in self._labels], np.int32),
+            [list(labels) for labels in label_sets],
+            list(self.predicates),
+            [self.predicate_names.get(predicate, predicate) for predicate in self.predicates],
+        ).narrowed(np.arange(len(self.entities)), np.arange(len(self.predicates)))
+        return vocabulary, {
+            name: Statements.build(*rows).recoded(entities, predicates).in_order()
+            for name, rows in self._tables.items()
+        }
+
+    def snapshot(self) -> Snapshot:
+        vocabulary, tables = self.tables()
+        return Snapshot(vocabulary, **{"facts": Statements.build(())} | tables)  # type: ignore[arg-type]

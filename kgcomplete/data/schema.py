@@ -1,0 +1,106 @@
+"""How a graph's relations were read: what identifies a statement, and what stands for it."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from kgcomplete.data.archive import Tree
+from kgcomplete.data.arrays import Hashes, Ints, Mask, mix
+from kgcomplete.data.statements import Statements
+
+_OUT, _IN = "->", "<-"
+
+
+def role_name(kind: str, incoming: bool) -> str:
+    """How a relationship of an intermediate node is written."""
+    return _IN + kind if incoming else _OUT * kind.startswith((_IN, _OUT)) + kind
+
+
+def role_parts(role: str) -> tuple[str, bool]:
+    """A role's relationship type, and whether that points at the intermediate node."""
+    return role[2:] if role.startswith((_IN, _OUT)) else role, role.startswith(_IN)
+
+
+@dataclass(frozen=True)
+class Hub:
+    """The shape of a relation whose statements are nodes. `roles` has all but the two ends."""
+
+    head: str
+    tail: str
+    roles: list[str]
+    key: list[str]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """
+    Attributes:
+        qualifiers: For each relation, the properties that were read. All, if it is not listed.
+        identity: For each relation, the qualifier keys that tell parallel statements apart.
+        hubs: The relations whose statements are intermediate nodes, by their label.
+        ordered: The keys whose values lie on a scale, so that closeness counts.
+        ranged: Those of them whose values a view has replaced by ranges.
+        cardinality, symmetric: What the user declared for a relation.
+    """
+
+    qualifiers: dict[str, list[str]] = field(default_factory=dict)
+    identity: dict[str, list[str]] = field(default_factory=dict)
+    hubs: dict[str, Hub] = field(default_factory=dict)
+    ordered: list[str] = field(default_factory=list)
+    ranged: list[str] = field(default_factory=list)
+    cardinality: dict[str, str] = field(default_factory=dict)
+    symmetric: dict[str, bool] = field(default_factory=dict)
+
+    def to_tree(self) -> Tree:
+        return asdict(self)
+
+    @classmethod
+    def from_tree(cls, tree: Tree) -> Self:
+        hubs: Tree = {"hubs": {label: Hub(**hub) for label, hub in tree["hubs"].items()}}
+        return cls(**tree | hubs)
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Which qualifiers count as part of a statement's identity, as rows of relation and key."""
+
+    pairs: Ints = field(default_factory=lambda: np.zeros((0, 2), np.int64))
+
+    @classmethod
+    def named(cls, keys: dict[str, list[str]], predicates: list[str]) -> Self:
+        number = {name: at for at, name in enumerate(predicates)}
+        pairs = [(r, key) for r, own in keys.items() for key in own if {r, key} <= number.keys()]
+        return cls(np.array([[number[r], number[k]] for r, k in pairs], np.int64).reshape(-1, 2))
+
+    def covers(self, statements: Statements) -> Mask:
+        """Whether each statement's relation has any such qualifiers."""
+        return np.isin(statements.relations, self.pairs[:, 0])
+
+    def is_whole(self, identities: Statements) -> Mask:
+        """Whether each has all the qualifiers that its relation's identity takes."""
+        wanted = (identities.relations[:, None] == self.pairs[:, 0]).sum(1)
+        return np.asarray(identities.sizes == 2 + wanted)
+
+    def marks(self, statements: Statements) -> Mask:
+        """The slots that make up each statement's identity."""
+        if not len(self.pairs):
+            return ~statements.is_qualifier
+        keys = mix(statements.relations[statements.owners], statements.roles // 3)
+        return ~statements.is_qualifier | np.isin(keys, mix(*self.pairs.T))
+
+    def of(self, statements: Statements) -> Statements:
+        """The same statements, with no other qualifiers and no places."""
+        return replace(statements.without_qualifiers(~self.marks(statements)), places=None)
+
+    def tags(self, statements: Statements, slot_hashes: Hashes | None = None) -> Hashes:
+        """A hash of each statement's identifying qualifiers, or 0 if it has none."""
+        marked = self.marks(statements) & statements.is_qualifier
+        if not marked.any():
+            return np.zeros(len(statements), np.uint64)
+        hashes = mix(statements.roles, statements.entities) if slot_hashes is None else slot_hashes
+        return statements.total(hashes * marked)
+
+    def keys(self, statements: Statements) -> Hashes:
+        """Equal for statements with the same identity, within one numbering."""
+        return statements.triple_keys() + self.tags(statements)

@@ -1,0 +1,75 @@
+"""Where the nodes and edges of a suggestion's evidence go in a small picture."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from kgcomplete.data.suggestions import Suggestion
+from kgcomplete.data.wording import name_words
+
+WIDTH, _ROW, _MARGIN = 560, 64, 80
+_MOST_EDGES = 7
+_LETTERS = 24
+
+
+@dataclass(frozen=True)
+class Dot:
+    x: float
+    y: float
+    name: str
+    is_end: bool
+
+
+@dataclass(frozen=True)
+class Arc:
+    path: str
+    x: float
+    y: float
+    name: str
+    is_suggested: bool
+
+
+@dataclass(frozen=True)
+class Drawing:
+    height: float
+    dots: list[Dot]
+    arcs: list[Arc]
+
+
+def draw(suggestion: Suggestion) -> Drawing:
+    """The suggestion runs along the top. Other nodes hang below it, between their neighbours."""
+    own = suggestion
+    label = own.addition[2] if own.addition else name_words(own.relation)
+    cited = [row for row in own.evidence if row[:3] != [own.head, own.relation, own.tail]]
+    edges = [[own.head, "", own.tail, own.head_name, label, own.tail_name], *cited[:_MOST_EDGES]]
+    names = {term: name for row in edges for term, name in ((row[0], row[3]), (row[2], row[5]))}
+    across = {**dict.fromkeys(names, 0.5), own.head: 0.0, own.tail: 1.0}
+    others = [term for term in names if term not in (own.head, own.tail)]
+    for term in others * 8:
+        near = [across[b if a == term else a] for a, _, b, *_ in edges if term in (a, b)]
+        across[term] = (sum(near) + 0.25) / (len(near) + 0.5)
+    rows: dict[str, int] = {}
+    for term in others:
+        taken = {row for other, row in rows.items() if abs(across[other] - across[term]) < 0.36}
+        rows[term] = min(set(range(1, len(others) + 1)) - taken)
+    dots = {
+        term: Dot(
+            _MARGIN + across[term] * (WIDTH - 2 * _MARGIN),
+            34 + _ROW * rows.get(term, 0),
+            _short(name),
+            term not in rows,
+        )
+        for term, name in names.items()
+    }
+    times: Counter[frozenset[str]] = Counter()
+    arcs = []
+    for number, (head, _, tail, _, name, _) in enumerate(edges):
+        a, b, bend = dots[head], dots[tail], 32 * times[frozenset((head, tail))]
+        times[frozenset((head, tail))] += 1
+        x, y = (a.x + b.x) / 2, (a.y + b.y) / 2
+        path = f"M{a.x:.0f} {a.y:.0f}Q{x:.0f} {y + bend:.0f} {b.x:.0f} {b.y:.0f}"
+        arcs.append(Arc(path, x, y + bend / 2, _short(name, 2 - bool(number)), not number))
+    return Drawing(max(each.y for each in (*dots.values(), *arcs)) + 30, list(dots.values()), arcs)  # type: ignore[attr-defined]
+
+
+def _short(name: str, room: int = 1) -> str:
+    return name if len(name) <= room * _LETTERS else name[: room * _LETTERS - 1] + "…"

@@ -1,0 +1,105 @@
+"""Nodes: their display names, and the properties and labels that inform the model."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from kgcomplete.choices import Label
+from kgcomplete.data import terms
+from kgcomplete.data.arrays import Mask, runs
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+from kgcomplete.data.vocabulary import GIVEN, PROPERTY
+from kgcomplete.errors import require_known
+from kgcomplete.shaping.columns import IDENTIFIER, NOT_LISTED, SAME, Column, judge
+from kgcomplete.shaping.survey import Finding
+
+_NAMES = (
+    *("name", "title", "display_?name|full_?name|label", "{label}_?name", ".*name"),
+    *("{label}_?(description|title)", "e?mail|login|handle"),
+)
+_MOST_PROPERTIES = 8
+_LABEL = f"{GIVEN}label"
+
+
+def columns_of(snapshot: Snapshot, label: str) -> dict[str, Column]:
+    """The properties of a label's nodes."""
+    words = snapshot.vocabulary
+    nodes, keys, values = snapshot.traits.triples[words.labelled([label])[snapshot.traits.heads]].T
+    columns = {}
+    for key, at in runs(keys):
+        name = words.predicates[key].removeprefix(PROPERTY)
+        columns[name] = judge(name, values[at], len(np.unique(nodes[at])), words)
+    return columns
+
+
+def name_of(label: str, columns: dict[str, Column]) -> str | None:
+    """The first property that is called like a name. One that tells nodes apart comes first."""
+    named = [
+        name
+        for pattern in _NAMES
+        for name in columns
+        if re.fullmatch(pattern.format(label=re.escape(label)), name, re.IGNORECASE)
+    ]
+    return min(named, key=lambda name: not columns[name].is_varied, default=None)
+
+
+def choose(
+    label: str, count: int, key: list[str], columns: dict[str, Column], chosen: Label
+) -> Finding:
+    listed = [*(chosen.properties or []), *filter(None, [chosen.name])]
+    require_known(listed, columns, f"No {label} node in scope has a property")
+    finding = Finding(count, key=key, name=chosen.name or name_of(label, columns))
+    # Categories come before amounts, and those that say more before those that say less.
+    for name in sorted(columns, key=lambda n: (columns[n].is_ordered, -columns[n].distinct)):
+        column, flaw = columns[name], ""
+        if chosen.properties is not None and name in chosen.properties:
+            pass
+        elif name in (*key, finding.name):
+            continue
+        elif column.flaw or (column.is_varied and not column.is_ordered):
+            flaw = column.flaw or IDENTIFIER
+        elif column.distinct == 1 and column.holders == count:
+            flaw = SAME
+        elif chosen.properties is not None:
+            flaw = NOT_LISTED
+        elif len(finding.used) == _MOST_PROPERTIES:
+            flaw = f"beyond the {_MOST_PROPERTIES} most telling properties"
+        finding.add(name, column, flaw)
+    return finding
+
+
+def described(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
+    """Give nodes their names, and keep only the traits that were chosen."""
+    words, traits = snapshot.vocabulary, snapshot.traits
+    names, kept = list(words.names), np.zeros(len(traits), bool)
+    for label in sorted(findings, reverse=True):
+        finding, own = findings[label], words.labelled([label])[traits.heads]
+        kept |= own & np.isin(
+            traits.relations, words.numbers_of(PROPERTY + n for n in finding.used)
+        )
+        naming = np.isin(traits.relations, words.numbers_of([f"{PROPERTY}{finding.name}"]))
+        for node, _, value in traits.triples[own & naming][::-1].tolist():
+            if words.names[value] and not terms.is_unread(words.terms[value]):
+                names[node] = words.names[value]
+    return replace(snapshot, vocabulary=replace(words, names=names), traits=traits.take(kept))
+
+
+def with_labels(snapshot: Snapshot, nodes: Mask) -> Snapshot:
+    """Add a trait for each label that only some of the nodes in a role have."""
+    words, facts = snapshot.vocabulary, snapshot.facts
+    slots = ~words.is_value[facts.entities]
+    roles, sets = np.unique([facts.roles[slots], words.label_set_of[facts.entities[slots]]], axis=1)
+    telling: set[str] = set()
+    for _, at in runs(roles):
+        own = [set(words.label_sets[number]) for number in sets[at]]
+        telling |= set.union(*own) - set.intersection(*own)
+    words = words.with_values(map(terms.value_term, sorted(telling)), {_LABEL: "label"})
+    rows = [
+        (node, words.predicate_numbers[_LABEL], words.entity_numbers[terms.value_term(label)])
+        for label in sorted(telling)
+        for node in np.flatnonzero(snapshot.vocabulary.labelled([label]) & nodes).tolist()
+    ]
+    traits = Statements.concat([snapshot.traits, Statements.build(rows)])
+    return replace(snapshot, vocabulary=words, traits=traits)

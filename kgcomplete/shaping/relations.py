@@ -1,0 +1,85 @@
+"""Relations: which properties are qualifiers, and which of those tell parallel statements apart."""
+
+import numpy as np
+
+from kgcomplete.choices import Relation
+from kgcomplete.data import terms
+from kgcomplete.data.arrays import Mask, mix, runs
+from kgcomplete.data.statements import Statements
+from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.errors import require_known
+from kgcomplete.shaping.columns import ENOUGH, NOT_LISTED, SAME, judge
+from kgcomplete.shaping.survey import Finding
+
+NEGATED = "negated"
+_PRESENT = 0.8
+_PARALLEL = 0.05
+_UNEXPLAINED = 0.1
+_MOST_KEYS = 3
+
+
+def split_negated(words: Vocabulary, statements: Statements) -> tuple[Statements, Mask]:
+    """The statements without their negation flags, and which of them were negated."""
+    slots = np.flatnonzero(statements.roles == 3 * words.predicate_numbers.get(NEGATED, -2) + 2)
+    said = [terms.display(terms.plain(words.terms[e])).lower() for e in statements.entities[slots]]
+    flags, negated = np.zeros(len(statements.roles), bool), np.zeros(len(statements), bool)
+    flags[slots[np.isin(said, ("true", "false"))]] = True
+    negated[statements.owners[slots[np.isin(said, ["true"])]]] = True
+    return statements.without_qualifiers(flags), negated
+
+
+def choose(
+    name: str,
+    words: Vocabulary,
+    own: Statements,
+    chosen: Relation,
+    fixed: list[str],
+    key: list[str],
+) -> Finding:
+    """`fixed` keys are an intermediate node's roles, and `key` is that node's own."""
+    owners, keys, values = own.qualifiers.T
+    finding, slots = Finding(len(own), key=key), {words.predicates[k]: at for k, at in runs(keys)}
+    listed = [*(chosen.qualifiers or []), *(chosen.identity or [])]
+    require_known(listed, slots, f"No {name} statement in scope has the qualifier")
+    for qualifier, at in slots.items():
+        if qualifier in fixed or (qualifier in key and qualifier not in listed):
+            continue
+        column = judge(qualifier, values[at], len(np.unique(owners[at])), words)
+        flaw = column.flaw or (NOT_LISTED if chosen.qualifiers is not None else "")
+        if (
+            column.distinct == 1
+            and column.holders == len(own) >= ENOUGH
+            and words.is_value[values[at[0]]]
+        ):
+            flaw = SAME
+        finding.add(qualifier, column, "" if qualifier in listed else flaw)
+    if chosen.identity is None:
+        finding.identity = _identity(words, own, [*fixed, *finding.used], finding.ordered)
+    else:
+        finding.identity = sorted(chosen.identity)
+    return finding
+
+
+def _identity(words: Vocabulary, own: Statements, keys: list[str], ordered: list[str]) -> list[str]:
+    """The fewest keys that nearly every statement has once, and that leave few statements alike."""
+    hashes = own.triple_keys()
+    surplus = first = len(own) - len(np.unique(hashes))
+    if first < max(3, _PARALLEL * len(own)):
+        return []
+    owners, numbers, values = own.qualifiers.T
+    columns = {}
+    for key in sorted(keys, key=lambda key: (key in ordered, key)):
+        at = numbers == words.predicate_numbers[key]
+        holders = len(np.unique(owners[at]))
+        if holders >= _PRESENT * len(own) and holders >= 0.98 * at.sum():
+            columns[key] = np.full(len(own), -1)
+            columns[key][owners[at]] = values[at]
+    found: list[str] = []
+    while columns and surplus > _UNEXPLAINED * first and len(found) < _MOST_KEYS:
+        left = {key: len(own) - len(np.unique(mix(hashes, each))) for key, each in columns.items()}
+        # An amount tells most statements apart by chance, so a category that does is preferred.
+        found.append(
+            min(left, key=lambda key: max(left[key], _UNEXPLAINED * first * (key in ordered)))
+        )
+        hashes, surplus = mix(hashes, columns.pop(found[-1])), left[found[-1]]
+    return sorted(found) if surplus <= _UNEXPLAINED * first else []

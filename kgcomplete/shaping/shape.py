@@ -1,0 +1,150 @@
+"""From a graph or a file as it was read to the statements that are learned from."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kgcomplete.choices import Label
+from kgcomplete.data import terms
+from kgcomplete.data.arrays import Mask, mix, rank_within, runs
+from kgcomplete.data.raw import Raw
+from kgcomplete.data.schema import Hub, Schema
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
+from kgcomplete.data.vocabulary import PROPERTY
+from kgcomplete.errors import NoDataError, require_known
+from kgcomplete.settings import Settings
+from kgcomplete.shaping import hubs, nodes, relations, rulings
+from kgcomplete.shaping.survey import Survey
+
+_EXCLUDED = "excluded by the settings"
+
+
+def shape(raw: Raw, settings: Settings) -> tuple[Snapshot, Survey]:
+    """Whatever the settings leave open is inferred, in a way that no order of rows can sway."""
+    survey = Survey()
+    snapshot = _in_scope(raw, settings, survey)
+    facts, negated = relations.split_negated(snapshot.vocabulary, snapshot.facts)
+    snapshot = replace(snapshot, facts=facts.take(~negated), negated=facts.take(negated))
+
+    if not len(snapshot.facts):
+        raise NoDataError(
+            "No relationship is in scope and true, so there is nothing to learn from."
+        )
+    words = snapshot.vocabulary
+    labels = sorted({label for own in words.label_sets for label in own})
+    columns = {label: nodes.columns_of(snapshot, label) for label in labels}
+    named = words.labelled(
+        label
+        for label, own in columns.items()
+        if (name := nodes.name_of(label, own)) and own[name].is_varied
+    )
+    unnamed = [x for x in labels if raw.labels and named[words.labelled([x])].mean() < 0.5]
+    found = hubs.find(snapshot, unnamed, raw.keys, settings)
+    decisions = rulings.on_roles(snapshot, found, raw.decisions)
+    for label, hub in found.items():
+        snapshot = hubs.fold(snapshot, label, hub)
+    facts, negated = relations.split_negated(snapshot.vocabulary, snapshot.facts)
+    negations = Statements.concat([snapshot.negated, facts.take(negated)])
+    snapshot = replace(snapshot, facts=facts.take(~negated), negated=negations)
+    snapshot = _with_qualifiers(snapshot, found, settings, survey)
+
+    # A node with no relationships can still get some, unless no node with its labels has any.
+    words, is_hub = snapshot.vocabulary, snapshot.vocabulary.labelled(found)
+    linked = np.unique(words.label_set_of[snapshot.facts.entities]).tolist()
+    kept = words.labelled(label for at in linked for label in words.label_sets[at]) & ~is_hub
+    for label in labels:
+        own = words.labelled([label])
+        if count := int(np.sum(own & kept)):
+            chosen = settings.labels.get(label, Label())
+            key = raw.keys.get(label, [])
+            survey.labels[label] = nodes.choose(label, count, key, columns[label], chosen)
+        elif not (own & is_hub).any():
+            survey.left_out[f"Label {label}"] = "its nodes have no relationships in scope"
+    snapshot = replace(snapshot, traits=snapshot.traits.take(kept[snapshot.traits.heads]))
+    snapshot = nodes.with_labels(nodes.described(snapshot, survey.labels), kept)
+
+    snapshot = replace(snapshot, schema=_schema(survey, settings), omitted=survey.omissions())
+    snapshot = snapshot.changed(lambda rows: rulings.placed(snapshot, rows))
+    snapshot = rulings.with_decisions(snapshot, decisions)
+    return snapshot.compacted(kept).changed(Statements.in_order), survey
+
+
+def _in_scope(raw: Raw, settings: Settings, survey: Survey) -> Snapshot:
+    """Check every name in the settings. A database has left out labels already."""
+    snapshot, words = raw.snapshot, raw.snapshot.vocabulary
+    facts = snapshot.facts
+    labels = raw.labels or sorted({label for own in words.label_sets for label in own})
+    types = raw.types or [words.predicates[at] for at in np.unique(facts.relations)]
+    properties = raw.properties or [words.predicates[k] for k in np.unique(facts.qualifiers[:, 1])]
+    chosen = [*settings.labels.values(), *settings.statements.values()]
+    keys = [name for each in chosen for name in each.key or []]  # type: ignore[attr-defined]
+    require_known(
+        [*settings.exclude_properties, *keys], [*properties, "id"], "The graph has no property"
+    )
+    for noun, known, included, excluded, others in (
+        (
+            "label",
+            labels,
+            settings.include_labels,
+            settings.exclude_labels,
+            [*settings.labels, *settings.statements],
+        ),
+        ("type", types, settings.include_types, settings.exclude_types, [*settings.types]),
+    ):
+        require_known([*(included or []), *excluded, *others], known, f"The graph has no {noun}")
+        for name in known:
+            if name in excluded or (included is not None and name not in included):
+                survey.left_out[f"{noun.capitalize()} {name}"] = _EXCLUDED
+    survey.left_out |= {f"Property {name}": _EXCLUDED for name in settings.exclude_properties}
+    dropped = words.numbers_of(name for name in types if f"Type {name}" in survey.left_out)
+    facts = facts.take(~np.isin(facts.relations, dropped))
+    hidden = words.numbers_of(set(settings.exclude_properties) - {relations.NEGATED})
+    return snapshot.with_facts(facts.without_qualifiers(np.isin(facts.roles // 3, hidden)))
+
+
+def _with_qualifiers(
+    snapshot: Snapshot, found: dict[str, Hub], settings: Settings, survey: Survey
+) -> Snapshot:
+    """Survey each relation, and keep only the qualifiers that were chosen."""
+    words, facts, pairs = snapshot.vocabulary, snapshot.facts, [np.zeros(0, np.uint64)]
+    for relation, rows in runs(facts.relations):
+        name = words.predicates[relation]
+        hub, chosen = found.get(name), settings.relation(name)
+        roles, key = (hub.roles, hub.key) if hub else ([], [])
+        finding = relations.choose(name, words, facts.take(rows), chosen, roles, key)
+        (survey.statements if hub else survey.types)[name] = replace(finding, hub=hub)
+        used = words.numbers_of([*roles, *finding.used])
+        pairs.append(mix(np.full(len(used), relation), used))
+    unread: Mask = np.fromiter(map(terms.is_unread, words.terms), bool, words.n_entities)
+    left_out = dict(snapshot.left_out)
+
+    def narrowed(rows: Statements) -> Statements:
+        is_used = np.isin(mix(rows.relations[rows.owners], rows.roles // 3), np.concatenate(pairs))
+        too_big = is_used & unread[rows.entities]
+        rows = rows.without_qualifiers(~is_used | too_big)
+        if rows.sizes.max(initial=0) > 2 + MAX_QUALIFIERS:
+            rows = rows.in_order()
+        beyond = rank_within(rows.owners) >= 2 + MAX_QUALIFIERS
+        if count := int(too_big.sum() + beyond.sum()):
+            reason = f"qualifiers that are too long, or beyond a statement's {MAX_QUALIFIERS}"
+            left_out[reason] = left_out.get(reason, 0) + count
+        return rows.without_qualifiers(beyond)
+
+    traits = snapshot.traits.take(~unread[snapshot.traits.tails])
+    return snapshot.changed(narrowed, traits=traits, left_out=left_out)
+
+
+def _schema(survey: Survey, settings: Settings) -> Schema:
+    found = survey.types | survey.statements
+    chosen = {name: settings.relation(name) for name in found}
+    ordered = {key for each in found.values() for key in each.ordered}
+    ordered |= {PROPERTY + key for each in survey.labels.values() for key in each.ordered}
+    return Schema(
+        {name: each.used for name, each in found.items()},
+        {name: each.identity for name, each in found.items() if each.identity},
+        {name: each.hub for name, each in found.items() if each.hub},
+        sorted(ordered),
+        cardinality={name: c.cardinality for name, c in chosen.items() if c.cardinality},
+        symmetric={name: c.symmetric for name, c in chosen.items() if c.symmetric is not None},
+    )
