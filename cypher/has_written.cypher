@@ -1,2 +1,2 @@
-MATCH (run:KgcRun)
+MATCH (run:KgcRun) WHERE run.status <> 'import'
 RETURN true LIMIT 1

@@ -1,4 +1,4 @@
 // A value as the server spells it.
-WITH $value AS value
+WITH $edit.value AS value
 WITH {value: {{>typed_value}}} AS x
 RETURN {{>pairs_of_x}}[0][1]

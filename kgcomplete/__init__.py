@@ -27,12 +27,17 @@ __all__ = [
     "decisions", "demo", "evaluate", "export", "import_decisions", "init", "load", "pending",
     "purge", "query", "reject", "report", "slices", "suggest", "sync", "train", "undo", "write",
 ]  # fmt: skip
-_MODULES = ("library", "api.curation", "api.steps", "api.questions", "example")
-"""Lightest first."""
+_MODULES = {
+    "api.curation": "accept decisions import_decisions pending reject report undo",
+    "api.questions": "ask audit evaluate slices",
+    "api.steps": "export init load purge suggest sync train write",
+    "example": "demo",
+    "library": "query",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'kgcomplete' has no attribute {name!r}")
-    modules = (import_module(f"kgcomplete.{module}") for module in _MODULES)
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+    for module, names in _MODULES.items():
+        if name in names.split():
+            return getattr(import_module(f"kgcomplete.{module}"), name)
+    raise AttributeError(f"module 'kgcomplete' has no attribute {name!r}")

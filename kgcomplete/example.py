@@ -73,11 +73,13 @@ def demo(
         finally:
             if not keep:
                 server.stop()
-    facts = Statements.build(withheld.facts.triples)
-    truth = {*_ids(world.vocabulary, facts), *_ids(world.vocabulary, withheld.qualifiers)}
-    marked = synced.suggestions.assign(right=synced.suggestions["id"].isin(truth))
+    marked = synced.suggestions.assign(right=synced.suggestions["id"].isin(withheld_ids(withheld)))
     return Demo(
-        synced.statements, len(facts), len(withheld.qualifiers), marked, login if keep else None
+        synced.statements,
+        len(withheld.facts),
+        len(withheld.qualifiers),
+        marked,
+        login if keep else None,
     )
 
 
@@ -101,6 +103,13 @@ def _source(state: State) -> str | None:
 
 def _nodes(vocabulary: Vocabulary) -> set[str]:
     return {term for term in vocabulary.terms if not is_value(term)}
+
+
+def withheld_ids(withheld: Withheld) -> set[str]:
+    """The ids that right suggestions would have."""
+    words = withheld.visible.vocabulary
+    facts = Statements.build(withheld.facts.triples)
+    return {*_ids(words, facts), *_ids(words, withheld.qualifiers)}
 
 
 def _ids(vocabulary: Vocabulary, statements: Statements) -> Iterator[str]:

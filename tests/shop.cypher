@@ -15,7 +15,7 @@ CREATE (:City {id: n, name: 'City ' + n});
 UNWIND range(0, 19) AS carrier
 UNWIND range(0, 9) AS i
 UNWIND range(0, 9) AS j
-WITH * WHERE i <> j AND (carrier * 7 + (i + j) * 3 + i * j * 5) % 11 <> 0
+WITH * WHERE i <> j AND toInteger(9999 * abs(sin(carrier * 131 + (i + j) * 17 + i * j * 71))) % 10 <> 0
 MATCH (a:City {id: (carrier * 3 + i) % 60}), (b:City {id: (carrier * 3 + j) % 60})
 CREATE (a)-[link:LINK {carrier: 'c' + carrier, createdAt: 1700000000000 + i, source: 'import'}]->(b)
 SET link.vans = CASE WHEN (i * 5 + j * 3 + carrier) % 12 <> 0 THEN ['van' + carrier % 6] END;

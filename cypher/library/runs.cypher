@@ -1,6 +1,6 @@
 // The last writes, newest first. Parameter: $limit.
-MATCH (run:KgcRun)
-RETURN run.id AS run, run.status AS status, run.model AS model, run.started_at AS started_at,
-  run.finished_at AS finished_at, run.written AS written, run.retired AS retired, run.skipped AS skipped
-ORDER BY run.turn DESC
+MATCH (r:KgcRun)
+RETURN r.id AS run, r.status AS status, r.model AS model, r.started_at AS started_at,
+  r.finished_at AS finished_at, r.written AS written, r.retired AS retired, r.skipped AS skipped
+ORDER BY r.turn DESC
 LIMIT toInteger($limit)

@@ -155,11 +155,7 @@ def import_decisions(
                     f"{path}, line {number}: not a decision as `decisions export` saves it."
                 ) from None
             found[stored["id"]] = stored
-    decider = Decider(Database(driver, database, progress))
-    decider.prepare()
-    return outcome_frame(
-        decider.each("Importing", lambda id: decider.restore(found[id]), list(found))
-    )
+    return outcome_frame(Decider(Database(driver, database, progress)).restore_all(found))
 
 
 def report(out: str | Path = "kgcomplete-report.html", *, state: str | Path = STATE) -> Path:

@@ -10,6 +10,7 @@ from kgcomplete.data.terms import Value, bounds, display, is_integer
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?")
 _CLOCK = r"(\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?(?:Z|([+-])(\d\d):?(\d\d)?(?::\d\d)?)?"
 _MOMENT = re.compile(rf"([+-]?\d{{4,9}}-\d\d-\d\d)(?:[T ]{_CLOCK}(?:\[.*\])?)?")
+_DURATION = re.compile(r"P(?=.)(-?\d+[YMD])*(T(-?\d+(\.\d+)?[HMS])+)?")
 _DAY = 86_400
 _DATE_UNITS = {"Y": 365.2425 * _DAY, "M": 30.436875 * _DAY, "D": _DAY}
 _TIME_UNITS = {"H": 3600.0, "M": 60.0, "S": 1.0}
@@ -32,6 +33,8 @@ def magnitude(value: Value) -> Magnitude | None:
     if kind == "POINT":
         return f"point {inner['srid']}", tuple(inner[axis] for axis in "xyz" if axis in inner)
     if kind == "DURATION":
+        if not _DURATION.fullmatch(inner):
+            return None
         parts = zip(inner.partition("T")[::2], (_DATE_UNITS, _TIME_UNITS), strict=True)
         amounts = ((re.findall(r"(-?[\d.]+)([A-Z])", text), units) for text, units in parts)
         return kind, (sum(float(n) * units[unit] for found, units in amounts for n, unit in found),)

@@ -69,14 +69,14 @@ class Queries:
         return copy
 
     def keys(self) -> Hashes:
-        """Equal for queries that ask the same question."""
+        """Equal for queries that ask the same question, at the same place."""
         rows, owners = np.unique(self.rows, return_inverse=True)
         asked = self.statements.take(rows)
         slots = asked.starts[owners] + self.slots - self.statements.offsets[self.rows]
         # The relation is hashed on its own, so that a question about it can leave it out.
         places = np.where(asked.is_qualifier, asked.roles, asked.roles % 3)
         parts = mix(places, asked.entities)
-        relation = mix(asked.relations)[owners]
+        relation = (mix(asked.relations) + asked.all_places)[owners]
         whole = asked.total(parts)[owners]
         if self.blank == "entity":
             return mix(whole - parts[slots], relation, places[slots])
@@ -87,7 +87,8 @@ class Queries:
 def taken_answers(facts: Statements, identity: Identity) -> "KnownAnswers":
     """A fact that exists with any other qualifiers is no new answer to its bare identity."""
     bare = identity.of(facts)
-    return KnownAnswers(Statements.concat([facts, bare.take(bare.sizes < facts.sizes)]))
+    differs = (bare.sizes < facts.sizes) | (facts.all_places != 0)
+    return KnownAnswers(Statements.concat([facts, bare.take(differs)]))
 
 
 class KnownAnswers:

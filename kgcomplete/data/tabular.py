@@ -1,9 +1,10 @@
 """Tables with a header. Three columns give the triple, and each other one a qualifier."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 from kgcomplete.data import cells, files
 from kgcomplete.data.files import Row, Typed
+from kgcomplete.data.terms import Value
 from kgcomplete.errors import InputError, did_you_mean
 
 _ENDS = ("head", "relation", "tail")
@@ -44,11 +46,15 @@ class Table:
 
 
 def of_frame(frame: pd.DataFrame, name: str = "The DataFrame") -> Table:
-    # Integers with gaps come as floats.
     series = [frame.iloc[:, at] for at in range(frame.shape[1])]
-    columns = [(each.convert_dtypes() if each.hasnans else each).tolist() for each in series]
+    columns = [_restored(each).tolist() for each in series]
     header = [str(column) for column in frame.columns]
     return Table(name, header, columns, lambda row: f"{name}, row {frame.index[row]}")
+
+
+def _restored(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Integers with gaps come as floats."""
+    return column.convert_dtypes() if column.dtype == "float64" and column.hasnans else column
 
 
 def read(path: Path, chosen: Columns) -> Table | None:
@@ -56,7 +62,7 @@ def read(path: Path, chosen: Columns) -> Table | None:
     endings = [ending.lower() for ending in path.suffixes[-2:]]
     if ".parquet" in endings:
         try:
-            return of_frame(pd.read_parquet(path, dtype_backend="pyarrow"), str(path))
+            return of_frame(pd.read_parquet(path, dtype_backend="numpy_nullable"), str(path))
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or "it is not a whole Parquet file"
             raise InputError(f"Cannot read {path}: {cause}.") from error
@@ -153,17 +159,17 @@ def rows_of(table: Table, chosen: Columns, ids: set[str]) -> Iterator[Row]:
             column = [cell or None for cell in column] if at in as_text else _typed(table, at)
         elif at in as_text:
             column = list(map(_id, column))
-        texts = {item for cell in column for item in _items(cell) if isinstance(item, str)}
-        columns[key] = column, len(texts & ids) >= len(texts) / 2
+        columns[key] = column
+    pairs = [list(_pairs(table, row, columns)) for row in range(len(table.columns[0]))]
+    texts = defaultdict(set)
+    for key, value in chain.from_iterable(pairs):
+        if isinstance(value, str):
+            texts[key].add(value)
+    entities = {key for key, values in texts.items() if len(values & ids) >= len(values) / 2}
     for row, triple in enumerate(zip(*triples(table, chosen), strict=True)):
         fields: list[str | Typed] = list(triple)
-        for key, (column, are_ids) in columns.items():
-            try:
-                fields += _fields(key, column[row], are_ids)
-            except TypeError:
-                raise InputError(
-                    f"{table.where(row)}: Neo4j cannot store {str(column[row])[:60]} under {key!r}."
-                ) from None
+        for key, value in pairs[row]:
+            fields += key, value if key in entities and isinstance(value, str) else Typed(value)
         yield table.where(row), fields
 
 
@@ -178,15 +184,19 @@ def _typed(table: Table, at: int) -> list[Any]:
         ) from None
 
 
-def _items(cell: Any) -> Iterable[Any]:
-    return cell if pd.api.types.is_list_like(cell) and not isinstance(cell, dict) else [cell]
-
-
-def _fields(key: str, cell: Any, are_ids: bool) -> Iterator[str | Typed]:
+def _pairs(table: Table, row: int, columns: dict[str, list[Any]]) -> Iterator[tuple[str, Value]]:
     """A list gives a qualifier an item, and a `qualifiers` column may hold (key, value) pairs."""
-    for item in _items(cell):
-        is_pair = key == "qualifiers" and isinstance(item, tuple) and len(item) == 2
-        value = cells.value_of(item[1] if is_pair else item)
-        if value not in (None, ""):
-            yield str(item[0]) if is_pair else key
-            yield value if isinstance(value, str) and are_ids else Typed(value)
+    for key, column in columns.items():
+        cell = column[row]
+        for item in (
+            cell if pd.api.types.is_list_like(cell) and not isinstance(cell, dict) else [cell]
+        ):
+            is_pair = key == "qualifiers" and isinstance(item, tuple) and len(item) == 2
+            try:
+                value = cells.value_of(item[1] if is_pair else item)
+            except TypeError:
+                raise InputError(
+                    f"{table.where(row)}: Neo4j cannot store {str(item)[:60]} under {key!r}."
+                ) from None
+            if value is not None and value != "":
+                yield str(item[0]) if is_pair else key, value

@@ -64,6 +64,10 @@ def is_integer(text: str) -> bool:
     return bool(re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", text))
 
 
+def is_range(term: str) -> bool:
+    return term.startswith('["value",{"type":"RANGE"')
+
+
 def is_unread(term: str) -> bool:
     return term.startswith('["value",{"type":"UNREAD"')
 

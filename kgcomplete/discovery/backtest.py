@@ -153,7 +153,7 @@ def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     for at, verdict in enumerate(judged):
         if not verdict.refusal and trained.search_of(verdict) not in trained.confidence:
             judged[at] = replace(verdict, refusal=verdicts.TOO_FEW_HITS)
-    trained = replace(trained, ends=Ends.fit(finder, withheld.facts, shares))
+    trained = replace(trained, ends=Ends.fit(finder, withheld.singly, shares))
     del finder
     model.absorb(snapshot)
     return trained

@@ -83,9 +83,10 @@ class Confidence:
             _TASK, features[misses], roles[misses], size, emptied[misses], runtime
         )
         assumed = shares / (1 - shares) / HIDDEN
-        rho = _bounded(assumed, stated, candidates, odds, hits)
         order = np.argsort(-odds, kind="stable")
         kept = order[compatible(candidates.statements.take(order))]
+        # Twins are hit or missed together, so only one of them is a test of the assumption.
+        rho = _bounded(assumed, stated, candidates.groups[kept], hits[kept])
         curve = _curve(expit(odds[kept]), hits[kept], 1 + rho[candidates.groups[kept]])
         return cls(hit, emptying, rho, rho < assumed, curve, reliability(expit(odds), hits))
 
@@ -107,17 +108,13 @@ def reliability(chances: Floats, outcomes: Mask) -> list[list[float]]:
     return [row for row in rows if row[2] >= MIN_HITS]
 
 
-def _bounded(
-    assumed: Floats, stated: Mask, candidates: Candidates, odds: Floats, hits: Mask
-) -> Floats:
-    """Lower rho wherever the best candidates are hits more often than it allows.
+def _bounded(assumed: Floats, stated: Mask, groups: Ints, hits: Mask) -> Floats:
+    """Lower rho wherever the first candidates are hits more often than it allows.
 
     Within one relation, an exception to a pattern looks just like a missing fact. So if most of the
     groups that can be tested overturn the assumption, the tightest bound holds for them all.
     """
-    rho, order = assumed.copy(), np.argsort(-odds, kind="stable")
-    groups, hits = candidates.groups[order], hits[order]
-    tested = 0
+    rho, tested = assumed.copy(), 0
     for group in np.unique(groups[hits]):
         found = np.cumsum(hits[groups == group])
         depths = np.unique(np.minimum((8 * 1.5 ** np.arange(24)).astype(int), len(found)))

@@ -18,7 +18,7 @@ def notes(trained: Trained) -> Iterator[str]:
     for reason, count in trained.model.snapshot.left_out.items():
         yield f"Left out of the export: {count:,} {reason}."
     if omitted := trained.model.snapshot.omitted:
-        yield f"Not used: {_listed(omitted, '; ')}. `kgcomplete init` lists them all."
+        yield f"Not used: {_listed(omitted)}. `kgcomplete init` lists them all."
     if not len(trained.vouched) and not trained.ends:
         yield "Nothing in this graph proved learnable, so nothing is suggested."
     if trained.recalibration.count:
@@ -55,6 +55,6 @@ def notes(trained: Trained) -> Iterator[str]:
         yield f"Skipped {counted(alike, 'node')} that no label or property tells from another."
 
 
-def _listed(names: list[str], mark: str = ", ") -> str:
+def _listed(names: list[str]) -> str:
     more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return mark.join(names[:_NAMED]) + more
+    return ", ".join(names[:_NAMED]) + more

@@ -27,23 +27,39 @@ MAX_FLEXIBLE_QUALIFIERS = 12
 def rank(
     data: Dataset, task: str, settings: Settings, runtime: Runtime, join_valid: bool
 ) -> Report:
-    blank: Blank = "entity" if task.endswith("entity") else "predicate"
-    tested = flexible_facts(data) if task.startswith("flexible") else data.facts("test")
-    valid, started = data.facts("valid"), time.perf_counter()
-    share = data.share("valid") or settings.assumed_share
-    model = REGISTRY[settings.model].fit(
-        data.snapshot("train"), Brief(settings, share, valid), runtime
-    )
-    if joined := join_valid and len(valid) > 0:
-        model.absorb(data.snapshot("train", "valid"))
-    model.prepare(blank)
+    tested, started = tested_in(data, task), time.perf_counter()
+    model = fitted(data, settings, runtime, join_valid)
+    model.prepare(blank_of(task))
     trained = time.perf_counter()
+    return ranked(model, data, tested, blank_of(task)) | {
+        "valid_joined_graph": join_valid and "valid" in data.splits,
+        "train_seconds": trained - started,
+        "test_seconds": time.perf_counter() - trained,
+    }
 
+
+def blank_of(task: str) -> Blank:
+    return "entity" if task.endswith("entity") else "predicate"
+
+
+def tested_in(data: Dataset, task: str) -> Statements:
+    return flexible_facts(data) if task.startswith("flexible") else data.facts("test")
+
+
+def fitted(data: Dataset, settings: Settings, runtime: Runtime, join_valid: bool) -> Model:
+    brief = Brief(settings, data.share("valid") or settings.assumed_share, data.facts("valid"))
+    model = REGISTRY[settings.model].fit(data.snapshot("train"), brief, runtime)
+    if join_valid and len(brief.valid):
+        model.absorb(data.snapshot("train", "valid"))
+    return model
+
+
+def ranked(model: Model, data: Dataset, tested: Statements, blank: Blank) -> Report:
     queries = Queries.every(tested, blank)
     queries = queries[np.lexsort((queries.roles, tested.sizes[queries.rows], queries.roles % 3))]
     known = KnownAnswers(Statements.concat([data.facts("train", "valid", "test"), tested]), blank)
     size = model.size(queries)
-    ranks = filtered_ranks(model.score, queries, known, size, "Ranking", runtime.progress)
+    ranks = filtered_ranks(model.score, queries, known, size, "Ranking", model.runtime.progress)
     main = queries.roles % 3 != KEY
     names = ("head_tail", "values") if blank == "entity" else ("relations", "keys")
     binary = tested.sizes[queries.rows] == 2
@@ -56,9 +72,6 @@ def rank(
         **({"note": f"{model.name} ignores qualifiers: their candidates tie."} if ignores else {}),
         "test_statements": len(tested),
         "queries": len(queries),
-        "valid_joined_graph": joined,
-        "train_seconds": trained - started,
-        "test_seconds": time.perf_counter() - trained,
     }
 
 

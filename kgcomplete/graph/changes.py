@@ -46,11 +46,11 @@ def _address(element: str | None, is_node: bool) -> dict[str, str | None]:
 def carry_out(
     run: Run, suggestion: Suggestion, nodes: Mapping[str, str], verdict: Verdict
 ) -> Change:
-    """Everything that is checked is locked first, so no write by anyone else can slip between."""
+    """The statement, or a new one's head, is locked, so no other write slips past the checks."""
     if suggestion.addition and terms.bounds(terms.plain(suggestion.addition[1])):
         suggestion = _made_exact(run, suggestion, verdict.value)
-    for element in sorted({nodes[term] for term in suggestion.nodes if term in nodes}):
-        run(statement("lock_x"), **_address(element, True))
+    if not suggestion.addition and suggestion.head in nodes:
+        run(statement("lock_x"), **_address(nodes[suggestion.head], True))
     (found,) = match(run, [suggestion], nodes)
     if found.statement:
         run(statement("lock_x"), **_address(found.statement, bool(suggestion.hub)))
@@ -75,7 +75,7 @@ def _made_exact(run: Run, suggestion: Suggestion, given: Any) -> Suggestion:
         raise MissingValueError(
             "value", f"it needs an exact value of {key} from {terms.display(span)}"
         )
-    value = run(statement("spell_value"), value=value, **EVERYTHING)[0][0]
+    value = run(statement("spell_value"), edit={"value": value}, **EVERYTHING)[0][0]
     return replace(suggestion, addition=[key, terms.value_term(value), told])
 
 
@@ -192,7 +192,9 @@ class _Maker:
         is_list = key in before.lists or self._stored_type(key).startswith("LIST")
         mark = json.dumps([own.id, key, terms.value_term(value)])
         edit = {"key": key, "value": value, "mark": mark}
-        self.run(statement("set_qualifier"), **_address(element, is_node), **edit, is_list=is_list)
+        self.run(
+            statement("set_qualifier"), **_address(element, is_node), edit=edit, is_list=is_list
+        )
         return {
             **{"element": element, "type": own.relation, "is_node": is_node},
             **{"edit": edit | {"was_empty": key in before.lists and not held}, "value": value},
@@ -257,5 +259,5 @@ def reverse(run: Run, suggestion_id: str, change: Change) -> None:
     run(
         statement("unset_qualifier" if edit else "delete_x"),
         **_address(element, is_node),
-        **edit or {},
+        edit=edit,
     )

@@ -1,7 +1,7 @@
 """Decisions. Each is one transaction, is safe to repeat, and is kept on a `KgcDecision` node."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -117,11 +117,14 @@ class Decider:
 
         return self._attempt(id, work)
 
-    def prepare(self) -> None:
-        """A graph that was never written to lacks the index on decisions."""
+    def restore_all(self, decisions: Mapping[str, Stored]) -> list[Outcome]:
+        """A graph that was never written to first needs a record of their types, and an index."""
         self.database.attempt(statement("index_decisions"))
+        for kind in {stored["kgc_suggestion"] for stored in decisions.values()} - set(self.types):
+            self.database.write(statement("record_import"), type=kind, format=FORMAT)
+        return self.each("Importing", lambda id: self._restore(decisions[id]), list(decisions))
 
-    def restore(self, stored: Stored) -> Outcome:
+    def _restore(self, stored: Stored) -> Outcome:
         """Take in an exported decision. An accepted fact that the graph lacks is made again."""
         id, earlier_change = stored["id"], json.loads(stored["kgc_change"])
         supplied = {name: earlier_change.get(name) for name in ("key", "value")}

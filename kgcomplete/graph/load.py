@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import mix, rank_within
+from kgcomplete.data.arrays import Hashes, mix, rank_within
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import GraphError, InputError
@@ -86,14 +86,18 @@ def _check(database: Database, snapshot: Snapshot, labels: list[str]) -> None:
 
 
 def _missing(database: Database, snapshot: Snapshot, labels: list[str]) -> Statements:
-    """The statements beyond those in the graph, counting each repeat."""
-    ours, theirs = (
-        mix(hashes := each.vocabulary.content_hashes(each.facts), rank_within(hashes))
-        for each in (
-            snapshot,
-            export(database, Settings(include_labels=labels), whole=True).snapshot,
-        )
-    )
+    """The statements beyond those in the graph, counting each repeat.
+
+    Values are compared as text, since one file may give as an id what another gives as a number.
+    """
+
+    def counted(each: Snapshot) -> Hashes:
+        texts = [terms.display(terms.plain(term)) for term in each.vocabulary.terms]
+        hashes = replace(each.vocabulary, terms=texts).content_hashes(each.facts)
+        return mix(hashes, rank_within(hashes))
+
+    present = export(database, Settings(include_labels=labels), whole=True).snapshot
+    ours, theirs = counted(snapshot), counted(present)
     return snapshot.facts.take(~np.isin(ours, theirs))
 
 

@@ -6,7 +6,7 @@ would make any model look good, so twins share a draw. But a graph that lacks so
 mended, so as many twins are drawn alone as the mirrors that the graph lacks suggest.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -122,6 +122,8 @@ class Withheld:
     facts: Statements
     qualifiers: Statements
     """For each qualifier taken off a visible statement: that statement with it put back, last."""
+    singly: Statements = field(default_factory=lambda: Statements.build(()))
+    """Taken out one by one, of relations in which some intermediate node lacks an end."""
 
     @classmethod
     def of(cls, snapshot: Snapshot, facts: Mask, qualifiers: Mask) -> "Withheld":
@@ -144,7 +146,17 @@ class Withheld:
         """
         facts = draws(snapshot, missing_share, purpose) < share
         shares = np.minimum(_lacking(snapshot), share)
-        return cls.of(snapshot, facts, qualifier_draws(snapshot, purpose) < shares)
+        withheld = cls.of(snapshot, facts, qualifier_draws(snapshot, purpose) < shares)
+        visible, rest = withheld.visible, withheld.visible.facts
+        unfinished = np.union1d(snapshot.headless.relations, snapshot.tailless.relations)
+        if not len(unfinished):
+            return withheld
+        draw = coin(visible.vocabulary.content_hashes(rest) + rest.all_places, f"{purpose} ends")
+        singly = np.isin(rest.relations, unfinished) & (draw < share)
+        # They are true, yet not among the hidden facts, so they must not count as misses.
+        ruled = Statements.concat([visible.negated, visible.identity.of(rest.take(singly))])
+        visible = replace(visible, facts=rest.take(~singly), negated=ruled)
+        return replace(withheld, visible=visible, singly=rest.take(singly))
 
     def confirms(self, statements: Statements, kind: Kind) -> Mask:
         """Whether each statement is a withheld fact, or its last qualifier a withheld one."""

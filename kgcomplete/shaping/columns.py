@@ -15,6 +15,7 @@ from kgcomplete.data.vocabulary import Vocabulary
 _SAMPLE = 500
 ENOUGH = 20
 """With fewer values than this, that none repeats shows nothing."""
+_NEARLY_ALL = 0.9
 _LONG, _WORDY = 100, 4
 _ID_WORDS = {"id", "ids", "uuid", "guid", "uid", "key", "code", "hash", "ref", "no", "zip", "url"}
 _ID_WORDS |= {"uri", "sku", "phone", "fax", "postcode", "extension", "number", "checksum"}
@@ -26,7 +27,8 @@ _BOOKKEEPING = re.compile(
 )
 
 FREE_TEXT, IDENTIFIER, BOOKKEEPING = "free text", "an identifier", "a bookkeeping timestamp"
-SAME, NOT_LISTED = "the same on all", "not listed in the settings"
+VARIED = "too varied to learn from"
+SAME, NOT_LISTED = "the same on all, or nearly", "not listed in the settings"
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
     values = [terms.plain(vocabulary.terms[entity]) for entity in sample]
     unread = Counter(terms.unread(value) for value in values if terms.unread(value))
     families = Counter(found[0] if (found := magnitude(value)) else "" for value in values)
-    family, named = families.most_common(1)[0][0], words_in(name)
+    (family, count), named = families.most_common(1)[0], words_in(name)
+    family = family if count >= _NEARLY_ALL * len(values) else ""
     texts = [value for value in values if isinstance(value, str) and not family]
     is_text = len(texts) > len(values) / 2
 
@@ -84,7 +87,7 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
     elif is_text and (np.mean([len(text) for text in texts]) > _LONG or (is_varied and is_wordy)):
         flaw = FREE_TEXT
     elif is_varied and not is_ordered:
-        flaw = IDENTIFIER
+        flaw = IDENTIFIER if is_code or len(distinct) == len(entities) else VARIED
     return Column(holders, len(distinct), flaw, is_ordered, is_text)
 
 

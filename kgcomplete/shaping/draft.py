@@ -31,7 +31,7 @@ def draft(survey: Survey) -> str:
     if survey.left_out:
         document.add(tomlkit.nl())
     for what, why in survey.left_out.items():
-        document.add(tomlkit.comment(f"Left out: {_plain(what)}, since {why}."))
+        document.add(tomlkit.comment(f"Left out: {_plain(what)} ({why})"))
     for group, noun, describe in (
         ("labels", "node", _label),
         ("types", "relationship", _relation),
@@ -82,7 +82,7 @@ def _left_out(table: Table, finding: Finding) -> None:
     for name, why in sorted(finding.left_out.items()):
         by_reason[why].append(name)
     for why, names in by_reason.items():
-        table.add(tomlkit.comment(f"Left out, as {why}: {_listed(names)}"))
+        table.add(tomlkit.comment(f"Left out: {_listed(names)} ({why})"))
 
 
 def _listed(names: list[str]) -> str:

@@ -12,13 +12,15 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import GIVEN, PROPERTY
 from kgcomplete.errors import require_known
-from kgcomplete.shaping.columns import IDENTIFIER, NOT_LISTED, SAME, Column, judge
+from kgcomplete.shaping.columns import NOT_LISTED, SAME, VARIED, Column, judge
 from kgcomplete.shaping.survey import Finding
 
 _NAMES = (
     *("name", "title", "display_?name|full_?name|label", "{label}_?name", ".*name"),
     *("{label}_?(description|title)", "e?mail|login|handle"),
 )
+_CERTAIN = 4
+"""So many of those are names even where nodes share them."""
 _MOST_PROPERTIES = 8
 _LABEL = f"{GIVEN}label"
 
@@ -41,6 +43,7 @@ def name_of(label: str, columns: dict[str, Column]) -> str | None:
         for pattern in _NAMES
         for name in columns
         if re.fullmatch(pattern.format(label=re.escape(label)), name, re.IGNORECASE)
+        and (columns[name].is_varied or pattern in _NAMES[:_CERTAIN])
     ]
     return min(named, key=lambda name: not columns[name].is_varied, default=None)
 
@@ -59,7 +62,7 @@ def choose(
         elif name in (*key, finding.name):
             continue
         elif column.flaw or (column.is_varied and not column.is_ordered):
-            flaw = column.flaw or IDENTIFIER
+            flaw = column.flaw or VARIED
         elif column.distinct == 1 and column.holders == count:
             flaw = SAME
         elif chosen.properties is not None:

@@ -12,6 +12,7 @@ from kgcomplete.shaping.columns import ENOUGH, NOT_LISTED, SAME, judge
 from kgcomplete.shaping.survey import Finding
 
 NEGATED = "negated"
+_USUAL = 0.995
 _PRESENT = 0.8
 _PARALLEL = 0.05
 _UNEXPLAINED = 0.1
@@ -46,11 +47,9 @@ def choose(
             continue
         column = judge(qualifier, values[at], len(np.unique(owners[at])), words)
         flaw = column.flaw or (NOT_LISTED if chosen.qualifiers is not None else "")
-        if (
-            column.distinct == 1
-            and column.holders == len(own) >= ENOUGH
-            and words.is_value[values[at[0]]]
-        ):
+        commonest = np.bincount(values[at]).argmax()
+        is_usual = np.sum(values[at] == commonest) >= _USUAL * len(at) and words.is_value[commonest]
+        if is_usual and len(own) >= ENOUGH and column.holders >= _USUAL * len(own):
             flaw = SAME
         finding.add(qualifier, column, "" if qualifier in listed else flaw)
     if chosen.identity is None:

@@ -67,7 +67,10 @@ def shape(raw: Raw, settings: Settings) -> tuple[Snapshot, Survey]:
     snapshot = replace(snapshot, schema=_schema(survey, settings), omitted=survey.omissions())
     snapshot = snapshot.changed(lambda rows: rulings.placed(snapshot, rows))
     snapshot = rulings.with_decisions(snapshot, decisions)
-    return snapshot.compacted(kept).changed(Statements.in_order), survey
+    # A decision on a range must reach the view, which knows the step that it falls in.
+    wanted = np.fromiter(map(terms.is_range, snapshot.vocabulary.terms), bool)
+    wanted[: len(kept)] |= kept
+    return snapshot.compacted(wanted).changed(Statements.in_order), survey
 
 
 def _in_scope(raw: Raw, settings: Settings, survey: Survey) -> Snapshot:

@@ -80,7 +80,7 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, text, words):
 def test_parquet_reads_as_its_frame_does(tmp_path):
     frame = pd.DataFrame({
         "head": [1, 2], "relation": "r", "tail": ["x", "y"], "n": pd.array([7, None]),
-        "at": pd.to_datetime(["2020-01-01 10:00", None]), "tags": [["p", "q"], None], "f": [2.0, None],
+        "at": pd.to_datetime(["2020-01-01 10:00", None]), "tags": [["p", "q"], None], "f": [2.5, None],
     })  # fmt: skip
     frame.to_parquet(tmp_path / "a.parquet")
     assert read(tmp_path / "a.parquet") == read(frame)

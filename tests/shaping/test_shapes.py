@@ -158,7 +158,7 @@ def test_nothing_in_scope_says_so():
         ("limit = true", "must be a whole number"),
         ("types = 1", "must be a table"),
         ('[types.R]\ncardinality = "one"', "many-to-one"),
-        ("limit = 3\nlimit", "line 2"),
+        ("limit = 3\nlimit\n", "line 2"),
         ("version = 2", "this release reads 1"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("[labels.A]\n[statements.A]", "Keep one"),

@@ -36,14 +36,14 @@ def test_init_says_what_is_used_and_what_is_not(graph, driver, user_data, tmp_pa
     order = chosen.statements["Order"]
     assert (order.key, order.head, order.tail) == (["uuid"], "<-PLACED", "SENT_TO")
     assert set(draft.survey.omissions()) >= {
-        "Label Log: its nodes have no relationships in scope",
-        "Shop.updatedAt: a bookkeeping timestamp",
-        "LINK.createdAt: a bookkeeping timestamp",
-        "LINK.source: the same on all",
-        "Order.note: free text",
-        "Order.number: an identifier",
+        "Label Log (its nodes have no relationships in scope)",
+        "Shop.updatedAt (a bookkeeping timestamp)",
+        "LINK.createdAt (a bookkeeping timestamp)",
+        "LINK.source (the same on all, or nearly)",
+        "Order.note (free text)",
+        "Order.number (an identifier)",
     }
-    assert "Left out, as free text: note" in draft.toml
+    assert "Left out: note (free text)" in draft.toml
     bare, drafted = (pipeline.read(graph, each)[0] for each in (Settings(), chosen))
     assert spelled(bare) == spelled(drafted)
     assert digest(bare.schema.to_tree()) == digest(drafted.schema.to_tree())

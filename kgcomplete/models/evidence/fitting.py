@@ -21,6 +21,7 @@ from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import draws
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
+from kgcomplete.models.evidence.paths import affordable
 from kgcomplete.models.evidence.ranker import Examples, Ranker, roles_and_kinds
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.evidence.rules import Rules
@@ -131,7 +132,7 @@ def _examples(
     asked = facts.take(sources := np.concatenate([rows, again]))
     dropped = keyed[sources][asked.owners] | (rng.random(len(asked.roles)) < 0.5)
     asked = asked.without_qualifiers((asked.owners >= len(rows)) & dropped & ~identity.marks(asked))
-    queries = Queries(asked, rng.permutation(len(asked.roles))[:_RANKER_QUERIES])
+    queries = affordable(Queries(asked, rng.permutation(len(asked.roles))), _RANKER_QUERIES)
     fold_of, examples, done = folds[sources[queries.rows]], Examples(), 0
     for fold in np.unique(fold_of):
         gatherer, hidden = gatherer_of(folds != fold), queries[fold_of == fold]

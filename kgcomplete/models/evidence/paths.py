@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.queries import Queries
 from kgcomplete.learn.compiled import kernel
 from kgcomplete.models.evidence.adjacency import (
     Adjacency,
@@ -22,6 +23,7 @@ from kgcomplete.models.evidence.adjacency import (
 
 DEEP_CONTEXTS = 6
 """Context slots after this many are followed for one step only."""
+_WALKS_A_QUERY = 1.9
 _MAX_STEPS = 6
 _BUDGET = 4000.0
 _FIRST_STEPS = 160
@@ -42,6 +44,12 @@ HITS, TRIALS, HIT_CHANCE, ALL_CHANCE, KNOWN = range(5)
 PRECISION, WEIGHT, HOLDS = range(3)
 UNITS = [1e-3] * 6 + [1e-4] * 3 + [1] + [1e-4] * 3 + [0.03] * 2
 """The scale of each column of `path_features`."""
+
+
+def affordable(queries: Queries, most: int) -> Queries:
+    """The first `most` queries, or fewer where statements are long: each context slot is a walk."""
+    walks = np.minimum(queries.statements.sizes[queries.rows[:most]] - 1, DEEP_CONTEXTS)
+    return queries[: int(np.searchsorted(np.cumsum(walks), _WALKS_A_QUERY * most, "right"))]
 
 
 class Trail(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 
 from kgcomplete.data.arrays import Ints, Mask, find, spread
 from kgcomplete.data.queries import Queries
+from kgcomplete.data.schema import Identity
 from kgcomplete.data.statements import HEAD, KEY
 from kgcomplete.data.wording import predicate_words, statement_words
 from kgcomplete.learn.compiled import kernel
@@ -31,9 +32,11 @@ _Weighed = tuple[float, Reason]
 
 
 class Explainer:
-    def __init__(self, gatherer: Gatherer) -> None:
+    def __init__(self, gatherer: Gatherer, identity: Identity) -> None:
         self.gatherer, self.graph = gatherer, gatherer.graph
         self.vocabulary, self.facts = gatherer.vocabulary, gatherer.index.facts
+        self._identifies = identity.marks(self.facts) & self.facts.is_qualifier
+        self._context: list[int] = []
         self.trail = paths.Trail.blank()
         self._is_detail = self.vocabulary.is_value.copy()
         self._is_detail[self.facts.tails] = False
@@ -47,10 +50,10 @@ class Explainer:
                 zip(probes.entities[context].tolist(), probes.types[context].tolist(), strict=True)
             )
             found: list[_Weighed] = []
+            self._context = [entity for entity, _ in slots]
             for entity, kind in slots[: paths.DEEP_CONTEXTS]:
                 found += self._paths(entity, kind, answer)
-            if all(roles_of(kind)[1] % 3 != KEY for _, kind in slots):
-                entity, kind = slots[0]
+            if len(slots) == 1:
                 found += self._trait(entity, kind, answer)
                 found += self._trait(answer, _reverse(kind), entity)
             best = [reason for _, reason in sorted(set(found), key=_order, reverse=True)[:_REASONS]]
@@ -140,8 +143,11 @@ class Explainer:
             (facts.entities[slots] == entity) & (facts.roles[slots] == role)
             for entity, role in zip((source, target), roles_of(kind), strict=True)
         ]
-        row: int = np.intersect1d(owners[ends[0]], owners[ends[1]])[0]
-        shown = slots[(ends[0] | ends[1]) & (owners == row)]
+        # Of parallel statements, the one that shares the query's identity says most.
+        identifies, giving = self._identifies[slots], np.intersect1d(*(owners[end] for end in ends))
+        shared = np.bincount(owners, identifies & np.isin(facts.entities[slots], self._context))
+        row: int = giving[shared[giving].argmax()]
+        shown = slots[(ends[0] | ends[1] | identifies) & (owners == row)]
         return Reason(statement_words(self.vocabulary, facts, rows[row], shown), (int(rows[row]),))
 
     def _link(self, kind: int, source: int, target: int) -> str:

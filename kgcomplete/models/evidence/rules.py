@@ -59,7 +59,8 @@ class Rules:
         queries = queries[runtime.rng(_TASK).permutation(len(queries))]
         queries = queries[folds[queries.rows] >= 0]
         # Every role gets its turn before a common one gets a second.
-        queries = queries[np.argsort(rank_within(queries.roles), kind="stable")[:_QUERIES]]
+        queries = queries[np.argsort(rank_within(queries.roles), kind="stable")]
+        queries = paths.affordable(queries, _QUERIES)
         rounds = np.unique(folds[queries.rows])
 
         def each_fold(
