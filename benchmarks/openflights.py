@@ -48,19 +48,23 @@ def popular_equipment():
     return [(route, commonest) for route, own in seen.items() if not own]
 
 
+def progress(task, done, total):
+    if done == total:
+        print(f"{time.perf_counter() - started:5.0f} s  {task}", file=sys.stderr)
+
+
 truth, seen = table(whole), table(visible)
 with server() as (driver, scratch):
     load_openflights(driver, shape, airports, airlines, visible)
     print(kgcomplete.init(driver, out=scratch / "kgcomplete.toml").toml)
-    settings, started = kgcomplete.Settings.read(scratch / "kgcomplete.toml"), time.perf_counter()
-    synced = kgcomplete.sync(driver, settings, state=scratch / "state")
+    # With no least confidence, so that there are always 1,000 of each kind to mark.
+    settings = kgcomplete.Settings.read(scratch / "kgcomplete.toml", min_confidence=0)
+    started = time.perf_counter()
+    synced = kgcomplete.sync(driver, settings, state=scratch / "state", progress=progress)
     print(synced.quality.to_string(), *synced.notes, synced.written, sep="\n")
     print(f"sync: {time.perf_counter() - started:.0f} s")
-    found = synced.suggestions
-    if len(found.query("kind == 'fact'")) < TOP or len(found.query("key == @uses")) < TOP:
-        deeper = kgcomplete.Settings(min_confidence=0, limit=2 * TOP)
-        found = kgcomplete.suggest(deeper, state=scratch / "state")
 
+found = synced.suggestions
 found["route"] = [
     (row.head, row.tail, {key.removeprefix("<-"): v for key, v in row.qualifiers}.get(operates))
     for row in found.itertuples()

@@ -12,7 +12,7 @@ from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.data.plural import counted
 from kgcomplete.data.schema import role_name
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import HEAD, KEY
+from kgcomplete.data.statements import HEAD, KEY, TAIL
 from kgcomplete.data.view import Scales, View
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.discovery import verdicts
@@ -110,6 +110,8 @@ class Trained:
 
 
 def _from_version_1(tree: archive.Tree) -> archive.Tree:
+    for fitted in tree["confidence"].values():  # Mirrors had no group of their own.
+        fitted["rho"][TAIL::3] = fitted["rho"][HEAD::3]
     return tree | {"scales": Scales({}).to_tree(), "ends": None, "stated_shares": []}
 
 

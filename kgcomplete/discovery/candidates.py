@@ -5,6 +5,7 @@ The backtest and production both call this, so confidence is fitted on what it w
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -44,16 +45,22 @@ class Candidates:
     """The first column is the log of the open slot's rate times the answer's chance."""
     asked: Ints
     """The role that the model filled in."""
+    is_mirror: Mask | None = None
+    """Whether each would restore the twin of a fact in the graph. None if none does."""
 
     def __len__(self) -> int:
         return len(self.asked)
 
     @property
     def groups(self) -> Ints:
-        return groups_of(self.asked)
+        """Mirrors go missing at a rate of their own, so they go by their relation's tail role."""
+        return groups_of(self.asked) + (0 if self.is_mirror is None else self.is_mirror)
 
     def take(self, rows: Ints | Mask) -> "Candidates":
-        return Candidates(self.statements.take(rows), self.features[rows], self.asked[rows])
+        is_mirror = None if self.is_mirror is None else self.is_mirror[rows]
+        return Candidates(
+            self.statements.take(rows), self.features[rows], self.asked[rows], is_mirror
+        )
 
     @classmethod
     def concat(cls, parts: Sequence["Candidates"]) -> "Candidates":
@@ -107,10 +114,17 @@ class Finder:
     def search(self, name: str) -> Candidates:
         return {"fact": self.facts, "keyed": self.keyed, "qualifier": self.qualifiers}[name]()
 
+    @cached_property
+    def _mirrors(self) -> Statements:
+        return self.constraints.mirrors(self.snapshot.facts)
+
+    def _are_mirrors(self, facts: Statements) -> Mask:
+        keys = self.snapshot.identity.keys
+        return np.isin(keys(facts), keys(self._mirrors))
+
     def _missing_mirrors(self, groups: Ints) -> Statements:
         """These are easy to restore, however complete their ends look."""
-        mirrors = self.constraints.mirrors(self.snapshot.facts)
-        mirrors = mirrors.take(np.isin(3 * mirrors.relations, groups))
+        mirrors = self._mirrors.take(np.isin(3 * self._mirrors.relations, groups))
         return mirrors.take(
             np.flatnonzero(self.constraints.allow_facts(mirrors))[: self.budget // 4]
         )
@@ -147,7 +161,7 @@ class Finder:
         other_asked = np.isin(mix(answer, asked), mix(entities, roles))
         extra = [other_prior, other_rate, other_asked, other_asked & (second < 0)]
         features = np.column_stack([features, *extra]).astype(np.float32)
-        return Candidates(triples, features, asked).take(turn == 0)
+        return Candidates(triples, features, asked, self._are_mirrors(triples)).take(turn == 0)
 
     def keyed(self) -> Candidates:
         """Ask for further ends wherever an end and identifying qualifiers already go together."""
@@ -191,7 +205,8 @@ class Finder:
             ])  # fmt: skip
             columns += [weighed.log_chances.clip(_FLOOR), weighed.features[:, 0]]
         columns.append(self._keyed_rates(backwards).clip(_FLOOR))
-        return Candidates(facts, np.column_stack(columns).astype(np.float32), asked)
+        features = np.column_stack(columns).astype(np.float32)
+        return Candidates(facts, features, asked, self._are_mirrors(facts))
 
     def qualifiers(self) -> Candidates:
         if self.slots.keys is None:

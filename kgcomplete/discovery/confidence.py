@@ -18,7 +18,7 @@ from scipy.special import betaincinv, expit, softmax
 
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, Mask, runs
-from kgcomplete.data.statements import Statements
+from kgcomplete.data.statements import TAIL, Statements
 from kgcomplete.discovery.candidates import Candidates
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.runtime import Runtime
@@ -113,6 +113,7 @@ def _bounded(assumed: Floats, stated: Mask, groups: Ints, hits: Mask) -> Floats:
 
     Within one relation, an exception to a pattern looks just like a missing fact. So if most of the
     groups that can be tested overturn the assumption, the tightest bound holds for them all.
+    A graph that has all its mirrors may still lack much else, so groups of mirrors have no say.
     """
     rho, tested = assumed.copy(), 0
     for group in np.unique(groups[hits]):
@@ -122,9 +123,11 @@ def _bounded(assumed: Floats, stated: Mask, groups: Ints, hits: Mask) -> Floats:
         surely, likely = betaincinv(found + 1e-9, depths - found + 1, [[_DOUBT], [0.1]]).max(1)
         if surely > ceiling:
             rho[group] = 1 / likely - 1
-        tested += bool(np.any((found >= MIN_HITS) & (found >= 0.75 * ceiling * depths)))
-    if np.count_nonzero(rho < assumed) > max(tested / 2, 1):
-        rho = np.where(stated, rho, np.minimum(rho, rho[rho < assumed].min()))
+        is_tested = np.any((found >= MIN_HITS) & (found >= 0.75 * ceiling * depths))
+        tested += bool(is_tested and group % 3 != TAIL)
+    lowered = (rho < assumed) & (np.arange(len(rho)) % 3 != TAIL)
+    if np.count_nonzero(lowered) > max(tested / 2, 1):
+        rho = np.where(stated, rho, np.minimum(rho, rho[lowered].min()))
     return rho
 
 

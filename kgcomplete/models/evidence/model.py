@@ -102,7 +102,7 @@ class Evidence(Model):
         return scores
 
     def explain(self, queries: Queries) -> list[list[Reason]]:
-        explainer = Explainer(self.gatherer, self.snapshot.identity)
+        explainer = Explainer(self.gatherer, self.snapshot)
         parts = chunks(len(queries), 100, "Finding reasons", self.runtime.progress)
         return [reasons for part in parts for reasons in explainer.explain(queries[part])]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from kgcomplete.data.arrays import Ints, Mask, find, spread
 from kgcomplete.data.queries import Queries
-from kgcomplete.data.schema import Identity
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, KEY
 from kgcomplete.data.wording import predicate_words, statement_words
 from kgcomplete.learn.compiled import kernel
@@ -20,6 +20,7 @@ from kgcomplete.models.evidence.adjacency import (
     search,
 )
 from kgcomplete.models.evidence.gather import Gatherer
+from kgcomplete.models.evidence.parallels import Parallels
 
 _REASONS = 3
 _MIN_HITS = 3
@@ -32,10 +33,11 @@ _Weighed = tuple[float, Reason]
 
 
 class Explainer:
-    def __init__(self, gatherer: Gatherer, identity: Identity) -> None:
+    def __init__(self, gatherer: Gatherer, snapshot: Snapshot) -> None:
         self.gatherer, self.graph = gatherer, gatherer.graph
         self.vocabulary, self.facts = gatherer.vocabulary, gatherer.index.facts
-        self._identifies = identity.marks(self.facts) & self.facts.is_qualifier
+        self._identifies = snapshot.identity.marks(self.facts) & self.facts.is_qualifier
+        self._parallels = Parallels(snapshot, gatherer.incidence)
         self._context: list[int] = []
         self.trail = paths.Trail.blank()
         self._is_detail = self.vocabulary.is_value.copy()
@@ -53,7 +55,9 @@ class Explainer:
             self._context = [entity for entity, _ in slots]
             for entity, kind in slots[: paths.DEEP_CONTEXTS]:
                 found += self._paths(entity, kind, answer)
-            if len(slots) == 1:
+            if len(slots) > 1:
+                found += self._parallel(queries[query : query + 1])
+            else:
                 found += self._trait(entity, kind, answer)
                 found += self._trait(answer, _reverse(kind), entity)
             best = [reason for _, reason in sorted(set(found), key=_order, reverse=True)[:_REASONS]]
@@ -100,6 +104,18 @@ class Explainer:
             counted = round(hits[fan]), round(trials[fan])
             pattern = Pattern("; ".join(links), self._link(kind, 0, len(steps)), *counted)
             yield strengths[fan], _sentence(cited, after=after)._replace(pattern=pattern)
+
+    def _parallel(self, query: Queries) -> list[_Weighed]:
+        """The strongest reason from a statement between the same two nodes."""
+        statements = query.statements
+        blank = int(query.slots[0] - statements.starts[query.rows[0]])
+        found = []
+        for hits, trials, cited, text in self._parallels.of(statements.take(query.rows), blank):
+            if hits >= _MIN_HITS and hits / (trials + 5) >= _MIN_SHARE:
+                after = f" {text.format(f'{hits:,} of {trials:,}')} ({hits / trials:.0%})."
+                reason = _sentence([cited], after=after)._replace(pattern=cited.pattern)
+                found.append((hits / (trials + 5), reason))
+        return sorted(found, key=_order)[-1:]
 
     def _trait(self, entity: int, kind: int, answer: int) -> Iterator[_Weighed]:
         """The link of the entity that most often goes with this answer."""

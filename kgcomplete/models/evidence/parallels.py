@@ -1,0 +1,95 @@
+"""Reasons that no path can give: from another statement between the same two nodes."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from kgcomplete.data.arrays import Hashes, Ints, mix
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import KEY, Statements
+from kgcomplete.data.wording import predicate_words, qualifier_words, statement_words
+from kgcomplete.models.base import Pattern, Reason
+from kgcomplete.models.evidence.adjacency import Incidence
+
+Counted = tuple[int, int, Reason, str]
+"""Hits, trials, the cited statement, and a sentence with a place for those counts."""
+
+
+class Parallels:
+    def __init__(self, snapshot: Snapshot, incidence: Incidence) -> None:
+        self.facts, self.words, self.incidence = snapshot.facts, snapshot.vocabulary, incidence
+        self.identity, self._tags = snapshot.identity, snapshot.identity.tags(snapshot.facts)
+        self._identifies = snapshot.identity.marks(snapshot.facts)
+
+    def of(self, statement: Statements, blank: int) -> Iterator[Counted]:
+        if statement.roles[blank] % 3 == KEY:
+            yield from self._mirrored(statement, blank)
+        elif self.identity.covers(statement)[0]:
+            yield from self._accompanied(statement)
+
+    def _at(self, entity: int, ends: Ints, relation: int) -> Ints:
+        """The facts of a relation that have this entity as that end."""
+        rows = self.incidence.rows[slice(*self.incidence.mentions[entity : entity + 2])]
+        return np.unique(rows[(ends[rows] == entity) & (self.facts.relations[rows] == relation)])
+
+    def _cite(self, row: int, *more: int) -> Reason:
+        slots = range(*self.facts.offsets[row : row + 2])
+        shown = [slot for slot in slots if self._identifies[slot] or slot in more]
+        return Reason(statement_words(self.words, self.facts, row, shown), (int(row),))
+
+    @cached_property
+    def _agreement(self) -> tuple[Ints, Ints]:
+        """For each role: how often a statement's mirror has the same value, and has any."""
+        facts = self.facts
+
+        def slots(each: Statements) -> tuple[Hashes, Hashes]:
+            holders = mix(self.identity.keys(each)[facts.owners], facts.roles)
+            return mix(holders, facts.entities), holders
+
+        same, some = map(np.isin, slots(facts.reversed()), slots(facts))
+        return np.bincount(facts.roles, same).astype(int), np.bincount(facts.roles, some).astype(
+            int
+        )
+
+    def _mirrored(self, statement: Statements, blank: int) -> Iterator[Counted]:
+        facts, (head, relation, tail) = self.facts, statement.triples[0]
+        role, value, rows = (
+            statement.roles[blank],
+            statement.entities[blank],
+            self._at(tail, facts.heads, relation),
+        )
+        rows = rows[
+            (facts.tails[rows] == head) & (self._tags[rows] == self.identity.tags(statement))
+        ]
+        _, slots = facts.slots_of(rows)
+        for slot in slots[(facts.roles[slots] == role) & (facts.entities[slots] == value)][:1]:
+            hits, trials = (int(each[role]) for each in self._agreement)
+            name, key = (predicate_words(self.words, each) for each in (relation, role // 3))
+            when, then = f"B — {name} → A ({key}: C)", f"A — {name} → B ({key}: C)"
+            cited = self._cite(facts.owners[slot], slot)._replace(
+                pattern=Pattern(when, then, hits, trials)
+            )
+            yield hits, trials, cited, "Where both directions have one, it was shared {} times"
+
+    def _accompanied(self, fact: Statements) -> Iterator[Counted]:
+        """How often, at one end, the identity of a parallel fact goes with this one's."""
+        facts, tags, (head, relation, tail) = self.facts, self._tags, fact.triples[0]
+        named = ", ".join(
+            qualifier_words(self.words, fact, slot) for slot in range(2, fact.sizes[0])
+        )
+        for near, far, nears, fars, side in (
+            (head, tail, facts.heads, facts.tails, "from"),
+            (tail, head, facts.tails, facts.heads, "to"),
+        ):
+            rows = self._at(near, nears, relation)
+            served = fars[rows[tags[rows] == self.identity.tags(fact)]]
+            for row in rows[fars[rows] == far][:20]:
+                others = np.setdiff1d(fars[rows[tags[rows] == tags[row]]], far)
+                sentence = f"Of the others like it {side} {self.words.distinct_names[near]}, "
+                sentence = f"{_literal(sentence)}{{}} have a parallel with {_literal(named)}"
+                yield int(np.isin(others, served).sum()), len(others), self._cite(row), sentence
+
+
+def _literal(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
