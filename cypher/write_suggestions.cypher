@@ -3,8 +3,11 @@ UNWIND $rows AS row
 MATCH (a) WHERE elementId(a) = row.start
 MATCH (b) WHERE elementId(b) = row.end
 WITH row, a, b
-WHERE NOT EXISTS { MATCH (decision:KgcDecision) WHERE decision.id IN row.ids }
-  AND none(s IN [(a)-[s:{{type}}]-(b) | s] WHERE s.id IN row.ids AND coalesce(s.status <> 'pending', true))
+WHERE NOT EXISTS { (:KgcDecision {id: row.stored.id}) }
+  AND NOT EXISTS { (:KgcDecision {id: row.mirror, status: 'rejected'}) }
+  AND none(s IN [(a)-[s:{{type}}]-(b) | s] WHERE
+    s.id = row.stored.id AND coalesce(s.status <> 'pending', true)
+    OR s.id = row.mirror AND coalesce(s.status = 'rejected', false))
 CALL (row, a, b) {
   MERGE (a)-[s:{{type}} {id: row.stored.id, kgc_suggestion: $type}]->(b)
   ON CREATE SET s.status = 'pending', s.kgc_turn = $turn

@@ -1,6 +1,7 @@
 import os
 
 os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Without cached bytecode, every command that a test starts would compile torch again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
@@ -34,6 +35,15 @@ settings.load_profile("seeded")
 VERSION = os.environ.get("KGCOMPLETE_TEST_NEO4J", NEO4J_VERSIONS[0])
 # Small enough that a full batch of long suggestions does not fit.
 TRANSACTION_MEMORY = "24m"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two workers: one has the Neo4j, and the other all tests that need none."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("neo4j" if "login" in item.fixturenames else "rest")
+        )
 
 
 def docker_answers():
@@ -79,12 +89,14 @@ def cypher(driver):
 @pytest.fixture(scope="session")
 def wipe(cypher):
     def run():
-        cypher("MATCH ()-[r]->() CALL (r) { DELETE r } IN TRANSACTIONS OF 100 ROWS")
-        cypher("MATCH (n) CALL (n) { DELETE n } IN TRANSACTIONS OF 500 ROWS")
         for (name,) in cypher("SHOW CONSTRAINTS YIELD name"):
             cypher(f"DROP CONSTRAINT `{name}`")
         for (name,) in cypher("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' RETURN name"):
             cypher(f"DROP INDEX `{name}`")
+        for which, rows in (("size(r.text) > 1000", 100), ("true", 2000)):
+            batches = f"CALL (r) {{ DELETE r }} IN TRANSACTIONS OF {rows} ROWS"
+            cypher(f"MATCH ()-[r]->() WHERE {which} {batches}")
+        cypher("MATCH (n) CALL (n) { DELETE n } IN TRANSACTIONS OF 500 ROWS")
 
     return run
 

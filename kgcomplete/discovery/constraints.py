@@ -110,7 +110,8 @@ class Constraints:
         for end, unfinished in enumerate((snapshot.headless, snapshot.tailless)):
             others = Queries(facts, facts.starts + end).filled((facts.tails, facts.heads)[end])
             full[:, end] |= self._among(others, unfinished)
-        is_taken = self._among(facts, snapshot.facts, ruled, self.mirrors(ruled))
+        refused = ruled.take(~self._among(ruled, snapshot.facts))
+        is_taken = self._among(facts, snapshot.facts, ruled, self.mirrors(refused))
         return np.asarray(self._fitting(facts) & ~full.any(1) & ~is_taken)
 
     def allow_ends(self, statements: Statements) -> Mask:

@@ -69,7 +69,9 @@ class Decider:
     def _naming(self) -> Naming:
         return Naming.of(self.database, self.database.read(statement("list_names"))[0][0], DEFAULTS)
 
-    def decide(self, id: str, verdict: Verdict) -> Outcome:
+    def decide(self, id: str, verdict: Verdict, if_marked: bool = False) -> Outcome:
+        """With `if_marked`, only if the edge still has the verdict as its status."""
+
         def work(run: Run) -> Outcome:
             edge, earlier = self._edge(run, id), self._decision(run, id)
             if earlier:
@@ -77,6 +79,11 @@ class Decider:
             if not edge:
                 return Outcome(id, UNKNOWN, detail="there is no such suggestion")
             stored, start, end, element = edge
+            if (status := str(stored["status"]).lower()) != verdict.status:
+                if if_marked:
+                    return Outcome(id, "unchanged", stored["text"], "its status was set back")
+                if status in (ACCEPTED, REJECTED):
+                    raise ConflictError(f"it was {status} in Cypher; undo that first")
             ends = (
                 [] if stored["kgc_spec"] else [self._naming.term_of(run, n) for n in (start, end)]
             )
@@ -175,7 +182,7 @@ class Decider:
             at = stored["decided_at"] if is_iso_date(stored["decided_at"] or "") else None
             supplied = stored["supplied_key"], stored["supplied_value"], bool(stored["bulk"])
             by = str(stored["decided_by"] or "Cypher")
-            outcome = self.decide(id, Verdict(stored["status"].lower(), by, at, *supplied))
+            outcome = self.decide(id, Verdict(stored["status"].lower(), by, at, *supplied), True)
             if outcome.outcome in (CONFLICT, INCOMPLETE):
                 self.database.writing(lambda run: self._flag(run, outcome))
             return outcome

@@ -75,7 +75,7 @@ def write(database: Database, queue: Queue, kind: str) -> Written:
                 row |= {
                     "start": found.start,
                     "end": found.end,
-                    "ids": [each.id, each.mirror_id or ""],
+                    "mirror": each.mirror_id or "",
                 }
                 row["stored"]["kgc_evidence"] = [
                     part

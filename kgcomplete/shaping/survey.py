@@ -51,5 +51,7 @@ class Survey:
         lines = [f"{what} ({why})" for what, why in self.left_out.items()]
         for group in (self.labels, self.types, self.statements):
             for owner, finding in group.items():
-                lines += [f"{owner}.{name} ({why})" for name, why in finding.left_out.items()]
+                lines += [
+                    f"{owner}.{name} ({why})" for name, why in sorted(finding.left_out.items())
+                ]
         return lines

@@ -1,11 +1,13 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 import kgcomplete
 from kgcomplete import Label, Settings, pipeline
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.data.terms import between, node_term, print_term
 from kgcomplete.errors import InputError
@@ -240,7 +242,7 @@ def test_a_rejection_covers_its_mirror_and_outlasts_other_keys(queued, suggested
 def test_a_rejection_outlasts_an_edit_of_a_keyless_node(queued, suggested, said, graph, cypher):
     cypher("MATCH (n:N {id: 1}) CREATE (:K {age: 1})-[:R]->(n)")
     made = suggested(2, 3)
-    said("reject", queued(type(made)(**vars(made) | {"head": print_term(["K"], {"age": 1})})))
+    said("reject", queued(replace(made, head=print_term(["K"], {"age": 1}))))
     cypher("MATCH (n:K) SET n.age = 2")
     assert len(pipeline.read(graph, Settings())[0].decided_facts) == 1
 
@@ -271,3 +273,39 @@ def test_decisions_move_to_a_rebuilt_graph(
     (tmp_path / "bad.jsonl").write_text((tmp_path / "d.jsonl").read_text() + '{"id": "x"}\n')
     with pytest.raises(InputError, match="line 4"):
         kgcomplete.import_decisions(driver, tmp_path / "bad.jsonl")
+
+
+def test_a_verdict_in_cypher_is_not_overruled_unseen(queued, suggested, said, cypher):
+    ids = queued(suggested(2, 3))
+    cypher("MATCH ()-[s:SUGGESTED]->() SET s.status = 'rejected'")
+    outcomes = said("accept", ids) + said("undo", ids) + said("accept", ids)
+    assert outcomes == ["conflict", "undone", "accepted"]
+
+
+def test_the_mirror_of_an_accepted_fact_may_be_suggested(queued, suggested, said):
+    said("accept", queued(suggested(2, 3, mirror="R")))
+    assert said("accept", queued(suggested(3, 2, mirror="R"))) == ["accepted"]
+
+
+def test_keys_that_look_like_something_else_stay_apart(
+    queued, suggested, said, cypher, graph, tmp_path
+):
+    keys = ["nan", "NA", "null", "None", "007", "7", "1e5", "a\tb", "a\nb"]
+    cypher("MATCH (a:N {id: 9}) UNWIND $keys AS id CREATE (a)-[:S]->(:N {id: id})", keys=keys)
+    pipeline.read(graph, Settings())[0].save(tmp_path / "s.npz")
+    known = Snapshot.load(tmp_path / "s.npz").vocabulary.terms
+    assert {node_term("N", {"id": key}) for key in [*keys, 7]} <= set(known)
+    said("accept", queued(*(suggested(key, 8, has=[("was", key)]) for key in [*keys, 7])))
+    found = cypher("MATCH (a)-[r:R]->({id: 8}) RETURN a.id, r.was")
+    assert sorted(found, key=repr) == sorted(([key, key] for key in [*keys, 7]), key=repr)
+
+
+def test_a_negated_edge_is_not_learned_and_its_positive_is_not_written(suggested, cypher, graph):
+    cypher(
+        """MATCH (a:N), (b:N) WHERE a.id >= 5
+        CREATE (a)-[r:S]->(b) SET r.negated = CASE WHEN a.id = 5 AND b.id = 2 THEN true END"""
+    )
+    snapshot, _ = pipeline.read(graph, Settings(include_types=["S"]))
+    assert (len(snapshot.facts), len(snapshot.negated)) == (49, 1)
+    queue = Queue([suggested(5, 2, relation="S", id="x")], [], "m", "r", "")
+    assert write(graph, queue, "SUGGESTED").skipped == {"negated": 1}

@@ -91,3 +91,11 @@ def test_no_threshold_is_more_accurate_than_the_one_chosen(rows):
         own = groups == group
         right = [np.sum((scores[own] > cut) == labels[own]) for cut in (cuts[group], *range(-6, 6))]
         assert right[0] == max(right)
+
+
+def test_hundreds_of_relations_fit_and_an_impossible_size_is_refused(snapshot_of):
+    graph = snapshot_of(*(f"a{n} r{n} a{n + 1}" for n in range(400)))
+    weights = fit(graph, epochs=1).parts.networks.values()
+    assert sum(each.nbytes for each in weights) < 70e6
+    with pytest.raises(InputError, match="would need"):
+        fit(snapshot_of(*(f"a r{n} b" for n in range(9000))), slices=100, width=1024)

@@ -24,8 +24,9 @@ DEVICES = ["cpu"] + ["cuda"] * torch.cuda.is_available()
 @pytest.fixture(scope="module", params=[(n, d) for n in MODELS for d in DEVICES], ids="-".join)
 def model(request):
     name, device = request.param
+    quick = {} if name == "evidence" else {"width": 64, "epochs": 15}
     runtime = Runtime(device=torch.device(device))
-    model = REGISTRY[name].fit(DATA.visible, Brief(Settings(model=name)), runtime)
+    model = REGISTRY[name].fit(DATA.visible, Brief(Settings(model=name, **quick)), runtime)
     model.prepare("predicate")
     return model
 

@@ -100,6 +100,9 @@ def test_a_parallel_fact_is_suggested_with_what_tells_it_apart(synced, cypher):
         for (a, b, *_), c in zip(rows, carriers, strict=True)
     ]
     assert sum(right) > 34
+    assert any(
+        "parallel with carrier" in why for own in synced[0].suggestions["reasons"] for why in own
+    )
     assert sum(has_parallel for *_, has_parallel in rows) > 20
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import psutil
 import torch
 from torch import Tensor
 
@@ -14,6 +15,7 @@ from kgcomplete.data.arrays import Floats, Ints, find
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
+from kgcomplete.errors import InputError
 from kgcomplete.learn.network import Weights
 from kgcomplete.learn.optimisers import Table
 from kgcomplete.learn.runtime import Runtime, to_numpy
@@ -67,6 +69,11 @@ class Ntn(Model):
         settings = brief.settings
         own, width = settings.entity_vectors == "own", settings.width or _WIDTH
         words = _all_words(snapshot, settings)
+        # Each weight has two running means beside it.
+        if (needed := 12 * count_parameters(snapshot, settings)[1]) > psutil.virtual_memory().total:
+            raise InputError(
+                f"The NTN would need {needed / 1e9:,.0f} GB. Use fewer slices or a smaller width."
+            )
         start = runtime.normal("words", 0.01, len(words), width)
         if settings.word_vectors:
             start += word_vectors(settings.word_vectors, words, width, runtime)
