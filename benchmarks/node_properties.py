@@ -54,6 +54,6 @@ for name, snapshot in snapshots.items():
         )
         found = metrics(ranks)
         print(
-            f"{name} properties, {group}: MRR {found['mrr']:.3f}, Hits@10 {found['hits_at_10']:.3f}",
+            f"{name} properties, {group}: {found['mrr']:.3f} MRR, {found['hits_at_10']:.3f} in 10",
             flush=True,
         )

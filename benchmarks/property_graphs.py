@@ -116,7 +116,8 @@ def load_northwind(driver, shape, folder):
         ends = f"(a:{head} {{{a}: row.{a}}}), (b:{tail} {{{b}: row.{column or b}}})"
         each_row(driver, frame, f"MATCH {ends} CREATE (a)-[:{kind}]->(b)")
 
-    labels = "Category Customer Employee Order Product Region Shipper Supplier Territory".split()
+    labels = ["Category", "Customer", "Employee", "Order", "Product", "Region", "Shipper"]
+    labels += ["Supplier", "Territory"]
     tables = {label: read(f"{label.lower()}s".replace("ys", "ies")) for label in labels}
     for label, frame in tables.items():
         key = f"{label.lower()}ID"

@@ -28,10 +28,24 @@ def read(source, **columns):
 def test_cells_get_their_types(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN)
     day = {"type": "DATE", "value": "2020-01-31"}
-    assert repr(read(tmp_path / "a.csv", **NAMED)) == repr([
-        ["a", "r", "nan", [("by", "b"), ("code", "007"), ("cost", 1.5), ("on", day), ("open", True), ("year", 2020)]],
-        ["b", "r", "x, y", [("by", "a"), ("code", "NA"), ("cost", 2.0), ("open", False)]],
-    ])  # fmt: skip
+    assert repr(read(tmp_path / "a.csv", **NAMED)) == repr(
+        [
+            [
+                "a",
+                "r",
+                "nan",
+                [
+                    ("by", "b"),
+                    ("code", "007"),
+                    ("cost", 1.5),
+                    ("on", day),
+                    ("open", True),
+                    ("year", 2020),
+                ],
+            ],
+            ["b", "r", "x, y", [("by", "a"), ("code", "NA"), ("cost", 2.0), ("open", False)]],
+        ]
+    )
     words = sources.read(tmp_path / "a.csv", None, "Entity", NAMED | {"text": ["year"]}).vocabulary
     assert terms.value_term("2020") in words.terms
     assert terms.value_term("b") not in words.terms
@@ -78,10 +92,17 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, text, words):
 
 
 def test_parquet_reads_as_its_frame_does(tmp_path):
-    frame = pd.DataFrame({
-        "head": [1, 2], "relation": "r", "tail": ["x", "y"], "n": pd.array([7, None]),
-        "at": pd.to_datetime(["2020-01-01 10:00", None]), "tags": [["p", "q"], None], "f": [2.5, None],
-    })  # fmt: skip
+    frame = pd.DataFrame(
+        {
+            "head": [1, 2],
+            "relation": "r",
+            "tail": ["x", "y"],
+            "n": pd.array([7, None]),
+            "at": pd.to_datetime(["2020-01-01 10:00", None]),
+            "tags": [["p", "q"], None],
+            "f": [2.5, None],
+        }
+    )
     frame.to_parquet(tmp_path / "a.parquet")
     assert read(tmp_path / "a.parquet") == read(frame)
     (tmp_path / "b.parquet").write_bytes((tmp_path / "a.parquet").read_bytes()[:-9])
@@ -92,10 +113,18 @@ def test_parquet_reads_as_its_frame_does(tmp_path):
 
 
 cell = (
-    st.integers(-(2**62), 2**62) | st.floats(allow_nan=False) | st.booleans() | st.dates() | st.times()
-    | st.datetimes(timezones=st.sampled_from([None, dt.UTC, ZoneInfo("Asia/Kolkata")]), min_value=dt.datetime(1950, 1, 1), max_value=dt.datetime(2200, 1, 1))
+    st.integers(-(2**62), 2**62)
+    | st.floats(allow_nan=False)
+    | st.booleans()
+    | st.dates()
+    | st.times()
+    | st.datetimes(
+        timezones=st.sampled_from([None, dt.UTC, ZoneInfo("Asia/Kolkata")]),
+        min_value=dt.datetime(1950, 1, 1),
+        max_value=dt.datetime(2200, 1, 1),
+    )
     | st.timedeltas(dt.timedelta(days=-999), dt.timedelta(days=999))
-)  # fmt: skip
+)
 
 
 @settings(max_examples=10)

@@ -22,7 +22,8 @@ def graph(database, cypher):
     cypher("UNWIND range(0, 9) AS id CREATE (:N {id: id, code: 'c' + id})")
     cypher(
         """MATCH (a:N {id: 0}), (b:N {id: 1})
-        CREATE (a)-[:R {k: 1}]->(b), (a)-[:R {k: 2, tags: ['x']}]->(b), (a)-[:BY]->(:Order {no: 1})-[:OF]->(b)"""
+        CREATE (a)-[:R {k: 1}]->(b), (a)-[:R {k: 2, tags: ['x']}]->(b),
+          (a)-[:BY]->(:Order {no: 1})-[:OF]->(b)"""
     )
     return database
 
@@ -51,7 +52,8 @@ def test_accepting_a_fact_makes_it_once_and_undo_restores_all(
     assert said("accept", ids, by="Ann") + said("accept", ids) == ["accepted", "unchanged"]
     assert cypher(
         """MATCH ({id: 2})-[r]->({id: 3})
-        RETURN type(r), r.on = date('2020-01-02'), r.tags, r.cost, r.kgc_id, r.kgc_accepted_by, r.kgc_accepted_at <= datetime()"""
+        RETURN type(r), r.on = date('2020-01-02'), r.tags, r.cost,
+          r.kgc_id, r.kgc_accepted_by, r.kgc_accepted_at <= datetime()"""
     ) == [["R", True, ["y"], None, ids[0], "Ann", True]]
     assert kgcomplete.decisions(driver)[["status", "decided_by"]].to_numpy().tolist() == [
         ["accepted", "Ann"]
@@ -145,7 +147,8 @@ def test_an_intermediate_node_needs_its_key(queued, suggested, said, cypher, use
     tries = [said("accept", ids[0], key=key)[0] for key in (None, "x", 1, ["no=2"])]
     assert [*tries, *said("accept", ids[1])] == [*["incomplete"] * 2, "conflict", *["accepted"] * 2]
     assert cypher(
-        "MATCH (a)-[:BY]->(o:Order)-[:OF]->(b), (o)-[:VIA]->(c) RETURN o.no, o.size, a.id, b.id, c.id ORDER BY o.no"
+        "MATCH (a)-[:BY]->(o:Order)-[:OF]->(b), (o)-[:VIA]->(c) "
+        "RETURN o.no, o.size, a.id, b.id, c.id ORDER BY o.no"
     ) == [[1, None, 0, 1, 5], [2, 5, 2, 3, 4]]
     assert said("undo", ids) == ["undone"] * 2
     assert user_data() == before
@@ -210,15 +213,16 @@ def test_edges_of_format_1_are_read_and_carried_out(cypher, graph, parallel, sai
     cypher(
         """CREATE (:KgcRun {id: 'old', format: 1, type: 'SUGGESTED', turn: 1})
         WITH 1 AS _ UNWIND $rows AS row MATCH (a:N {id: row.a}), (b:N {id: row.b})
-        CREATE (a)-[s:SUGGESTED {relation: 'R', text: 't', confidence: 0.9, reasons: [], model: 'm', run: 'old',
-          kgc_suggestion: 'SUGGESTED', kgc_format: 1, kgc_turn: 1, suggested_at: datetime()}]->(b)
+        CREATE (a)-[s:SUGGESTED {relation: 'R', text: 't', confidence: 0.9, reasons: [],
+          model: 'm', run: 'old', kgc_suggestion: 'SUGGESTED', kgc_format: 1, kgc_turn: 1,
+          suggested_at: datetime()}]->(b)
         SET s += row.own""",
         rows=[
             {"a": 2, "b": 3, "own": {"id": "f", "kind": "fact", "status": "rejected"}},
             {"a": 0, "b": 1, "own": {
-                "id": "q", "kind": "qualifier", "status": "accepted", "key": "k", "value": 1,
+                "id": "q", "kind": "qualifier", "status": "accepted", "key": "j", "value": 7,
                 "kgc_value": '["value",7]', "kgc_qualifiers": json.dumps([["k", '["value",1]']]),
-            } | {"key": "j", "value": 7}},
+            }},
         ],
     )  # fmt: skip
     assert len(pipeline.read(graph, Settings())[0].decided_facts) == 1

@@ -62,8 +62,9 @@ def test_every_query_answers_its_question(ids, cypher, database):
 def test_look_ups_among_200_000_suggestions_use_an_index(ids, cypher, driver):
     cypher(
         """MATCH (a:N), (b:N) WHERE b.id < 400
-        CALL (a, b) { CREATE (a)-[:SUGGESTED {id: a.id + '-' + b.id, confidence: rand(), status: 'pending',
-          head_name: 'n' + a.id, tail_name: 'n' + b.id}]->(b) } IN TRANSACTIONS OF 2000 ROWS"""
+        CALL (a, b) { CREATE (a)-[:SUGGESTED {id: a.id + '-' + b.id, confidence: rand(),
+          status: 'pending', head_name: 'n' + a.id, tail_name: 'n' + b.id}]->(b)
+        } IN TRANSACTIONS OF 2000 ROWS"""
     )
     cypher("CALL db.awaitIndexes()")
     cypher("CALL db.prepareForReplanning()")

@@ -132,7 +132,8 @@ def test_intermediate_nodes_of_any_arity_and_direction(database, cypher, spelled
 
 def test_odd_names_survive_the_draft(database, cypher, tmp_path):
     cypher(
-        """CREATE (:`a.b "c"` {id: 1, `x\ny`: 1})-[:`biolink:treats` {`für\n[z]`: $long}]->(:`C:\\x` {id: 2}),
+        """CREATE (:`a.b "c"` {id: 1, `x\ny`: 1})
+          -[:`biolink:treats` {`für\n[z]`: $long}]->(:`C:\\x` {id: 2}),
         (:`un\nlinked`)""",
         long="word " * 500,
     )

@@ -92,7 +92,8 @@ def test_planned_is_written_plus_skipped(synced):
 def test_a_parallel_fact_is_suggested_with_what_tells_it_apart(synced, cypher):
     rows = cypher(
         """MATCH (a:City)-[s:SUGGESTED {kind: 'fact'}]->(b)
-        RETURN a.id, b.id, s.qualifiers[0], EXISTS { (a)-[:LINK]->(b) } ORDER BY s.confidence DESC LIMIT 40"""
+        RETURN a.id, b.id, s.qualifiers[0], EXISTS { (a)-[:LINK]->(b) }
+        ORDER BY s.confidence DESC LIMIT 40"""
     )
     carriers = [int(qualifier.removeprefix("carrier: c")) for _, _, qualifier, _ in rows]
     right = [
@@ -116,7 +117,8 @@ def test_a_parallel_fact_is_suggested_with_what_tells_it_apart(synced, cypher):
 )
 def test_a_missing_role_is_an_edge_from_its_node(synced, cypher, key, direction, truth):
     rows = cypher(
-        f"""MATCH (o:Order)-[s:SUGGESTED {{key: $key, direction: $direction, relation: 'Order'}}]->(x)
+        f"""MATCH (o:Order)-[s:SUGGESTED {{key: $key, direction: $direction}}]->(x)
+        WHERE s.relation = 'Order'
         WITH o.number - 5000 AS n, x RETURN n, {truth}""",
         key=key,
         direction=direction,
@@ -128,7 +130,8 @@ def test_a_missing_role_is_an_edge_from_its_node(synced, cypher, key, direction,
 def test_a_date_is_suggested_as_a_range_of_dates(synced, cypher):
     rows = cypher(
         """MATCH (shop:Shop)-[s:SUGGESTED {key: 'placed'}]->()
-        RETURN s.value, s.is_range, date('2020-01-04') + duration({days: 30 * toInteger(substring(shop.code, 1))})"""
+        RETURN s.value, s.is_range,
+          date('2020-01-04') + duration({days: 30 * toInteger(substring(shop.code, 1))})"""
     )
     assert len(rows) > 20
     assert all(

@@ -28,10 +28,14 @@ from kgcomplete.models.precedents import precedents
 from kgcomplete.progress import chunks
 from kgcomplete.settings import Settings
 
-_WIDTH = 100
 _SLICES = 4
 _SLOT_SHARES = (0.0, 0.75)
 _CANDIDATES = 4096
+
+
+def _width(snapshot: Snapshot, settings: Settings) -> int:
+    """The study's 200, or half that where a tensor for each relation would take too much."""
+    return settings.width or (200 if len(np.unique(snapshot.facts.relations)) <= 100 else 100)
 
 
 def _all_words(snapshot: Snapshot, settings: Settings) -> list[str]:
@@ -41,7 +45,7 @@ def _all_words(snapshot: Snapshot, settings: Settings) -> list[str]:
 
 def count_parameters(snapshot: Snapshot, settings: Settings) -> tuple[int, int]:
     """In one relation's network, and in the whole model with its words."""
-    width = settings.width or _WIDTH
+    width = _width(snapshot, settings)
     each = (settings.slices or _SLICES) * (width * width + 2 * width + 2)
     networks = each * len(np.unique(snapshot.facts.relations))
     return each, networks + width * len(_all_words(snapshot, settings))
@@ -67,7 +71,7 @@ class Ntn(Model):
     @classmethod
     def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> "Ntn":
         settings = brief.settings
-        own, width = settings.entity_vectors == "own", settings.width or _WIDTH
+        own, width = settings.entity_vectors == "own", _width(snapshot, settings)
         words = _all_words(snapshot, settings)
         # Each weight has two running means beside it.
         if (needed := 12 * count_parameters(snapshot, settings)[1]) > psutil.virtual_memory().total:

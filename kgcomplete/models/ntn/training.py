@@ -27,16 +27,20 @@ _PAPER_PENALTY = 1e-4
 class Recipe:
     epochs: int = 8
     batch: int = 512
-    negatives: int = 128
+    negatives: int = 64
     slot_share: float = 0.5
     """The share of negatives drawn evenly from the entities seen in that slot."""
     corrected: bool = True
     """Whether scores allow for how negatives are drawn. Ranking needs that; classifying loses."""
     rate: float = 0.2
-    slice_rate: float = 1.5e-4
     dropout: float = 0.1
-    penalty: float = 0.5
+    penalty: float = 0.8
     paper: bool = False
+
+    @property
+    def slice_rate(self) -> float:
+        """Slices overfit unless they move slowly. Harder negatives give them more to learn."""
+        return 5e-5 + 3e-4 * self.slot_share
 
 
 def recipe_for(snapshot: Snapshot, settings: Settings) -> Recipe:
