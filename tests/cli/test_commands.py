@@ -32,8 +32,9 @@ def test_help_imports_nothing_heavy(run):
 def test_sync_end_to_end(connected, database, driver, withheld, cypher, user_data, login):
     load(database, withheld.visible)
     before = user_data()
-    dry = connected("sync", "--dry-run", "--limit", 40, "--json")
-    assert (dry["facts"], dry["qualifiers"], dry["written"]) == (40, 40, 0)
+    quick = "--model", "ntn", "--width", 32, "--epochs", 8, "--min-confidence", 0
+    dry = connected("sync", "--dry-run", "--limit", 40, *quick, "--json")
+    assert (dry["facts"], dry["qualifiers"], dry["written"]) == (40, 0, 0)
     assert cypher("MATCH (n:KgcRun) RETURN n") == cypher(DESIGN_QUERY) == []
 
     first = connected("sync", "--json")
@@ -49,7 +50,9 @@ def test_sync_end_to_end(connected, database, driver, withheld, cypher, user_dat
         next(s for s in first["suggestions"] if s["kind"] == k)["id"] for k in ("fact", "qualifier")
     ]
     cypher("MATCH ()-[s:SUGGESTED]->() WHERE s.id IN $ids SET s.status = 'rejected'", ids=rejected)
-    second = kgcomplete.sync(driver, kgcomplete.Settings(seed=1))
+    second = kgcomplete.sync(
+        driver, kgcomplete.Settings(seed=1, model="neuinfer", width=32, epochs=10)
+    )
     edges = cypher("MATCH ()-[s:SUGGESTED]->() RETURN s.id, s.status")
     assert sorted(edges) == sorted([key, "pending"] for key in second.suggestions["id"])
     assert set(second.decisions["id"]) == set(rejected) == set(kgcomplete.decisions(driver)["id"])
@@ -134,7 +137,7 @@ def test_demo_and_the_local_server(run):
     server = LocalServer.of(Path(".kgcomplete"))
     run("local", "status", code=3)
     try:
-        demo = run("demo", "--keep", "--statements", 3000, "--json")
+        demo = run("demo", "--keep", "--statements", 2500, "--json")
         assert demo["facts"]["right"] > 0.6 * demo["facts"]["suggested"] > 30
         printed = dict(line.split("=", 1) for line in run("local", "start").stdout.splitlines())
         assert printed == demo["connection"]

@@ -5,9 +5,12 @@ import kgcomplete
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import InputError
+from kgcomplete.evaluation import tasks
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.evaluation.discover import calibration_error
 from kgcomplete.evaluation.tasks import flexible_facts
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.settings import DEFAULTS
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +30,12 @@ def folder(tmp_path_factory, write_tsv):
     return folder
 
 
+@pytest.fixture(scope="module")
+def fitted(folder):
+    data = Dataset.read(folder)
+    return tasks.fitted(data, DEFAULTS, Runtime(), join_valid=True), data
+
+
 @pytest.mark.parametrize(
     "task, metric, least",
     [
@@ -34,12 +43,18 @@ def folder(tmp_path_factory, write_tsv):
         ("relation", "mrr", 0.9),
         ("flexible-entity", "mrr", 0.7),
         ("flexible-relation", "mrr_keys", 0.9),
-        ("classify", "accuracy", 0.85),
     ],
 )
-def test_tasks(folder, task, metric, least):
-    report = kgcomplete.evaluate(folder, task)
+def test_ranking_tasks(fitted, task, metric, least):
+    model, data = fitted
+    report = tasks.ranked(model, data, tasks.tested_in(data, task), tasks.blank_of(task))
     assert least < report[metric] <= 1
+    assert report["hits_at_1_n_ary"] <= report["mrr_n_ary"] <= 1
+
+
+def test_classification(folder):
+    report = kgcomplete.evaluate(folder, "classify")
+    assert 0.85 < report["accuracy"] <= 1
     assert report["train_seconds"] > 0
 
 

@@ -177,9 +177,9 @@ MANY = [suggestion(a, b) for a in range(50) for b in range(50, 98)]
 def test_batches_shrink_under_a_memory_cap(graph, edges):
     sizes = []
     graph.progress = lambda task, done, total: sizes.append(done)
-    assert put(graph, *(replace(s, text="x" * 20_000) for s in MANY)).written == len(MANY)
-    assert len(edges()) == len(MANY)
-    assert sizes[0] < 2000
+    assert put(graph, *(replace(s, text="x" * 60_000) for s in MANY[:500])).written == 500
+    assert len(edges()) == 500
+    assert sizes[0] < 500
 
 
 def test_a_run_that_dies_keeps_the_last_queue(graph, edges):

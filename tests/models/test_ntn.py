@@ -75,9 +75,9 @@ def test_words_start_from_a_model_in_a_folder(tmp_path, snapshot_of):
     module = StaticEmbedding(Tokenizer(models.WordLevel(known, "?")), weights)
     SentenceTransformer(modules=[module]).save(str(tmp_path / "model"), create_model_card=False)
     graph = snapshot_of("a r b", "c r d", names=NAMES)
-    model = fit(graph, word_vectors=str(tmp_path / "model"), epochs=1)
+    model = fit(graph, word_vectors=str(tmp_path / "model"), epochs=1, width=3)
     word = dict(zip(model.words, model.parts.words.weights, strict=True))
-    assert word["tiger"] @ word["lion"] > 0.3 > word["tiger"] @ word["bengal"]
+    assert word["tiger"] @ word["lion"] > 1 > word["tiger"] @ word["bengal"]
     (tmp_path / "empty").mkdir()
     with pytest.raises(InputError, match="Cannot load word vectors"):
         word_vectors(str(tmp_path / "empty"), ["a"], 4, Runtime())

@@ -29,6 +29,8 @@ from kgcomplete.progress import chunks
 from kgcomplete.settings import Settings
 
 _SLICES = 4
+_PRETRAINED = 2.0
+"""The length of a pretrained vector. Shorter ones drown in the first steps."""
 _SLOT_SHARES = (0.0, 0.75)
 _CANDIDATES = 4096
 
@@ -80,7 +82,7 @@ class Ntn(Model):
             )
         start = runtime.normal("words", 0.01, len(words), width)
         if settings.word_vectors:
-            start += word_vectors(settings.word_vectors, words, width, runtime)
+            start += _PRETRAINED * word_vectors(settings.word_vectors, words, width, runtime)
         relations = np.unique(snapshot.facts.relations)
         recipe = recipe_for(snapshot, settings)
 
@@ -93,8 +95,7 @@ class Ntn(Model):
         if brief.accuracy is None or recipe.paper:
             return trained(recipe)
         shares = _SLOT_SHARES if settings.slot_share is None else [settings.slot_share]
-        recipes = (replace(recipe, slot_share=share, corrected=False) for share in shares)
-        return max(map(trained, recipes), key=brief.accuracy)
+        return max(map(trained, map(recipe.to_classify, shares)), key=brief.accuracy)
 
     @property
     def chosen(self) -> dict[str, Any]:

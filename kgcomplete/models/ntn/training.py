@@ -1,6 +1,6 @@
 """Training the Neural Tensor Network, one relation a batch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -31,16 +31,22 @@ class Recipe:
     slot_share: float = 0.5
     """The share of negatives drawn evenly from the entities seen in that slot."""
     corrected: bool = True
-    """Whether scores allow for how negatives are drawn. Ranking needs that; classifying loses."""
+    """Whether scores allow for how negatives are drawn."""
     rate: float = 0.2
+    slice_rate: float = 4e-3
     dropout: float = 0.1
-    penalty: float = 0.8
+    penalty: float = 0.2
     paper: bool = False
 
-    @property
-    def slice_rate(self) -> float:
-        """Slices overfit unless they move slowly. Harder negatives give them more to learn."""
-        return 5e-5 + 3e-4 * self.slot_share
+    def to_classify(self, slot_share: float) -> "Recipe":
+        """Telling true from false needs far smoother weights than putting the answer first does.
+
+        Slices then overfit unless they move slowly. Harder negatives give them more to learn.
+        """
+        rate, penalty = 5e-5 + 3e-4 * slot_share, 0.8 - 0.4 * slot_share
+        return replace(
+            self, slot_share=slot_share, corrected=False, slice_rate=rate, penalty=penalty
+        )
 
 
 def recipe_for(snapshot: Snapshot, settings: Settings) -> Recipe:
@@ -49,7 +55,7 @@ def recipe_for(snapshot: Snapshot, settings: Settings) -> Recipe:
     epochs = settings.epochs or int(np.clip(_TRIPLES // size, 2, 20))
     batch = int(np.clip(size // 50, 64, 512))
     if settings.recipe == "paper":
-        return Recipe(epochs, batch, dropout=0, penalty=0.02, paper=True)
+        return Recipe(epochs, batch, dropout=0, penalty=0.01, paper=True)
     share = Recipe.slot_share if settings.slot_share is None else settings.slot_share
     return Recipe(epochs, batch, slot_share=share)
 
