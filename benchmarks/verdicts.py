@@ -19,7 +19,7 @@ from kgcomplete.learn.split import Withheld
 from kgcomplete.settings import Settings
 
 MISSING, VERDICTS, REVIEWERS = 0.1, 200, 5
-world = supply_chain(int(sys.argv[1]) if sys.argv[1:] else 30_000, seed=7)
+world = supply_chain(int(sys.argv[1]) if sys.argv[1:] else 20_000, seed=7)
 withheld = Withheld.drawn(world, MISSING, MISSING, "benchmark")
 truth = withheld_ids(withheld)
 

@@ -29,7 +29,7 @@ def read(path: Path, shape: type) -> dict[str, Any]:
     except RecursionError as error:
         raise InputError(f"{path} is nested too deeply.") from error
     if (version := table.pop("version", VERSION)) != VERSION:
-        raise InputError(f"{path} has version {version!r}, and this release reads {VERSION}.")
+        raise InputError(f"{path} has version {version!r}; this release reads version = {VERSION}.")
     try:
         return _fields(table, shape, "")
     except InputError as error:

@@ -23,7 +23,7 @@ _NULLS = {"null", "na", "n/a", "#n/a", "nan", "none", "\\n", "-"}
 
 
 class Ambiguous(ValueError):
-    """The cell at `row` looks like a number or a date, but could be read in several ways."""
+    """The cell at `row` should be a number or a date, but cannot be read as just one."""
 
     def __init__(self, row: int) -> None:
         self.row = row
@@ -46,7 +46,18 @@ def parsed(texts: Sequence[str]) -> list[Any]:
             is_plain = text.isdigit() or _FLOAT.fullmatch(text) or _DATE.fullmatch(text)
             if text in distinct and not is_plain:
                 raise Ambiguous(row)
+    else:
+        _refuse_strays([(row, text) for row, text in enumerate(texts) if text in distinct])
     return [values.get(text) if values else text or None for text in texts]
+
+
+def _refuse_strays(cells: list[tuple[int, str]]) -> None:
+    """A bad cell must not turn amounts or dates into text. But codes are often just digits."""
+    strays = [row for row, text in cells if not (_FLOAT.fullmatch(text) or _DATE.fullmatch(text))]
+    has_amounts = any(_FLOAT.fullmatch(t) and "." in t for _, t in cells)
+    has_dates = any(_DATE.fullmatch(text) for _, text in cells)
+    if strays and len(strays) <= len(cells) * (0.3 if has_amounts or has_dates else 0.02):
+        raise Ambiguous(strays[0])
 
 
 def _dates(texts: Sequence[str], distinct: set[str]) -> dict[str, Any]:

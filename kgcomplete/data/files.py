@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from kgcomplete.data.builder import SnapshotBuilder
 from kgcomplete.data.statements import MAX_QUALIFIERS
@@ -29,7 +30,10 @@ def read_rows(path: Path) -> Iterator[tuple[str, list[str]]]:
     """The lines that hold something, without the padding that spreadsheets and editors add."""
     for number, line in enumerate(read_lines(path), 1):
         if line := line.rstrip():
-            yield f"{path}, line {number}", [field.strip() for field in line.split("\t")]
+            where, fields = f"{path}, line {number}", [field.strip() for field in line.split("\t")]
+            if len(fields) > 2 and all(field[:1] == field[-1:] == '"' for field in fields):
+                raise InputError(f"{where}: every field is in quotes. Save the file without them.")
+            yield where, fields
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -75,8 +79,15 @@ def collect(
     named = names or {}
     builder.predicate_names.update(named)
 
+    spellings: dict[str, str] = {}
+
     @cache
     def entity(key: str) -> int:
+        if not key.isascii() and spellings.setdefault(normalize("NFC", key), key) != key:
+            raise InputError(
+                f"{where}: {key!r} came earlier with its accents encoded another way. "
+                "Save the input in one Unicode form, such as NFC."
+            )
         return builder.entity(node_term(label, {"id": key}), named.get(key, key), (label,))
 
     def value(field: str | Typed) -> int:

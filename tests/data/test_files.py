@@ -44,8 +44,9 @@ def test_files_as_people_save_them_read_the_same(tmp_path, spelled, name, conten
         ("a.tsv", "a\tr\tb".encode("utf-16-le"), "not UTF-8"),
         ("a.tsv", gzip.compress(CLEAN.encode()), "must end in .gz"),
         ("a.tsv.gz", gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
+        ("a.tsv", b'"a"\t"r"\t"b"', "line 1: every field is in quotes"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_files_name_the_cause(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)

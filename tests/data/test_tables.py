@@ -82,11 +82,13 @@ def test_tables_as_people_save_them_read_the_same(tmp_path, name, content):
         (CLEAN + "c,d,,,01/02/2024\n", "line 4: cannot tell .* --text 'on'"),
         (CLEAN + "c,d,,,2024-02-30\n", "line 4: cannot tell"),
         (CLEAN.replace("cost", "year"), "column 3 needs a name of its own"),
+        (CLEAN + "c,d,,3\ne,f,,#DIV/0!\n", "line 5: cannot tell .* '#DIV/0!'"),
+        (CLEAN + "\u00c5se,d\nA\u030ase,f\n", "line 5: .* one Unicode form"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_bad_row_is_named_by_its_line(tmp_path, text, words):
-    (tmp_path / "a.csv").write_text(text)
+    (tmp_path / "a.csv").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=words):
         read(tmp_path / "a.csv", **NAMED)
 

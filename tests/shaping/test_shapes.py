@@ -160,7 +160,7 @@ def test_nothing_in_scope_says_so():
         ("types = 1", "must be a table"),
         ('[types.R]\ncardinality = "one"', "many-to-one"),
         ("limit = 3\nlimit\n", "line 2"),
-        ("version = 2", "this release reads 1"),
+        ("version = 2", "reads version = 1"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("[labels.A]\n[statements.A]", "Keep one"),
     ],
