@@ -20,8 +20,8 @@ from kgcomplete.learn.rates import Matrix
 
 LEAST = 20
 """Shared corrections need this many verdicts, both ways. A few picked by hand are no sample."""
-_SLOPE = 0.4
-_SHIFTS = np.array([1.0, 0.6, 0.5, 0.6, 0.6])
+_SLOPE = 1.2
+_SHIFTS = np.array([4.0, 0.6, 0.5, 0.5, 0.5])
 _SHARED = 3
 _EDGE = 1e-3
 

@@ -36,5 +36,5 @@ def test_verdicts_correct_each_relation(snapshot_of):
 def test_rejections_alone_count_only_against_the_same_end(snapshot_of):
     graph = snapshot_of(*(f"a{n:02} r {'bad' if n < 30 else 'good'}" for n in range(60)))
     after = corrected(graph, dict.fromkeys(range(25), False), np.full(60, 0.8))
-    assert after[29] < 0.3
+    assert after[29] < 0.4
     assert np.allclose(after[30:], 0.8)

@@ -95,7 +95,8 @@ class Ntn(Model):
         if brief.accuracy is None or recipe.paper:
             return trained(recipe)
         shares = _SLOT_SHARES if settings.slot_share is None else [settings.slot_share]
-        return max(map(trained, map(recipe.to_classify, shares)), key=brief.accuracy)
+        recipes = (recipe.to_classify(share, bool(settings.word_vectors)) for share in shares)
+        return max(map(trained, recipes), key=brief.accuracy)
 
     @property
     def chosen(self) -> dict[str, Any]:

@@ -38,12 +38,15 @@ class Recipe:
     penalty: float = 0.2
     paper: bool = False
 
-    def to_classify(self, slot_share: float) -> "Recipe":
+    def to_classify(self, slot_share: float, pretrained: bool) -> "Recipe":
         """Telling true from false needs far smoother weights than putting the answer first does.
 
-        Slices then overfit unless they move slowly. Harder negatives give them more to learn.
+        Slices then overfit unless they move slowly. Harder negatives give them more to learn, and
+        pretrained words are smooth from the start.
         """
         rate, penalty = 5e-5 + 3e-4 * slot_share, 0.8 - 0.4 * slot_share
+        if pretrained:
+            rate, penalty = 1e-3, 0.2
         return replace(
             self, slot_share=slot_share, corrected=False, slice_rate=rate, penalty=penalty
         )
@@ -51,13 +54,15 @@ class Recipe:
 
 def recipe_for(snapshot: Snapshot, settings: Settings) -> Recipe:
     """Small graphs get small batches and many epochs; large ones get few."""
-    size = len(snapshot.facts)
-    epochs = settings.epochs or int(np.clip(_TRIPLES // size, 2, 20))
+    size, triples = len(snapshot.facts), _TRIPLES // (3 if settings.word_vectors else 1)
+    epochs = settings.epochs or int(np.clip(triples // size, 2, 20))
     batch = int(np.clip(size // 50, 64, 512))
     if settings.recipe == "paper":
         return Recipe(epochs, batch, dropout=0, penalty=0.01, paper=True)
     share = Recipe.slot_share if settings.slot_share is None else settings.slot_share
-    return Recipe(epochs, batch, slot_share=share)
+    recipe = Recipe(epochs, batch, slot_share=share)
+    # Long, fast training would wash pretrained words out.
+    return replace(recipe, rate=0.1, dropout=0.3) if settings.word_vectors else recipe
 
 
 @dataclass(frozen=True)
