@@ -90,7 +90,8 @@ class Constraints:
         is_loop = (statements.heads == statements.tails) & ~np.isin(
             statements.relations, self._loops
         )
-        return ~np.isin(np.arange(len(statements)), statements.owners[misfits]) & ~is_loop
+        is_misfit = np.isin(np.arange(len(statements)), statements.owners[misfits])
+        return np.asarray(~is_misfit & ~is_loop)
 
     def _among(self, statements: Statements, *tables: Statements) -> Mask:
         """Whether a table has each identity. A row that names only its triple covers all."""
