@@ -23,7 +23,7 @@ def precedents(snapshot: Snapshot, vectors: Tensor, queries: Queries) -> list[li
     for row, role, answer in zip(queries.rows, queries.roles, queries.answers, strict=True):
         slots = near[(facts.entities[near] == answer) & (facts.roles[near] == role)]
         if not len(slots):
-            reasons.append([])
+            reasons.append(_nearest_in_role(snapshot, vectors, role, answer))
             continue
         rows, end = facts.owners[slots[:_COMPARED]], int(role % 3 == HEAD)
         own = queries.statements.entities[queries.statements.starts[row] + end]
@@ -38,3 +38,21 @@ def precedents(snapshot: Snapshot, vectors: Tensor, queries: Queries) -> list[li
         )
         reasons.append([Reason(text, (int(best),))])
     return reasons
+
+
+def _nearest_in_role(snapshot: Snapshot, vectors: Tensor, role: int, answer: int) -> list[Reason]:
+    """For an answer that is new to its role: a fact whose own answer is most like it."""
+    facts, words = snapshot.facts, snapshot.vocabulary
+    slots = np.flatnonzero(facts.roles == role)
+    slots = slots[:: 1 + len(slots) // _COMPARED]
+    if not len(slots):
+        return []
+    others = vectors[facts.entities[slots].tolist()]
+    slot = slots[int(cosine_similarity(others, vectors[answer][None]).argmax())]
+    row = int(facts.owners[slot])
+    text = (
+        f"{words.distinct_names[answer]} is not yet the {_PLACES[role % 3]} any "
+        f"“{predicate_words(words, role // 3)}”. The model finds this statement most alike: "
+        f"{statement_words(words, facts, row, [slot])}."
+    )
+    return [Reason(text, (row,))]

@@ -37,10 +37,11 @@ def test_every_model_can_be_chosen():
 
 @pytest.mark.parametrize("blank, least", [("entity", 0.7), ("predicate", 0.9)])
 def test_it_learns(model, blank, least):
-    queries = Queries.every(DATA.facts, blank)
-    queries = queries[model.reads_qualifiers | (queries.roles % 3 != KEY)]
-    known = KnownAnswers(Statements.concat([DATA.visible.facts, DATA.facts]), blank)
-    ranks = filtered_ranks(model.score, queries, known, 1000)
+    seen, hidden = DATA.visible.facts, DATA.facts
+    if not model.reads_qualifiers:
+        seen, hidden = Statements.build(seen.triples), Statements.build(hidden.triples)
+    known = KnownAnswers(Statements.concat([seen, hidden]), blank)
+    ranks = filtered_ranks(model.score, Queries.every(hidden, blank), known, 1000)
     assert np.mean(1 / ranks) > least
 
 
