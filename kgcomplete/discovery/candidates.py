@@ -27,6 +27,7 @@ from kgcomplete.progress import chunks
 SEARCHES: dict[str, Kind] = {"fact": "fact", "keyed": "fact", "qualifier": "qualifier"}
 """Each has a confidence of its own. A keyed fact is one that qualifiers help to identify."""
 _ANSWERS = 8
+_LEAST_BUDGET = 2000
 _FLOOR = -14.0
 _LEAST_RATE = np.log(0.002)
 
@@ -109,7 +110,7 @@ class Finder:
         )
         self._known = taken_answers(self.snapshot.facts, self.snapshot.identity)
         size = int(np.sum(~self.snapshot.is_given))
-        self.budget = max(min(size // 2, 5000), min(size // 6, 100_000), 2 * limit, 2000)
+        self.budget = max(min(size // 2, 5000), min(size // 6, 100_000), 2 * limit, _LEAST_BUDGET)
 
     def search(self, name: str) -> Candidates:
         return {"fact": self.facts, "keyed": self.keyed, "qualifier": self.qualifiers}[name]()
@@ -174,7 +175,8 @@ class Finder:
         queries = queries[is_whole & (queries.roles % 3 != KEY)]
         queries = queries[np.unique(queries.keys(), return_index=True)[1]]
         order = np.lexsort((-self._keyed_rates(queries), queries.rows >= len(mirrors)))
-        found = self.keyed_at(queries[order[: self.budget]], 2 * _ANSWERS, self.budget)
+        budget = min(self.budget, max(len(known), _LEAST_BUDGET))
+        found = self.keyed_at(queries[order[:budget]], 2 * _ANSWERS, budget)
         return found.take(self.constraints.allow_facts(found.statements))
 
     def _keyed_rates(self, queries: Queries) -> Floats:
