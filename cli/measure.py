@@ -21,7 +21,7 @@ from . import options, output
     default=True,
     help="Whether valid joins the graph after fitting, for the ranking tasks.",
 )
-@options.settings("seed", "device", *options.MODEL, reads_config=False)
+@options.settings("seed", "device", "time_budget", *options.MODEL, reads_config=False)
 @options.common
 def evaluate(
     folder: Path, task: str, join_valid: bool, settings: Settings, state: Path, as_json: bool

@@ -24,6 +24,8 @@ from kgcomplete.settings import (
     Settings,
 )
 
+from . import logs
+
 if TYPE_CHECKING:
     from kgcomplete.graph.database import Driver, Login
 
@@ -32,6 +34,19 @@ Decorator = Callable[[Command], Command]
 
 FILE = click.Path(path_type=Path)
 _DEFAULT_URI = "bolt://localhost:7687"
+
+
+def duration(text: str) -> float:
+    """Seconds, from a bare number or a text such as 90s, 10m or 1h30m."""
+    from pytimeparse2 import parse
+
+    try:
+        seconds = parse(text, raise_exception=True)
+    except (ValueError, OverflowError):
+        seconds = None
+    if not isinstance(seconds, int | float) or not 0 < seconds < 1e9:
+        raise ValueError(f"{text!r} is not a length of time such as 90s, 10m or 26h.")
+    return float(seconds)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -49,7 +64,29 @@ state = click.option(
     metavar="DIR",
     help="The state folder.",
 )
-common = together(state, as_json)
+_log_format = click.option(
+    "--log-format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    envvar="KGCOMPLETE_LOG_FORMAT",
+    is_eager=True,
+    expose_value=False,
+    callback=lambda _, __, chosen: logs.configure(chosen),
+    help="With json, stderr has one JSON object a line.",
+)
+common = together(state, as_json, _log_format)
+metrics_file = click.option(
+    "--metrics-file",
+    type=FILE,
+    envvar="KGCOMPLETE_METRICS_FILE",
+    metavar="FILE",
+    help="Write Prometheus metrics here after each run.",
+)
+accept_change = click.option(
+    "--accept-change",
+    is_flag=True,
+    help="Publish even if the graph has shrunk or the model is worse. That is the new baseline.",
+)
 _config = click.option(
     "--config",
     type=FILE,
@@ -97,6 +134,16 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     },
     "seed": {"type": int, "help": "Seeds every random choice."},
     "device": {"type": click.Choice(DEVICES), "help": "Where torch runs."},
+    "time_budget": {
+        "type": duration,
+        "metavar": "TIME",
+        "help": "Finish within this time, such as 90s or 10m, at some cost in quality.",
+    },
+    "max_memory": {
+        "type": float,
+        "metavar": "GB",
+        "help": "Refuse a graph that needs more. By default the machine's memory.",
+    },
     "suggestion_type": {
         "envvar": "KGCOMPLETE_SUGGESTION_TYPE",
         "help": "The relationship type of suggestions.",
@@ -125,6 +172,8 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 
 
 MODEL = ("model", *MODEL_SETTINGS)
+TRAINING = ("missing_share", "seed", "device", "time_budget", "max_memory", *MODEL)
+SYNC = ("limit", "min_confidence", *TRAINING, "suggestion_type")
 
 
 def settings(*names: str, reads_config: bool = True, **fixed: Any) -> Decorator:

@@ -1,7 +1,6 @@
 """What commands print: results on stdout, progress on stderr."""
 
 import json
-import re
 import sys
 import time
 from collections.abc import Iterator
@@ -10,15 +9,12 @@ from typing import Any
 
 import click
 
-from kgcomplete.progress import Progress
+from kgcomplete import launch
+from kgcomplete.progress import Progress, log, silent
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+from .logs import as_text, is_json
+
 _QUIET_SECONDS = 2
-
-
-def as_text(line: str) -> str:
-    """Spell out control characters, so that names from a graph cannot steer the terminal."""
-    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), line)
 
 
 def say(*lines: str, err: bool = False) -> None:
@@ -27,6 +23,8 @@ def say(*lines: str, err: bool = False) -> None:
 
 
 def report(as_json: bool, value: Any, lines: list[str]) -> None:
+    if not launch.is_leader():
+        return
     if as_json:
         click.echo(json.dumps(value, indent=2))
     else:
@@ -34,7 +32,7 @@ def report(as_json: bool, value: Any, lines: list[str]) -> None:
 
 
 def interactive() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def confirm(*lines: str) -> bool:
@@ -46,8 +44,8 @@ def confirm(*lines: str) -> bool:
 @contextmanager
 def progress() -> Iterator[Progress]:
     """Bars on a terminal. Elsewhere, a line for each task that takes a while."""
-    if not sys.stderr.isatty():
-        yield _lines()
+    if is_json() or not sys.stderr.isatty() or launch.workers() > 1:
+        yield _lines() if launch.is_leader() else silent
         return
     from rich.console import Console
     from rich.progress import Progress as Bars
@@ -80,7 +78,9 @@ def _lines() -> Progress:
         seconds = time.monotonic() - started.setdefault(task, time.monotonic())
         if done >= total:
             del started[task]
-            if seconds >= _QUIET_SECONDS:
+            if seconds >= _QUIET_SECONDS and is_json():
+                log("task_finished", f"{task}: {seconds:.0f} s", task=task, seconds=round(seconds))
+            elif seconds >= _QUIET_SECONDS:
                 say(f"{task}: {seconds:.0f} s", err=True)
 
     return update

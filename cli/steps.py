@@ -19,28 +19,39 @@ if TYPE_CHECKING:
     from kgcomplete.pipeline import Approval
 
 _SHOWN = 10
-_TRAINING = ("missing_share", "seed", "device", *options.MODEL)
+_TRAINING_LINES = {
+    "full": [],
+    "update": ["Updated the last model."],
+    "none": ["Kept the last model."],
+}
 
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Show the suggestions and write nothing.")
+@click.option("--retrain", is_flag=True, help="Train a new model, however little has changed.")
+@options.accept_change
 @options.yes
-@options.settings("limit", "min_confidence", *_TRAINING, "suggestion_type")
+@options.metrics_file
+@options.settings(*options.SYNC)
 @options.connection
 @options.common
 def sync(
-    dry_run: bool, yes: bool, settings: Settings, target: options.Target, state: Path, as_json: bool
+    dry_run: bool,
+    yes: bool,
+    settings: Settings,
+    target: options.Target,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Export, train, suggest and write: the main job."""
-    with target.open() as (driver, database), output.progress() as progress:
+    with output.progress() as progress:
         synced = kgcomplete.sync(
-            driver,
+            target.login(),
             settings,
             dry_run=dry_run,
             approve=_approval(yes, settings),
-            database=database,
-            state=state,
             progress=progress,
+            **given,
         )
     from kgcomplete.tables import records
 
@@ -52,6 +63,8 @@ def sync(
         "facts": kinds.count("fact"),
         "qualifiers": kinds.count("qualifier"),
         "dry_run": dry_run,
+        "training": synced.training,
+        "unchanged": synced.unchanged,
         **_written_value(synced.written),
         "decisions": decided,
         "notes": synced.notes,
@@ -61,10 +74,16 @@ def sync(
     lines = [
         *_decided_lines(decided),
         f"Read {synced.statements:,} statements.",
+        *_TRAINING_LINES[synced.training],
         *_quality_lines(quality),
         *_queue_lines(rows, synced.notes),
         *(["Dry run: nothing was written."] if dry_run else _written_lines(synced.written)),
     ]
+    if synced.unchanged:
+        lines = [
+            *_decided_lines(decided),
+            "Nothing has changed, so nothing was trained or written.",
+        ]
     output.report(as_json, value, lines)
 
 
@@ -99,7 +118,7 @@ def export(settings: Settings, target: options.Target, state: Path, as_json: boo
 @click.argument("files", nargs=-1, type=options.FILE)
 @options.naming
 @options.columns
-@options.settings(*_TRAINING)
+@options.settings(*options.TRAINING)
 @options.common
 def train(
     files: tuple[Path, ...],
@@ -152,12 +171,18 @@ def suggest(out: Path | None, settings: Settings, state: Path, as_json: bool) ->
 
 
 @click.command()
+@options.accept_change
 @options.yes
 @options.settings("suggestion_type")
 @options.connection
 @options.common
 def write(
-    yes: bool, settings: Settings, target: options.Target, state: Path, as_json: bool
+    accept_change: bool,
+    yes: bool,
+    settings: Settings,
+    target: options.Target,
+    state: Path,
+    as_json: bool,
 ) -> None:
     """Write the last suggestions, and retire stale ones."""
     approve = _approval(yes, settings)
@@ -167,6 +192,7 @@ def write(
             None,
             settings,
             approve=approve,
+            accept_change=accept_change,
             database=database,
             state=state,
             progress=progress,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         report,
         undo,
     )
+    from kgcomplete.api.operations import schedule, status
     from kgcomplete.api.questions import ask, audit, evaluate, slices
     from kgcomplete.api.steps import export, init, load, purge, suggest, sync, train, write
     from kgcomplete.example import demo
@@ -25,10 +26,12 @@ if TYPE_CHECKING:
 __all__ = [
     "Intermediate", "KgcompleteError", "Label", "Relation", "Settings", "accept", "ask", "audit",
     "decisions", "demo", "evaluate", "export", "import_decisions", "init", "load", "pending",
-    "purge", "query", "reject", "report", "slices", "suggest", "sync", "train", "undo", "write",
+    "purge", "query", "reject", "report", "schedule", "slices", "status", "suggest", "sync",
+    "train", "undo", "write",
 ]  # fmt: skip
 _MODULES = {
     "api.curation": "accept decisions import_decisions pending reject report undo",
+    "api.operations": "schedule status",
     "api.questions": "ask audit evaluate slices",
     "api.steps": "export init load purge suggest sync train write",
     "example": "demo",

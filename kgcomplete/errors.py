@@ -46,6 +46,10 @@ class StateError(KgcompleteError):
     exit_code = 7
 
 
+class UnreadableError(StateError):
+    """A file is missing or damaged, so making it again loses nothing."""
+
+
 class LocalServerError(KgcompleteError):
     """The local Neo4j could not be fetched, started or stopped."""
 
@@ -56,6 +60,30 @@ class ConflictError(KgcompleteError):
     """A decision cannot be carried out, because the graph or another decision stands against it."""
 
     exit_code = 9
+
+
+class BusyError(KgcompleteError):
+    """Another run holds the graph's lease, or took it from this one."""
+
+    exit_code = 10
+
+
+class GateError(KgcompleteError):
+    """The export is incomplete or has shrunk, or the model is clearly worse than the last."""
+
+    exit_code = 11
+
+
+class LimitError(KgcompleteError):
+    """The job cannot fit in the memory or the time that it has."""
+
+    exit_code = 12
+
+
+class WorkerError(KgcompleteError):
+    """Under torchrun, a worker died or fell out of step."""
+
+    exit_code = 13
 
 
 class MissingValueError(InputError):

@@ -3,23 +3,27 @@
 Steps that learn import torch themselves, so that the others start quickly.
 """
 
-import secrets
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from kgcomplete import gate, launch
 from kgcomplete.data.raw import Raw
+from kgcomplete.data.runs import new_run
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
-from kgcomplete.errors import NoDataError, StateError
+from kgcomplete.errors import InputError, NoDataError, StateError
 from kgcomplete.graph import export as exporting
+from kgcomplete.graph import lease, runs
 from kgcomplete.graph import write as writing
 from kgcomplete.graph.database import Database
 from kgcomplete.progress import Progress
 from kgcomplete.settings import Settings
 from kgcomplete.shaping.shape import shape
 from kgcomplete.shaping.survey import Survey
+from kgcomplete.sizing import Size
 from kgcomplete.state import State
 
 if TYPE_CHECKING:
@@ -30,14 +34,26 @@ Approval = Callable[[Queue, str], bool]
 """Is shown the queue and the database's name before the first write there, and may say no."""
 
 
-def runtime_of(settings: Settings, progress: Progress) -> "Runtime":
+def runtime_of(
+    settings: Settings, progress: Progress, seconds: float | None = None, shared: bool = False
+) -> "Runtime":
+    """`seconds` count from now. If the work can be `shared`, it is, under torchrun."""
+    called = time.monotonic()
+    from kgcomplete.learn.clock import Clock
     from kgcomplete.learn.runtime import Runtime, choose_device
+    from kgcomplete.learn.team import Team
 
-    return Runtime(settings.seed, choose_device(settings.device), progress)
+    team, device = Team(), settings.device
+    if shared and launch.workers() > 1:
+        if settings.model != "evidence" or device == "cuda":
+            raise InputError("Several workers can share only the evidence model, on CPUs.")
+        team, device = Team.join(), "cpu"
+    clock = Clock(seconds and seconds - (time.monotonic() - called), team)
+    return Runtime(settings.seed, choose_device(device), progress, team, clock)
 
 
-def read(database: Database, settings: Settings) -> tuple[Snapshot, Survey]:
-    raw = exporting.export(database, settings)
+def read(database: Database, settings: Settings, estimate: bool = False) -> tuple[Snapshot, Survey]:
+    raw = exporting.export(database, settings, estimate=estimate)
     if not raw.types:
         raise NoDataError(
             f"The database {database.name!r} has no relationships to learn from. "
@@ -57,10 +73,21 @@ def export(database: Database, state: State, settings: Settings) -> Snapshot:
     return snapshot
 
 
-def train(snapshot: Snapshot, state: State, settings: Settings, progress: Progress) -> "Trained":
+def fit(
+    snapshot: Snapshot, settings: Settings, runtime: "Runtime", then_suggest: bool
+) -> "Trained":
     from kgcomplete.discovery import backtest
 
-    trained = backtest.train(snapshot, settings, runtime_of(settings, progress))
+    with runtime.clock.share(0.8 if then_suggest else 0.95):
+        return backtest.train(snapshot, settings, runtime)
+
+
+def train(snapshot: Snapshot, state: State, settings: Settings, progress: Progress) -> "Trained":
+    size = Size.of(snapshot)
+    size.require_room(settings)
+    size.require_time(settings, 0)
+    runtime = runtime_of(settings, progress, settings.time_budget)
+    trained = fit(snapshot, settings, runtime, then_suggest=False)
     trained.save(state.model)
     return trained
 
@@ -72,11 +99,12 @@ def restore(state: State, settings: Settings, progress: Progress) -> "Trained":
     return Trained.load(state.model, Snapshot.load(state.snapshot), runtime_of(settings, progress))
 
 
-def suggest(trained: "Trained", state: State, settings: Settings) -> Queue:
+def suggest(
+    trained: "Trained", state: State, settings: Settings, run: str = "", basis: str = ""
+) -> Queue:
     from kgcomplete.discovery import account, compose
 
-    run = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
-    queue = compose.suggest(trained, settings, run)
+    queue = replace(compose.suggest(trained, settings, run or new_run()), basis=basis)
     with suppress(StateError):
         queue.account["changes"] = account.changes(Queue.load(state.suggestions), queue)
     queue.save(state.suggestions)
@@ -84,10 +112,20 @@ def suggest(trained: "Trained", state: State, settings: Settings) -> Queue:
 
 
 def write(
-    database: Database, queue: Queue, settings: Settings, approve: Approval | None
+    database: Database,
+    queue: Queue,
+    settings: Settings,
+    approve: Approval | None,
+    accept_change: bool,
 ) -> writing.Written | None:
     """None if the first write to this database was not approved."""
     is_first = queue.suggestions and not writing.has_written(database)
     if approve and is_first and not approve(queue, database.name or ""):
         return None
-    return writing.write(database, queue, settings.suggestion_type)
+    with lease.held(database, queue.run):
+        figures = gate.figures_of(queue.account)
+        if figures and queue.source == database.id and not accept_change:
+            baseline = runs.baseline(database, settings)
+            gate.require_size(figures["relations"], baseline)
+            gate.require_quality(figures["quality"], baseline)
+        return writing.write(database, queue, settings.suggestion_type, settings.scope_digest)

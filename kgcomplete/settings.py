@@ -1,7 +1,11 @@
 """The choices that a user can make. Every default is meant to be left alone."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from hashlib import blake2b
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,6 +49,7 @@ _SCOPES = (
     "exclude_types",
     "exclude_properties",
 )
+_UNSWAYING = ("device", "max_memory", "suggestion_type")
 _MOST = {
     "epochs": 100_000,
     "width": 1024,
@@ -67,6 +72,8 @@ class Settings:
         missing_shares: The same for single relations or qualifier keys, by name.
         seed: Seeds every random choice.
         device: Where torch runs. `auto` takes a CUDA GPU if there is one.
+        time_budget: The seconds that a run may take. Less time gives a worse model.
+        max_memory: The gigabytes that a run may need. By default the machine's, or its container's.
         suggestion_type: The relationship type of suggestions.
         include_labels, include_types: If given, only nodes and relationships with these are read.
         exclude_labels, exclude_types, exclude_properties: These are never read.
@@ -92,6 +99,8 @@ class Settings:
     missing_shares: Mapping[str, float] = field(default_factory=dict)
     seed: int = 0
     device: str = "auto"
+    time_budget: float | None = None
+    max_memory: float | None = None
     suggestion_type: str = SUGGESTION_TYPE
     include_labels: list[str] | None = None
     exclude_labels: list[str] = field(default_factory=list)
@@ -131,6 +140,28 @@ class Settings:
     def assumed_share(self) -> float:
         return self.missing_share or MISSING_SHARE
 
+    def _digest(self, names: Iterable[str], release: bool = True) -> str:
+        """Some settings in twenty hex digits. One at its default does not count."""
+        given, usual = asdict(self), asdict(DEFAULTS)
+        chosen = {name: given[name] for name in names if given[name] != usual[name]}
+        text = json.dumps([chosen, release and version("kgcomplete")], sort_keys=True)
+        return blake2b(text.encode(), digest_size=10).hexdigest()
+
+    @property
+    def scope_digest(self) -> str:
+        """Stands for the part of the graph that is read."""
+        return self._digest([*_SCOPES[:4], "statements"], release=False)
+
+    @property
+    def training_digest(self) -> str:
+        """Stands for all that sways a model, apart from the graph."""
+        return self._digest(vars(self).keys() - {*_UNSWAYING, "limit", "min_confidence"})
+
+    @property
+    def digest(self) -> str:
+        """Stands for all that sways suggestions, apart from the graph."""
+        return self._digest(vars(self).keys() - set(_UNSWAYING))
+
     def __post_init__(self) -> None:
         require_one_of("model", self.model, MODELS)
         require_one_of("device", self.device, DEVICES)
@@ -143,6 +174,9 @@ class Settings:
             )
         for share in (self.missing_share, *self.missing_shares.values()):
             require_share(share)
+        for words, amount in (("time budget", self.time_budget), ("memory limit", self.max_memory)):
+            if amount is not None and not 0 < amount < math.inf:
+                raise InputError(f"The {words} must be a number above 0, not {amount}.")
         if not self.suggestion_type:
             raise InputError("The suggestion type cannot be empty.")
         for label in sorted(self.labels.keys() & self.statements.keys()):

@@ -15,6 +15,14 @@ class State:
         self.snapshot = self.folder / "snapshot.npz"
         self.model = self.folder / "model.npz"
         self.suggestions = self.folder / "suggestions.npz"
+        self.runs = self.folder / "runs.npz"
+
+    def is_in_use(self) -> bool:
+        try:
+            with FileLock(self.folder / "lock", timeout=0):
+                return False
+        except OSError:  # A timeout is one too. A folder that we may not lock is another's.
+            return True
 
     @contextmanager
     def locked(self) -> Iterator["State"]:
@@ -25,7 +33,7 @@ class State:
                     # It holds a copy of the graph: keep that from other users, and out of git.
                     self.folder.mkdir(0o700, parents=True, exist_ok=True)
                     (self.folder / ".gitignore").write_text("*\n")
-                stack.enter_context(FileLock(self.folder / "lock", timeout=0))
+                stack.enter_context(FileLock(self.folder / "lock", timeout=0.5))
             except Timeout:
                 raise StateError(
                     f"Another run is using {self.folder}. Wait for it to end."

@@ -1,6 +1,7 @@
-// The last writes, newest first. Parameter: $limit.
+// The last runs, newest first. Parameter: $limit.
 MATCH (r:KgcRun)
 RETURN r.id AS run, r.status AS status, r.model AS model, r.started_at AS started_at,
-  r.finished_at AS finished_at, r.written AS written, r.retired AS retired, r.skipped AS skipped
-ORDER BY r.turn DESC
+  r.finished_at AS finished_at, r.written AS written, r.retired AS retired, r.skipped AS skipped,
+  r.error AS error
+ORDER BY r.started_at DESC
 LIMIT toInteger($limit)

@@ -103,7 +103,8 @@ def evaluate(
     from kgcomplete.evaluation.dataset import Dataset
 
     require_one_of("task", task, TASKS)
-    runtime, data = pipeline.runtime_of(settings, progress), Dataset.read(Path(folder))
+    data = Dataset.read(Path(folder))
+    runtime = pipeline.runtime_of(settings, progress, settings.time_budget, shared=True)
     if task == "classify":
         report = tasks.classify(data, settings, runtime)
     elif task == "discover":

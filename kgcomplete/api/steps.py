@@ -7,20 +7,23 @@ from typing import Unpack
 
 import pandas as pd
 
-from kgcomplete import pipeline, tables
+from kgcomplete import launch, pipeline, tables
 from kgcomplete.api.curation import outcome_frame
 from kgcomplete.data import sources
+from kgcomplete.data.runs import RunRecord
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.sources import Names, Source
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.data.tabular import Columns
 from kgcomplete.data.terms import LOADED_LABEL
 from kgcomplete.errors import InputError
+from kgcomplete.graph import lease
 from kgcomplete.graph import load as loading
 from kgcomplete.graph import purge as purging
 from kgcomplete.graph import write as writing
-from kgcomplete.graph.database import Database, Driver
-from kgcomplete.graph.decide import Decider
+from kgcomplete.graph.database import Database, Driver, Login
+from kgcomplete.jobs import crew, metrics
+from kgcomplete.jobs.sync import Sync
 from kgcomplete.progress import Progress, silent
 from kgcomplete.settings import DEFAULTS, STATE, Settings
 from kgcomplete.shaping.draft import draft
@@ -36,6 +39,8 @@ class Synced:
         notes: What was not read or suggested, and why.
         written: None after a dry run, or if the first write was not approved.
         decisions: The outcome of each status that had been set in Cypher.
+        training: `full`, `update` if it went on from the last model, or `none`.
+        unchanged: Whether the queue in the graph was up to date, so that nothing was written.
     """
 
     run: str
@@ -45,6 +50,8 @@ class Synced:
     notes: list[str]
     written: writing.Written | None
     decisions: pd.DataFrame
+    training: str
+    unchanged: bool
 
 
 @dataclass(frozen=True)
@@ -150,6 +157,7 @@ def write(
     settings: Settings = DEFAULTS,
     *,
     approve: pipeline.Approval | None = None,
+    accept_change: bool = False,
     database: str | None = None,
     state: str | Path = STATE,
     progress: Progress = silent,
@@ -163,33 +171,46 @@ def write(
             queue = replace(queue, suggestions=[s for s in queue.suggestions if s.id in ids])
             if len(queue.suggestions) < len(ids):
                 raise InputError("Every row to write needs an `id` from the last `suggest`.")
-        return pipeline.write(graph, queue, settings, approve)
+        return pipeline.write(graph, queue, settings, approve, accept_change)
 
 
 def sync(
-    driver: Driver,
+    driver: Driver | Login,
     settings: Settings = DEFAULTS,
     *,
     dry_run: bool = False,
+    retrain: bool = False,
+    accept_change: bool = False,
     approve: pipeline.Approval | None = None,
+    metrics_file: str | Path | None = None,
     database: str | None = None,
     state: str | Path = STATE,
     progress: Progress = silent,
 ) -> Synced:
     """Carry out decisions made in Cypher; export, train, suggest and write.
 
-    A dry run changes nothing in the database.
+    A dry run changes nothing in the database. `retrain` starts from nothing, however little has
+    changed. `accept_change` publishes from a graph that has shrunk, or from a worse model.
+    Under torchrun, all workers but the first return an empty result.
     """
-    graph = Database(driver, database, progress)
-    writing.check_type(graph, settings.suggestion_type)
-    with State(state).locked() as folder:
-        decided = outcome_frame([] if dry_run else Decider(graph).carry_out_marked())
-        snapshot = pipeline.export(graph, folder, settings)
-        trained = pipeline.train(snapshot, folder, settings, progress)
-        queue = pipeline.suggest(trained, folder, settings)
-        written = None if dry_run else pipeline.write(graph, queue, settings, approve)
-    frames = tables.suggestions(queue), tables.quality(trained)
-    return Synced(queue.run, len(snapshot.facts), *frames, queue.notes, written, decided)
+    path = metrics.checked(metrics_file)
+    job = Sync(State(state), settings, progress, dry_run, approve, retrain, accept_change, path)
+    if launch.is_leader():
+        run = job.run(driver, database).run
+    else:
+        crew.follow(settings)
+        run = RunRecord("", "", "")
+    return Synced(
+        job.queue.run,
+        run.statements or 0,
+        tables.suggestions(job.queue),
+        pd.DataFrame(job.queue.account.get("quality")),
+        job.notes + job.queue.notes,
+        job.written,
+        outcome_frame(job.decided),
+        run.training or "none",
+        run.status == "unchanged",
+    )
 
 
 def purge(
@@ -205,4 +226,6 @@ def purge(
     number, returns true.
     """
     allowed = drop_decisions if callable(drop_decisions) else lambda _: drop_decisions
-    return purging.purge(Database(driver, database, progress), allowed)
+    graph = Database(driver, database, progress)
+    with lease.held(graph, "purge"):
+        return purging.purge(graph, allowed)

@@ -6,22 +6,24 @@ zip's checksums expose damage, and a file is replaced only once its successor is
 
 import json
 import os
-import zipfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from hashlib import blake2b
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from kgcomplete.errors import StateError
+from kgcomplete.errors import StateError, UnreadableError
 
 Tree = dict[str, Any]
 
-VERSIONS = {"snapshot": 2, "model": 2, "suggestions": 2}
-_MADE_BY = {"snapshot": "export", "model": "train", "suggestions": "suggest"}
+VERSIONS = {"snapshot": 2, "model": 3, "suggestions": 3, "runs": 1}
+_MADE_BY = {"snapshot": "export", "model": "train", "suggestions": "suggest", "runs": "sync"}
 
 
-def save(path: Path, kind: str, content: Tree) -> None:
+def _split(content: Tree) -> tuple[bytes, dict[str, Any]]:
+    """JSON, and the arrays that it names."""
     arrays: dict[str, Any] = {}
 
     def set_aside(array: np.ndarray[Any, Any]) -> dict[str, str]:
@@ -29,35 +31,61 @@ def save(path: Path, kind: str, content: Tree) -> None:
         arrays[name] = array
         return {"$array": name}
 
-    header = {"kind": kind, "version": VERSIONS[kind], "content": content}
-    text = json.dumps(header, default=set_aside).encode()
+    return json.dumps(content, default=set_aside).encode(), arrays
+
+
+def digest(content: Tree) -> str:
+    text, arrays = _split(content)
+    state = blake2b(text, digest_size=10)
+    for array in arrays.values():
+        state.update(f"{array.dtype}{array.shape}".encode())
+        state.update(np.ascontiguousarray(array).data)
+    return state.hexdigest()
+
+
+def dump(file: BinaryIO, kind: str, content: Tree) -> None:
+    text, arrays = _split({"kind": kind, "version": VERSIONS[kind], "content": content})
+    np.savez(file, allow_pickle=False, header=np.frombuffer(text, np.uint8), **arrays)
+
+
+def save(path: Path, kind: str, content: Tree) -> None:
     partial = path.with_name(f"{path.name}.partial")
     try:
         with partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, header=np.frombuffer(text, np.uint8), **arrays)
+            dump(file, kind, content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
         raise StateError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def load(path: Path, kind: str, upgrades: Mapping[int, Callable[[Tree], Tree]] = {}) -> Tree:
+def load(
+    path: Path | BinaryIO, kind: str, upgrades: Mapping[int, Callable[[Tree], Tree]] = {}
+) -> Tree:
     """`upgrades` has, for each earlier version, a function to the next one."""
     advice = f"Run `kgcomplete {_MADE_BY[kind]}`"
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        with (
+            path.open("rb") if isinstance(path, Path) else path as file,
+            np.load(file, allow_pickle=False) as arrays,
+        ):
             header = json.loads(
                 arrays["header"].tobytes(),
                 object_hook=lambda node: arrays[node["$array"]] if "$array" in node else node,
             )
     except FileNotFoundError as error:
-        raise StateError(f"There is no {kind} file at {path}. {advice} first.") from error
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
-        raise StateError(f"{path} is damaged or unreadable. {advice} again.") from error
+        raise UnreadableError(f"There is no {kind} file at {path}. {advice} first.") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # zipfile and numpy meet damage with errors of a dozen kinds.
+        raise UnreadableError(f"{path} is damaged or unreadable. {advice} again.") from error
     if header["kind"] != kind:
-        raise StateError(f"{path} is a {header['kind']} file, not a {kind} file. {advice} again.")
+        raise UnreadableError(
+            f"{path} is a {header['kind']} file, not a {kind} file. {advice} again."
+        )
     if header["version"] > VERSIONS[kind]:
         raise StateError(
             f"{path} has format version {header['version']}, and this release reads up to "

@@ -12,10 +12,16 @@ Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
+_BLOCK = 16_384
+_UNCACHED = 300_000
+"""Searches in an array of more numbers miss the processor's cache, unless they come in order."""
+
 
 def offsets_of(sizes: ArrayLike) -> Ints:
     """Where each of several consecutive runs starts, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)]).astype(np.int64)
+    offsets = np.zeros(np.size(sizes) + 1, np.int64)
+    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def spread(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
@@ -39,12 +45,37 @@ def runs(groups: Ints) -> Iterator[tuple[int, Ints]]:
     return zip(values.tolist(), np.split(order, starts[1:]), strict=False)
 
 
+def distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """The values that occur, in order. `np.unique` hashes them, which is up to 50 times slower."""
+    ordered = np.sort(values, axis=None)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+
+
+def distinct_pairs(firsts: Ints, seconds: Ints) -> tuple[Ints, Ints]:
+    """The pairs that occur, in order. Both numbers are from 0 up to 2**31."""
+    pairs = distinct(firsts.astype(np.int64) << 32 | seconds)
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
 def find(haystack: NDArray[Any], needles: NDArray[Any]) -> Ints:
     """The index of each needle in a sorted array, or -1."""
     if not len(haystack):
         return np.full(needles.shape, -1)
-    at = np.minimum(np.searchsorted(haystack, needles), len(haystack) - 1)
+    if min(len(haystack), needles.size) < _UNCACHED:
+        at = np.searchsorted(haystack, needles)
+    else:
+        at, order = np.empty(needles.shape, np.int64), np.argsort(needles, axis=None)
+        at.flat[order] = np.searchsorted(haystack, needles.ravel()[order])
+    at = np.minimum(at, len(haystack) - 1)
     return np.where(haystack[at] == needles, at, -1)
+
+
+def among(values: ArrayLike, pool: ArrayLike) -> Mask:
+    """`np.isin`, which is quick for small numbers, but for hashes calls `np.unique`."""
+    values = np.asarray(values)
+    if values.dtype != np.uint64:
+        return np.isin(values, pool)
+    return find(np.sort(np.asarray(pool, np.uint64), axis=None), values) >= 0
 
 
 def hash_texts(texts: Iterable[str]) -> Hashes:
@@ -55,12 +86,18 @@ def hash_texts(texts: Iterable[str]) -> Hashes:
 
 def mix(first: NDArray[Any], *others: NDArray[Any] | int) -> Hashes:
     """Hash integers element by element, in an order-sensitive way (the SplitMix64 finaliser)."""
-    state = np.zeros(1, np.uint64)
+    state = np.zeros(np.broadcast(first, 0, *others).shape or 1, np.uint64)
+    flat = state.reshape(-1)
     for part in (first, *others):
-        state = state + np.asarray(part).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        state ^= state >> np.uint64(31)
+        np.add(state, np.asarray(part), out=state, dtype=np.uint64, casting="unsafe")
+        for start in range(0, len(flat), _BLOCK):
+            block = flat[start : start + _BLOCK]
+            block += 0x9E3779B97F4A7C15
+            block ^= block >> 30
+            block *= 0xBF58476D1CE4E5B9
+            block ^= block >> 27
+            block *= 0x94D049BB133111EB
+            block ^= block >> 31
     return state
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from kgcomplete.data.arrays import Ints
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
-from kgcomplete.data.terms import display, plain
+from kgcomplete.data.terms import Value, display, plain, value_term
 from kgcomplete.data.vocabulary import Vocabulary
 
 
@@ -30,6 +31,26 @@ class SnapshotBuilder:
             self._labels.append(labels)
         return number
 
+    def value(self, value: Value) -> int:
+        return self.entity(value_term(value), display(value))
+
+    def extend(
+        self,
+        table: str,
+        heads: Ints,
+        relation: str,
+        tails: Ints,
+        qualifiers: Iterable[tuple[str, Ints, Ints]] = (),
+    ) -> None:
+        """Add statements of one relation. A qualifier is a key, rows among these, and values."""
+        triples, pairs = self._tables.setdefault(table, (array("i"), array("i")))
+        known, first = self.predicates, len(triples) // 3
+        columns = [(pairs, first + rows, key, values) for key, rows, values in qualifiers]
+        for target, left, predicate, right in (*columns, (triples, heads, relation, tails)):
+            if len(left):
+                middle = np.full(len(left), known.setdefault(predicate, len(known)))
+                target.frombytes(np.column_stack([left, middle, right]).astype(np.int32).tobytes())
+
     def add(
         self,
         table: str,
@@ -39,7 +60,7 @@ class SnapshotBuilder:
         qualifiers: Iterable[tuple[str, int]] = (),
     ) -> None:
         if table not in self._tables:
-            self._tables[table] = array("q"), array("q")
+            self._tables[table] = array("i"), array("i")
         triples, pairs = self._tables[table]
         known = self.predicates
         for key, value in qualifiers:

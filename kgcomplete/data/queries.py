@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Literal, Self
 
 import numpy as np
 
-from kgcomplete.data.arrays import Hashes, Ints, mix, spread
+from kgcomplete.data.arrays import Hashes, Ints, Mask, distinct_pairs, mix, rank_within, spread
 from kgcomplete.data.schema import Identity
 from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
 
 Blank = Literal["entity", "predicate"]
+
+_LISTED = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +37,16 @@ class Queries:
     def __len__(self) -> int:
         return len(self.slots)
 
+    def by_role(self) -> Ints:
+        """An order in which queries that draw on the same candidates come together."""
+        return np.argsort(self.roles, kind="stable")
+
     def __getitem__(self, which: slice | np.ndarray) -> "Queries":
         return Queries(self.statements, self.slots[which], self.blank)
 
     @cached_property
     def rows(self) -> Ints:
-        return self.statements.owners[self.slots]
+        return self.statements.owners[self.slots].astype(np.int64)
 
     @property
     def roles(self) -> Ints:
@@ -71,7 +78,7 @@ class Queries:
     def keys(self) -> Hashes:
         """Equal for queries that ask the same question, at the same place."""
         rows, owners = np.unique(self.rows, return_inverse=True)
-        asked = self.statements.take(rows)
+        asked = self.statements if len(rows) == len(self.statements) else self.statements.take(rows)
         slots = asked.starts[owners] + self.slots - self.statements.offsets[self.rows]
         # The relation is hashed on its own, so that a question about it can leave it out.
         places = np.where(asked.is_qualifier, asked.roles, asked.roles % 3)
@@ -86,23 +93,42 @@ class Queries:
 
 def taken_answers(facts: Statements, identity: Identity) -> "KnownAnswers":
     """A fact that exists with any other qualifiers is no new answer to its bare identity."""
-    bare = identity.of(facts)
-    differs = (bare.sizes < facts.sizes) | (facts.all_places != 0)
-    return KnownAnswers(Statements.concat([facts, bare.take(differs)]))
+    fuller = facts.take((facts.sizes > 2) | (facts.all_places != 0))
+    bare = identity.of(fuller)
+    return KnownAnswers(
+        facts, also=bare.take((bare.sizes < fuller.sizes) | (fuller.all_places != 0))
+    )
 
 
 class KnownAnswers:
     """Looks up which answers some statements give to a query, in exactly its context."""
 
-    def __init__(self, statements: Statements, blank: Blank = "entity") -> None:
-        queries = Queries.every(statements, blank)
-        keys = queries.keys()
-        order = np.argsort(keys, kind="stable")
-        self._keys, self._answers = keys[order], queries.answers[order]
+    def __init__(
+        self, statements: Statements, blank: Blank = "entity", also: Statements | None = None
+    ) -> None:
+        pieces = chain(statements.pieces(), also.pieces() if also else ())
+        asked = (Queries.every(piece, blank) for piece in pieces)
+        columns = zip(*((queries.keys(), queries.answers) for queries in asked), strict=True)
+        self._keys, answers = map(np.concatenate, columns)
+        self._answers = answers[np.argsort(self._keys)]
+        self._keys.sort()
+
+    def _spans(self, keys: Hashes) -> tuple[Ints, Ints]:
+        first = np.searchsorted(self._keys, keys)
+        return first, np.searchsorted(self._keys, keys, "right") - first
 
     def of(self, queries: Queries) -> tuple[Ints, Ints]:
         """Pairs of a query's number and one of its answers, ordered by query."""
-        keys = queries.keys()
-        first = np.searchsorted(self._keys, keys)
-        owners, at = spread(first, np.searchsorted(self._keys, keys, "right") - first)
+        owners, at = spread(*self._spans(queries.keys()))
         return owners, self._answers[at].astype(np.int64)
+
+    def others(self, queries: Queries) -> tuple[Ints, Ints]:
+        """The same, each pair once, and without the answer that now fills the blank."""
+        owners, answers = distinct_pairs(*self.of(queries))
+        is_other = answers != queries.answers[owners]
+        return owners[is_other], answers[is_other]
+
+    def affordable(self, queries: Queries) -> Mask:
+        """Thins out a sample's repeats of a question about a hub: each lists all its answers."""
+        keys = queries.keys()
+        return np.asarray(rank_within(keys) * self._spans(keys)[1] < _LISTED)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Hashes, Ints, Mask, mix
+from kgcomplete.data.arrays import Hashes, Ints, Mask, among, mix
 from kgcomplete.data.statements import Statements
 
 _OUT, _IN = "->", "<-"
@@ -75,7 +75,7 @@ class Identity:
 
     def covers(self, statements: Statements) -> Mask:
         """Whether each statement's relation has any such qualifiers."""
-        return np.isin(statements.relations, self.pairs[:, 0])
+        return among(statements.relations, self.pairs[:, 0])
 
     def is_whole(self, identities: Statements) -> Mask:
         """Whether each has all the qualifiers that its relation's identity takes."""
@@ -87,7 +87,7 @@ class Identity:
         if not len(self.pairs):
             return ~statements.is_qualifier
         keys = mix(statements.relations[statements.owners], statements.roles // 3)
-        return ~statements.is_qualifier | np.isin(keys, mix(*self.pairs.T))
+        return ~statements.is_qualifier | among(keys, mix(*self.pairs.T))
 
     def of(self, statements: Statements) -> Statements:
         """The same statements, with no other qualifiers and no places."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import astuple, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 
@@ -89,6 +89,11 @@ class Snapshot:
         """The facts that only inform the model."""
         return self.vocabulary.is_given[self.facts.relations]
 
+    @property
+    def relation_sizes(self) -> list[tuple[str, int]]:
+        sizes = np.bincount(self.facts.relations).tolist()
+        return [(name, n) for name, n in zip(self.vocabulary.predicates, sizes, strict=False) if n]
+
     def with_facts(self, facts: Statements) -> "Snapshot":
         """The same vocabulary and verdicts around other facts, to learn or to test on."""
         return replace(self, facts=facts)
@@ -108,9 +113,11 @@ class Snapshot:
 
         A verdict adds nothing, so that it cannot sway training: one that would, is dropped.
         """
-        held = Statements.concat([self.facts, self.traits, self.headless, self.tailless])
+        kept, used = nodes.copy(), np.zeros(self.vocabulary.n_predicates, bool)
+        for held in (self.facts, self.traits, self.headless, self.tailless):
+            kept[held.entities] = used[held.roles // 3] = True
         vocabulary, entities, predicates = self.vocabulary.narrowed(
-            np.union1d(held.entities, np.flatnonzero(nodes)), np.unique(held.roles // 3)
+            np.flatnonzero(kept), np.flatnonzero(used)
         )
 
         def recoded(rows: Statements) -> Statements:
@@ -133,7 +140,7 @@ class Snapshot:
         archive.save(path, "snapshot", self.to_tree())
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path | BinaryIO) -> Self:
         tree = archive.load(path, "snapshot", {1: _from_version_1})
         tree.update({name: Statements(**tree[name]) for name in TABLES if name in tree})
         tree["vocabulary"] = Vocabulary.from_tree(tree["vocabulary"])

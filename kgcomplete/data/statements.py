@@ -5,18 +5,22 @@ role. Relations and qualifier keys share one numbering, the predicates, and each
 three roles: `3 * p + HEAD`, `3 * p + TAIL` and `3 * p + KEY`.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kgcomplete.data.arrays import Hashes, Ints, Mask, mix, offsets_of, spread
 
 HEAD, TAIL, KEY = 0, 1, 2
 MAX_QUALIFIERS = 256
+_PIECE = 250_000
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +39,21 @@ class Statements:
     @classmethod
     def build(cls, triples: ArrayLike, qualifiers: ArrayLike = ()) -> Self:
         """From rows of (head, relation, tail) and rows of (statement number, key, value)."""
-        heads, relations, tails = np.asarray(triples, np.int64).reshape(-1, 3).T
-        owners, keys, values = np.asarray(qualifiers, np.int64).reshape(-1, 3).T
-        rows = np.arange(len(heads))
-        owners = np.concatenate([rows, rows, owners])
+        heads, relations, tails = np.asarray(triples, np.int32).reshape(-1, 3).T
+        owners, keys, values = np.asarray(qualifiers, np.int32).reshape(-1, 3).T
         order = np.argsort(owners, kind="stable")
-        roles = np.concatenate([3 * relations + HEAD, 3 * relations + TAIL, 3 * keys + KEY])
-        return cls(
-            offsets_of(np.bincount(owners, minlength=len(rows))),
-            roles[order].astype(np.int32),
-            np.concatenate([heads, tails, values])[order].astype(np.int32),
-        )
+        offsets = offsets_of(2 + np.bincount(owners, minlength=len(heads)))
+        starts, rest = offsets[:-1], np.arange(len(owners)) + 2 * owners[order] + 2
+        roles, entities = np.empty((2, offsets[-1]), np.int32)
+        roles[starts], entities[starts] = 3 * relations + HEAD, heads
+        roles[starts + 1], entities[starts + 1] = 3 * relations + TAIL, tails
+        roles[rest], entities[rest] = 3 * keys[order] + KEY, values[order]
+        return cls(offsets, roles, entities)
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
+        if len(filled := [part for part in parts if len(part)]) == 1:
+            return filled[0]
         return cls(
             offsets_of(np.concatenate([part.sizes for part in parts])),
             np.concatenate([part.roles for part in parts]),
@@ -76,12 +81,12 @@ class Statements:
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.diff(self.offsets)
+        return np.diff(self.offsets).astype(np.int32)
 
     @cached_property
     def owners(self) -> Ints:
         """The statement of each slot."""
-        return np.repeat(np.arange(len(self)), self.sizes)
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes)
 
     @cached_property
     def is_qualifier(self) -> Mask:
@@ -106,7 +111,9 @@ class Statements:
     @property
     def qualifiers(self) -> Ints:
         """Rows of (statement number, key, value)."""
-        return np.column_stack([self.owners, self.roles // 3, self.entities])[self.is_qualifier]
+        slots = np.flatnonzero(self.is_qualifier)
+        columns = self.owners[slots], self.roles[slots] // 3, self.entities[slots]
+        return np.column_stack(columns).astype(np.int64)
 
     def slots_of(self, rows: Ints) -> tuple[Ints, Ints]:
         """The slots of some statements: for each, its position in `rows` and its number."""
@@ -114,12 +121,33 @@ class Statements:
 
     def take(self, rows: Ints | Mask) -> "Statements":
         """The statements at these row numbers, or where this mask holds."""
-        chosen = np.flatnonzero(rows) if rows.dtype == bool else np.asarray(rows, np.int64)
-        _, slots = self.slots_of(chosen)
-        places = None if self.places is None else self.places[chosen]
-        return self._of_slots(offsets_of(self.sizes[chosen]), slots, places)
+        slots: Ints | Mask
+        if rows.dtype != bool:
+            rows = np.asarray(rows, np.int64)
+            _, slots = self.slots_of(rows)
+        elif len(rows) == len(self) and rows.all():
+            return self
+        else:
+            slots = np.repeat(rows, self.sizes)
+        places = None if self.places is None else self.places[rows]
+        return self._of_slots(offsets_of(self.sizes[rows]), slots, places)
 
-    def _of_slots(self, offsets: Ints, slots: Ints | Mask, places: Hashes | None) -> "Statements":
+    def pieces(self) -> Iterator["Statements"]:
+        """Runs of the statements that share their memory, so that work on them needs little."""
+        for start in range(0, max(len(self), 1), _PIECE):
+            offsets = self.offsets[start : start + _PIECE + 1]
+            places = None if self.places is None else self.places[start : start + _PIECE]
+            yield self._of_slots(offsets - offsets[0], slice(offsets[0], offsets[-1]), places)
+
+    def piecewise(self, work: Callable[["Statements"], _Array]) -> _Array:
+        """`work` gives something for each statement, or for each slot."""
+        if len(self) <= _PIECE:
+            return work(self)
+        return np.concatenate([work(piece) for piece in self.pieces()])  # type: ignore[return-value]
+
+    def _of_slots(
+        self, offsets: Ints, slots: Ints | Mask | slice, places: Hashes | None
+    ) -> "Statements":
         return Statements(offsets, self.roles[slots], self.entities[slots], places)
 
     def reversed(self) -> "Statements":
@@ -131,6 +159,8 @@ class Statements:
     def without_qualifiers(self, slots: Mask) -> "Statements":
         """The same statements, less the qualifiers among the marked slots."""
         keep = ~(slots & self.is_qualifier)
+        if keep.all():
+            return self
         sizes = np.bincount(self.owners[keep], minlength=len(self))
         return self._of_slots(offsets_of(sizes), keep, self.places)
 
@@ -154,7 +184,7 @@ class Statements:
 
     def content_keys(self) -> Hashes:
         """Equal for statements with the same slots, within one numbering."""
-        return self.total(mix(self.roles, self.entities))
+        return self.piecewise(lambda rows: rows.total(mix(rows.roles, rows.entities)))
 
     def triple_keys(self) -> Hashes:
         """Equal for statements with the same head, relation and tail, within one numbering."""
@@ -166,8 +196,23 @@ class Statements:
 
     def in_order(self) -> "Statements":
         """Sort each statement's qualifiers, then the statements."""
-        position = np.where(self.is_qualifier, self.roles + 2, self.roles % 3)
-        slots = np.lexsort((self.entities, position, self.owners))
-        tidy = self._of_slots(self.offsets, slots, self.places)
-        keys = tidy.all_places, tidy.content_keys(), tidy.tails, tidy.relations, tidy.heads
-        return tidy.take(np.lexsort(keys))
+        slots = np.flatnonzero(self.is_qualifier & (self.sizes > 3)[self.owners])
+        order = slots[np.lexsort((self.entities[slots], self.roles[slots], self.owners[slots]))]
+        tidy = replace(self, roles=self.roles.copy(), entities=self.entities.copy())
+        tidy.roles[slots], tidy.entities[slots] = self.roles[order], self.entities[order]
+        keys = [self.all_places, self.content_keys(), self.tails, self.relations, self.heads]
+        return tidy.take(_sorted_rows(keys))
+
+
+def _sorted_rows(keys: list[NDArray[Any]]) -> Ints:
+    """`np.lexsort`, but one sort of a packed triple settles all rows except parallel ones."""
+    *_, tails, relations, heads = keys
+    sizes = [int(column.max(initial=0)) + 1 for column in (heads, relations, tails)]
+    if math.prod(sizes) >= 2**63:
+        return np.lexsort(keys)
+    packed = np.ravel_multi_index((heads, relations, tails), sizes)
+    order = np.argsort(packed, kind="stable")
+    same = np.diff(packed[order]) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))[: len(order)]
+    order[tied] = order[tied][np.lexsort([key[order[tied]] for key in keys])]
+    return order

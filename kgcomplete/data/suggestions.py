@@ -115,7 +115,8 @@ class Queue:
         scope: The relations that were scored. Pending suggestions of others are left alone.
         source: The id of the database that the snapshot came from; empty for files.
         notes: What a reader should know about what was not suggested.
-        account: The run's figures, for the report.
+        account: The run's figures, for the report and the gate.
+        basis: Stands for the snapshot, the model and the settings that it was made from.
     """
 
     suggestions: list[Suggestion]
@@ -125,6 +126,7 @@ class Queue:
     source: str
     notes: list[str] = field(default_factory=list)
     account: dict[str, Any] = field(default_factory=dict)
+    basis: str = ""
 
     def save(self, path: Path) -> None:
         rows = [vars(suggestion) for suggestion in self.suggestions]
@@ -132,6 +134,6 @@ class Queue:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        tree = archive.load(path, "suggestions", {1: dict})  # Version 2 only adds fields.
+        tree = archive.load(path, "suggestions", {1: dict, 2: dict})  # Each only added fields.
         tree["suggestions"] = [Suggestion(**row) for row in tree["suggestions"]]
         return cls(**tree)

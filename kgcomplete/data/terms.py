@@ -15,6 +15,8 @@ import json
 import re
 from collections.abc import Sequence
 from hashlib import blake2b
+from json.encoder import encode_basestring_ascii
+from math import isfinite
 from typing import Any
 
 Value = str | int | float | bool | dict[str, Any]
@@ -25,7 +27,8 @@ _encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
 
 def node_term(label: str, key: dict[str, Value]) -> str:
-    return _encode(["node", label, key])
+    pairs = ",".join([f"{spelled(name)}:{spelled(key[name])}" for name in sorted(key)])
+    return f'["node",{spelled(label)},{{{pairs}}}]'
 
 
 def print_term(labels: Sequence[str], properties: dict[str, Any], copy: int = 0) -> str:
@@ -33,7 +36,23 @@ def print_term(labels: Sequence[str], properties: dict[str, Any], copy: int = 0)
 
 
 def value_term(value: Value) -> str:
-    return _encode(["value", value])
+    return f'["value",{spelled(value)}]'
+
+
+def spelled(value: Value) -> str:
+    """As JSON. Setting up the encoder costs ten times as much as a plain value does."""
+    if type(value) is str:
+        return encode_basestring_ascii(value)
+    return (
+        repr(value)
+        if type(value) is int or (type(value) is float and isfinite(value))
+        else _encode(value)
+    )
+
+
+def gone_term(number: int) -> str:
+    """Holds the place of a deleted entity in a model."""
+    return _encode(["gone", number])
 
 
 def between(low: Value, high: Value) -> Value:

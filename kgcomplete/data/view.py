@@ -11,7 +11,7 @@ import numpy as np
 
 from kgcomplete.data import terms
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Ints
+from kgcomplete.data.arrays import Ints, among
 from kgcomplete.data.scales import Scale
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -98,9 +98,9 @@ class View:
 def _one_way(snapshot: Snapshot) -> Ints:
     """The facts without a mirror, in relations declared symmetric that mostly have none."""
     facts, declared = snapshot.facts, [r for r, yes in snapshot.schema.symmetric.items() if yes]
-    rows = np.flatnonzero(np.isin(facts.relations, snapshot.vocabulary.numbers_of(declared)))
+    rows = np.flatnonzero(among(facts.relations, snapshot.vocabulary.numbers_of(declared)))
     own = facts.take(rows)
-    alone = ~np.isin(snapshot.identity.keys(own.reversed()), snapshot.identity.keys(own))
+    alone = ~among(snapshot.identity.keys(own.reversed()), snapshot.identity.keys(own))
     mostly = np.bincount(own.relations, alone) > np.bincount(own.relations) / 2
     return rows[alone & mostly[own.relations]]
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from kgcomplete.data import terms
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Hashes, Ints, Mask, hash_texts, mix
-from kgcomplete.data.statements import Statements
+from kgcomplete.data.arrays import Hashes, Ints, Mask, distinct, hash_texts, mix
+from kgcomplete.data.statements import HEAD, TAIL, Statements
 
 _Item = TypeVar("_Item")
 
@@ -90,7 +90,9 @@ class Vocabulary:
         """Only these, in the order of their text. Also returns each old number's new one, or -1."""
         kept = sorted(entities.tolist(), key=self.terms.__getitem__)
         chosen = sorted(predicates.tolist(), key=self.predicates.__getitem__)
-        sets = sorted(set(self.label_set_of[kept].tolist()), key=self.label_sets.__getitem__)
+        sets = sorted(
+            distinct(self.label_set_of[entities]).tolist(), key=self.label_sets.__getitem__
+        )
         narrow = Vocabulary(
             [self.terms[old] for old in kept],
             [self.names[old] for old in kept],
@@ -129,12 +131,13 @@ class Vocabulary:
 
     def content_hashes(self, statements: Statements) -> Hashes:
         """A hash of each whole statement that does not depend on the numbering."""
-        return statements.total(self.slot_hashes(statements))
+        return statements.piecewise(lambda rows: rows.total(self.slot_hashes(rows)))
 
     def triple_hashes(self, statements: Statements) -> Hashes:
         """A hash of each statement's triple that does not depend on the numbering."""
-        slots = self.slot_hashes(statements)
-        return mix(slots[statements.starts], slots[statements.starts + 1])
+        relations, ends = self.predicate_hashes[statements.relations], self.entity_hashes
+        heads, tails = ends[statements.heads], ends[statements.tails]
+        return mix(mix(relations, HEAD, heads), mix(relations, TAIL, tails))
 
     def extending(self, earlier: "Vocabulary") -> tuple["Vocabulary", Ints, Ints]:
         """Renumber so that whatever `earlier` knows keeps its number there.

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from kgcomplete.data.arrays import distinct
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.discovery.backtest import Trained
 from kgcomplete.discovery.confidence import reliability
@@ -37,8 +38,9 @@ def account(trained: Trained, patterns: Counter[Pattern]) -> dict[str, Any]:
     accepted = np.array([each.accepted for each in exact.judged], bool)
     return {
         "statements": len(exact.facts),
+        "relations": exact.relation_sizes,
         "nodes": int(np.sum(~words.is_value)),
-        "traits": sorted({words.predicate_names[at] for at in np.unique(exact.traits.relations)}),
+        "traits": sorted({words.predicate_names[at] for at in distinct(exact.traits.relations)}),
         "omitted": exact.omitted,
         "quality": quality(trained),
         "reliability": {

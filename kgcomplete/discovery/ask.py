@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Ints, mix
+from kgcomplete.data.arrays import Ints, among, distinct, mix
 from kgcomplete.data.queries import Blank, Queries
 from kgcomplete.data.statements import HEAD, KEY, MAX_QUALIFIERS, TAIL, Statements
 from kgcomplete.data.wording import statement_words
@@ -105,18 +105,18 @@ class Asker:
             there = (roles == role) & (facts.entities == asked.entities[other])
             holds &= np.bincount(facts.owners[there], minlength=len(facts)) > 0
         if query.blank == "entity":
-            return np.unique(
+            return distinct(
                 facts.entities[holds[facts.owners] & (facts.roles == asked.roles[slot])]
             )
         same = (facts.roles % 3 == min(slot, KEY)) & (facts.entities == asked.entities[slot])
-        return np.unique(facts.roles[holds[facts.owners] & same] // 3)
+        return distinct(facts.roles[holds[facts.owners] & same] // 3)
 
     def _entities(self, query: Queries, count: int) -> list[Answer]:
         words, known = self.snapshot.vocabulary, self._known(query)
         found = self.model.propose(query, _CONSIDERED)
         entities, chances = found.entities[0], np.exp(found.log_chances[0])
         repeated = query[np.zeros(len(entities), int)]
-        new = (chances > 0) & ~np.isin(entities, known)
+        new = (chances > 0) & ~among(entities, known)
         new &= self.finder.constraints.fit(repeated.roles, entities)
         new &= ~self.finder.constraints.is_negated(repeated.filled(entities))
         chances = chances / max(chances[new].sum(), 1e-30)
@@ -138,7 +138,7 @@ class Asker:
         words, known = self.snapshot.vocabulary, self._known(query)
         roles = 3 * np.arange(words.n_predicates) + min(int(query.slots[0]), KEY)
         new = np.setdiff1d(
-            np.flatnonzero(np.isin(roles, self.snapshot.facts.roles) & ~words.is_given), known
+            np.flatnonzero(among(roles, self.snapshot.facts.roles) & ~words.is_given), known
         )
         chances = to_numpy(checked(self.model.score(query))[0, new].softmax(0))
         best = np.argsort(-chances, kind="stable")[:count]
@@ -165,7 +165,7 @@ class Asker:
         if bare.answers[0] in self._known(bare):
             facts, probability = self.snapshot.facts, 1.0
             same = facts.take(identity.keys(facts) == identity.keys(fact))
-            had = np.isin(mix(values.roles, values.answers), mix(same.roles, same.entities))
+            had = among(mix(values.roles, values.answers), mix(same.roles, same.entities))
             values = values[~had]
             reasons = [why for each in self.model.explain(values) for why in each]
         else:

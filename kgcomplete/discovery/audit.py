@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.arrays import Floats, Ints, among
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -37,7 +37,7 @@ def corrupted(facts: Statements, rows: Ints, rng: np.random.Generator) -> tuple[
         np.searchsorted(facts.roles[order], queries.roles, side) for side in ("left", "right")
     )
     fakes = queries.filled(facts.entities[order[rng.integers(low, high)]])
-    new = ~np.isin(fakes.triple_keys(), facts.triple_keys())
+    new = ~among(fakes.triple_keys(), facts.triple_keys())
     return rows[new], fakes.take(new)
 
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from kgcomplete.data import archive
-from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.arrays import Floats, Ints, among, distinct_pairs
 from kgcomplete.data.plural import counted
 from kgcomplete.data.schema import role_name
 from kgcomplete.data.snapshot import Snapshot
@@ -19,6 +19,7 @@ from kgcomplete.discovery import verdicts
 from kgcomplete.discovery.candidates import SEARCHES, Candidates, Finder, OpenSlots
 from kgcomplete.discovery.confidence import HIDDEN, MIN_HITS, Confidence
 from kgcomplete.discovery.ends import Ends
+from kgcomplete.discovery.lineage import Lineage
 from kgcomplete.discovery.recalibration import Recalibration
 from kgcomplete.discovery.verdicts import Verdict
 from kgcomplete.errors import NoDataError, StateError, require_known
@@ -48,6 +49,7 @@ class Trained:
     ends: Ends | None
     stated_shares: dict[str, float]
     """The missing shares that were set: by name, and under "" for all."""
+    lineage: Lineage | None
 
     def stated_share(self, name: str) -> float | None:
         return self.stated_shares.get(name, self.stated_shares.get(""))
@@ -73,8 +75,15 @@ class Trained:
     def vouched(self) -> Ints:
         return np.array([v.group for v in self.verdicts if not v.refusal], np.int64)
 
+    @property
+    def vouched_names(self) -> list[str]:
+        return [self.vocabulary.predicates[group // 3] for group in self.vouched]
+
     def save(self, path: Path) -> None:
-        content = {
+        archive.save(path, "model", self.to_tree())
+
+    def to_tree(self) -> archive.Tree:
+        return {
             "name": self.model.name,
             "model": self.model.to_tree(),
             "vocabulary": self.vocabulary.to_tree(),
@@ -85,13 +94,13 @@ class Trained:
             "scales": self.view.scales.to_tree(),
             "ends": self.ends and self.ends.to_tree(),
             "stated_shares": list(self.stated_shares.items()),
+            "lineage": self.lineage and vars(self.lineage),
         }
-        archive.save(path, "model", content)
 
     @classmethod
     def load(cls, path: Path, snapshot: Snapshot, runtime: Runtime) -> Self:
         """Restore a model with a snapshot in view, which may be later than its training."""
-        tree = archive.load(path, "model", {1: _from_version_1})
+        tree = archive.load(path, "model", {1: _from_version_1, 2: _from_version_2})
         if tree["name"] not in REGISTRY:
             raise StateError(f"{path} holds a {tree['name']!r} model, which this release lacks.")
         vocabulary = Vocabulary.from_tree(tree["vocabulary"])
@@ -106,6 +115,7 @@ class Trained:
             view,
             tree["ends"] and Ends.from_tree(tree["ends"], runtime),
             dict(tree["stated_shares"]),
+            tree["lineage"] and Lineage(**tree["lineage"]),
         )
 
 
@@ -115,8 +125,14 @@ def _from_version_1(tree: archive.Tree) -> archive.Tree:
     return tree | {"scales": Scales({}).to_tree(), "ends": None, "stated_shares": []}
 
 
+def _from_version_2(tree: archive.Tree) -> archive.Tree:
+    """It did not keep what it takes to go on training."""
+    return tree | {"lineage": None}
+
+
 def require_enough(snapshot: Snapshot) -> None:
-    pairs = len(np.unique(np.sort(snapshot.facts.triples[:, ::2]), axis=0))
+    ends = snapshot.facts.heads, snapshot.facts.tails
+    pairs = len(distinct_pairs(np.minimum(*ends), np.maximum(*ends))[0])
     if pairs < MIN_PAIRS:
         raise NoDataError(
             f"Too little data to learn from: {counted(pairs, 'pair')} of linked nodes, where a "
@@ -126,7 +142,7 @@ def require_enough(snapshot: Snapshot) -> None:
 
 def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     require_enough(exact)
-    view, assumed = View.of(exact), settings.assumed_share
+    view, assumed, clock = View.of(exact), settings.assumed_share, runtime.clock
     snapshot, vocabulary = view.seen, view.seen.vocabulary
     inferred = Twins.of(snapshot).least_missing()
     inferred = inferred if settings.missing_share is None and inferred > assumed else 0.0
@@ -135,30 +151,42 @@ def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     shares = np.where(own > 0, own, np.tile([of_facts, of_facts, assumed], vocabulary.n_predicates))
 
     withheld = Withheld.drawn(snapshot, HIDDEN, shares[HEAD::3], f"backtest {runtime.seed}")
-    model = REGISTRY[settings.model].fit(withheld.visible, Brief(settings, of_facts), runtime)
-    slots = OpenSlots.fit(withheld.visible, of_facts, runtime)
-    judged = verdicts.judge(model, snapshot, withheld, _closed(snapshot, settings))
-    trained = Trained(model, vocabulary, slots, {}, judged, inferred, view, None, stated)
+    with clock.share(0.62):
+        model = REGISTRY[settings.model].fit(withheld.visible, Brief(settings, of_facts), runtime)
+    with clock.share(0.15):
+        slots = OpenSlots.fit(withheld.visible, of_facts, runtime)
+    with clock.share(0.12):
+        judged = verdicts.judge(model, snapshot, withheld, _closed(snapshot, settings))
+    trained = Trained(model, vocabulary, slots, {}, judged, inferred, view, None, stated, None)
 
     finder = Finder(model, slots, trained.vouched)
+    finder.fit_to_clock(0.5)
     for search, kind in SEARCHES.items():
         candidates, constraints = finder.search(search), finder.constraints
         hits = withheld.confirms(candidates.statements, kind)
         if np.count_nonzero(hits) >= MIN_HITS:
             hidden = withheld.facts if kind == "fact" else withheld.qualifiers
             vacated = constraints.places(hidden, kind)[1][constraints.vacant(hidden, kind)]
-            emptied = np.isin(constraints.places(candidates.statements, kind)[1], vacated).any(1)
-            compatible = partial(constraints.compatible, kind=kind)
-            trained.confidence[search] = Confidence.fit(
-                candidates, compatible, hits, emptied & ~hits, shares, own > 0, runtime
-            )
+            emptied = among(constraints.places(candidates.statements, kind)[1], vacated).any(1)
+            with clock.share(0.2):
+                trained.confidence[search] = Confidence.fit(
+                    candidates,
+                    partial(constraints.compatible, kind=kind),
+                    hits,
+                    emptied & ~hits,
+                    shares,
+                    own > 0,
+                    runtime,
+                )
     for at, verdict in enumerate(judged):
         if not verdict.refusal and trained.search_of(verdict) not in trained.confidence:
             judged[at] = replace(verdict, refusal=verdicts.TOO_FEW_HITS)
-    trained = replace(trained, ends=Ends.fit(finder, withheld.singly, shares))
-    del finder
+    ends = Ends.fit(finder, withheld.singly, shares)
+    del finder, constraints, candidates, withheld
     model.absorb(snapshot)
-    return trained
+    return replace(
+        trained, ends=ends, lineage=Lineage.of(snapshot, settings, trained.vouched_names)
+    )
 
 
 def _stated_shares(vocabulary: Vocabulary, settings: Settings) -> dict[str, float]:

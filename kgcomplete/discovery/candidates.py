@@ -11,7 +11,17 @@ from typing import Self
 import numpy as np
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Ints, Mask, find, mix, rank_within
+from kgcomplete.data.arrays import (
+    Floats,
+    Hashes,
+    Ints,
+    Mask,
+    among,
+    distinct_pairs,
+    find,
+    mix,
+    rank_within,
+)
 from kgcomplete.data.queries import Queries, taken_answers
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, KEY, Statements
@@ -28,6 +38,7 @@ SEARCHES: dict[str, Kind] = {"fact": "fact", "keyed": "fact", "qualifier": "qual
 """Each has a confidence of its own. A keyed fact is one that qualifiers help to identify."""
 _ANSWERS = 8
 _LEAST_BUDGET = 2000
+_TIMED = 512
 _FLOOR = -14.0
 _LEAST_RATE = np.log(0.002)
 
@@ -108,9 +119,25 @@ class Finder:
         self.role_rates = slots.roles.read(
             open_slots.entity_bags(self.snapshot.vocabulary, self.snapshot.facts)
         )
-        self._known = taken_answers(self.snapshot.facts, self.snapshot.identity)
+        self.known = taken_answers(self.snapshot.facts, self.snapshot.identity)
         size = int(np.sum(~self.snapshot.is_given))
         self.budget = max(min(size // 2, 5000), min(size // 6, 100_000), 2 * limit, _LEAST_BUDGET)
+
+    def fit_to_clock(self, share: float) -> None:
+        """Under a time budget, time some queries, and ask as many as fit this share of it."""
+        runtime, facts = self.model.runtime, self.snapshot.facts
+        if not runtime.clock.is_limited:
+            return
+        queries = Queries(facts, runtime.rng("pace").choice(len(facts.roles), _TIMED))
+        queries = queries[self.known.affordable(queries)]
+        self.model.propose(queries[:1], 1, self.known)
+        before = runtime.clock.left
+        self.model.propose(queries, _ANSWERS, self.known)
+        pace = len(queries) / max(before - runtime.clock.left, 1e-3)
+        load = (
+            1.25 + 0.5 * (self.slots.keys is not None) + 3 * bool(len(self.snapshot.identity.pairs))
+        )
+        self.budget = runtime.clock.affordable(self.budget, share * pace / load, _LEAST_BUDGET)
 
     def search(self, name: str) -> Candidates:
         return {"fact": self.facts, "keyed": self.keyed, "qualifier": self.qualifiers}[name]()
@@ -119,13 +146,16 @@ class Finder:
     def _mirrors(self) -> Statements:
         return self.constraints.mirrors(self.snapshot.facts)
 
+    @cached_property
+    def _mirror_keys(self) -> Hashes:
+        return np.sort(self.snapshot.identity.keys(self._mirrors))
+
     def _are_mirrors(self, facts: Statements) -> Mask:
-        keys = self.snapshot.identity.keys
-        return np.isin(keys(facts), keys(self._mirrors))
+        return find(self._mirror_keys, self.snapshot.identity.keys(facts)) >= 0
 
     def _missing_mirrors(self, groups: Ints) -> Statements:
         """These are easy to restore, however complete their ends look."""
-        mirrors = self._mirrors.take(np.isin(3 * self._mirrors.relations, groups))
+        mirrors = self._mirrors.take(among(3 * self._mirrors.relations, groups))
         return mirrors.take(
             np.flatnonzero(self.constraints.allow_facts(mirrors))[: self.budget // 4]
         )
@@ -133,12 +163,12 @@ class Finder:
     def facts(self) -> Candidates:
         roles = self.slots.roles.outcomes
         groups = np.setdiff1d(self.groups, 3 * self.snapshot.identity.pairs[:, 0])
-        wanted = (roles % 3 != KEY) & np.isin(groups_of(roles), groups)
+        wanted = (roles % 3 != KEY) & among(groups_of(roles), groups)
         entities, roles = _likeliest(self.role_rates, wanted, self.budget)
         mirrors = self._missing_mirrors(groups)
         entities = np.concatenate([entities, mirrors.heads])
         roles = np.concatenate([roles, 3 * mirrors.relations + HEAD])
-        entities, roles = np.unique(np.column_stack([entities, roles]), axis=0).T
+        entities, roles = distinct_pairs(entities, roles)
         fitting = self.constraints.fit(roles, entities)
         found = self.facts_at(entities[fitting], roles[fitting], _ANSWERS, 2 * self.budget)
         return found.take(self.constraints.allow_facts(found.statements))
@@ -159,7 +189,7 @@ class Finder:
         second = find(keys[order], keys)
         other_prior = np.append(features[order, 0], _FLOOR)[second]
         other_rate = to_numpy(self.role_rates.at(answer[:, None], asked))[:, 0].clip(_FLOOR)
-        other_asked = np.isin(mix(answer, asked), mix(entities, roles))
+        other_asked = among(mix(answer, asked), mix(entities, roles))
         extra = [other_prior, other_rate, other_asked, other_asked & (second < 0)]
         features = np.column_stack([features, *extra]).astype(np.float32)
         return Candidates(triples, features, asked, self._are_mirrors(triples)).take(turn == 0)
@@ -168,8 +198,10 @@ class Finder:
         """Ask for further ends wherever an end and identifying qualifiers already go together."""
         identity, facts = self.snapshot.identity, self.snapshot.facts
         groups = np.intersect1d(self.groups, 3 * identity.pairs[:, 0])
+        if not len(groups):
+            return Candidates.none()
         mirrors = self._missing_mirrors(groups)
-        known = identity.of(facts.take(np.isin(3 * facts.relations, groups)))
+        known = identity.of(facts.take(among(3 * facts.relations, groups)))
         queries = Queries.every(Statements.concat([mirrors, known]))
         is_whole = identity.is_whole(queries.statements)[queries.rows]
         queries = queries[is_whole & (queries.roles % 3 != KEY)]
@@ -183,7 +215,7 @@ class Finder:
         """The given end's open rate, times the share of its facts that have these qualifiers."""
         slots = 2 * queries.statements.starts[queries.rows] + 1 - queries.slots
         entities, roles = queries.statements.entities[slots], queries.statements.roles[slots]
-        alike = np.bincount(self._known.of(queries)[0], minlength=len(queries))
+        alike = np.bincount(self.known.of(queries)[0], minlength=len(queries))
         share = (alike + 0.3) / (self.role_rates.had(entities, roles) + 1)
         rates = to_numpy(self.role_rates.at(entities[:, None], roles))[:, 0]
         return np.asarray(rates + np.log(share))
@@ -202,7 +234,7 @@ class Finder:
         backwards = Queries(facts, facts.starts + (asked % 3 == HEAD))
         for blanks in (backwards, Queries(facts, facts.lasts)):
             weighed = Proposals.concat([
-                self.model.weigh(blanks[part], self._known)
+                self.model.weigh(blanks[part], self.known)
                 for part in chunks(len(facts), 2048, "Weighing facts", self.model.runtime.progress)
             ])  # fmt: skip
             columns += [weighed.log_chances.clip(_FLOOR), weighed.features[:, 0]]
@@ -215,7 +247,7 @@ class Finder:
             return Candidates.none()
         facts = self.snapshot.facts.take(open_slots.qualified_relations(self.snapshot.facts))
         rates = self.slots.keys.read(open_slots.statement_bags(self.snapshot.vocabulary, facts))
-        wanted = np.isin(3 * self.slots.keys.outcomes + KEY, self.groups)
+        wanted = among(3 * self.slots.keys.outcomes + KEY, self.groups)
         rows, keys = _likeliest(rates, wanted, self.budget // 2)
         if not len(rows):
             return Candidates.none()
@@ -235,10 +267,12 @@ class Finder:
         self, task: str, queries: Queries, rates: Floats, answers: int, most: int
     ) -> tuple[Ints, Ints, Floats]:
         """The `most` likeliest answers overall, best first: query number, entity and features."""
+        order = queries.by_role()
         found = Proposals.concat([
-            self.model.propose(queries[part], answers, self._known)
+            self.model.propose(queries[order[part]], answers, self.known)
             for part in chunks(len(queries), 2048, task, self.model.runtime.progress)
         ])  # fmt: skip
+        rates = rates[order]
         priors = rates[:, None] + found.log_chances
         best = np.argsort(-priors, axis=None, kind="stable")[:most]
         rows, ranks = np.unravel_index(best[np.isfinite(priors.ravel()[best])], priors.shape)
@@ -246,19 +280,19 @@ class Finder:
         features = np.hstack(
             [np.column_stack(own).clip(_FLOOR), found.features[rows, ranks]], dtype=np.float32
         )
-        return rows, found.entities[rows, ranks], features
+        return order[rows], found.entities[rows, ranks], features
 
 
 def _likeliest(rates: Rates, wanted: Mask, budget: int) -> tuple[Ints, Ints]:
     """The items and outcomes of the highest rates, among the wanted outcomes."""
     columns = np.flatnonzero(wanted)
     codes, values, least = np.zeros(0, np.int64), np.zeros(0, np.float32), _LEAST_RATE
-    for part in chunks(len(rates.hidden) if len(columns) else 0, chunk_size(len(wanted))):
+    for part in chunks(len(rates) if len(columns) else 0, 4 * chunk_size(len(wanted))):
         block = to_numpy(rates.rows(part))[:, columns].ravel()
         above = np.flatnonzero(block > least)
         codes = np.concatenate([codes, above + part.start * len(columns)])
         values = np.concatenate([values, block[above]])
-        if len(values) > 2 * budget or (len(values) > budget and part.stop == len(rates.hidden)):
+        if len(values) > 2 * budget or (len(values) > budget and part.stop == len(rates)):
             best = np.argsort(-values, kind="stable")[:budget]
             codes, values, least = codes[best], values[best], values[best[-1]]
     items, column = np.divmod(codes, max(len(columns), 1))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kgcomplete.data.arrays import Hashes, Ints, find, hash_texts, mix
+from kgcomplete.data.arrays import Hashes, Ints, among, find, hash_texts, mix
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.schema import role_parts
 from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
@@ -31,6 +31,7 @@ _LIKELY = 0.5
 
 def suggest(trained: Trained, settings: Settings, run: str) -> Queue:
     finder = Finder(trained.model, trained.slots, trained.vouched, settings.limit)
+    finder.fit_to_clock(0.5)
     composer, predicates = _Composer(trained, finder), finder.snapshot.vocabulary.predicates
     found: dict[str, Suggestion] = {}
     for ranked in rank(trained, finder):
@@ -157,8 +158,9 @@ def _row_keys(statements: Statements) -> Hashes:
 
 def _rows(table: Statements, keys: Hashes) -> Ints:
     """The first row of the table with each key."""
-    known, first = np.unique(_row_keys(table), return_index=True)
-    return np.append(first, 0)[find(known, keys)]
+    rows = np.flatnonzero(among(every := _row_keys(table), keys))
+    known, first = np.unique(every[rows], return_index=True)
+    return np.append(rows[first], 0)[find(known, keys)]
 
 
 def _qualifier(words: Vocabulary, statements: Statements, slot: int) -> list[str]:
@@ -183,6 +185,9 @@ def _described(words: Vocabulary, statements: Statements, row: int) -> dict[str,
 def _with_likely_qualifiers(triples: Statements, finder: Finder) -> Statements:
     """Add each qualifier whose key and value together are more likely than not."""
     vocabulary, facts = finder.snapshot.vocabulary, finder.snapshot.facts
+    keys = finder.groups[finder.groups % 3 == KEY] // 3
+    if not len(keys) or not len(triples):
+        return triples
     has = key_counts(vocabulary, facts, facts.is_qualifier).sign()
 
     def among_alike(*columns: str) -> tuple[np.ndarray, np.ndarray]:
@@ -193,7 +198,6 @@ def _with_likely_qualifiers(triples: Statements, finder: Finder) -> Statements:
         members = tally(member[member >= 0], np.flatnonzero(member >= 0), (len(groups), len(facts)))
         return (members @ has)[group][:, keys].toarray(), members.sum(axis=1)[group, None]
 
-    keys = finder.groups[finder.groups % 3 == KEY] // 3
     having, alike = among_alike("relations")
     usual = having / np.maximum(alike, 1)
     ends = [among_alike("relations", end) for end in ("heads", "tails")]
@@ -204,7 +208,7 @@ def _with_likely_qualifiers(triples: Statements, finder: Finder) -> Statements:
         return triples
     blanks = triples.take(rows).with_qualifier(keys[columns], triples.heads[rows])
     queries = Queries(blanks, blanks.lasts)
-    best = finder.model.propose(queries, 1)
+    best = finder.model.propose(queries, 1, finder.known)
     values = best.entities[:, 0]
     likely = shares[rows, columns] * np.exp(best.log_chances[:, 0]) >= _LIKELY
     likely &= finder.constraints.fit(queries.roles, values)

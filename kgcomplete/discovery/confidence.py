@@ -17,7 +17,7 @@ import numpy as np
 from scipy.special import betaincinv, expit, softmax
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Ints, Mask, runs
+from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, runs
 from kgcomplete.data.statements import TAIL, Statements
 from kgcomplete.discovery.candidates import Candidates
 from kgcomplete.learn.classifier import Classifier
@@ -116,9 +116,9 @@ def _bounded(assumed: Floats, stated: Mask, groups: Ints, hits: Mask) -> Floats:
     A graph that has all its mirrors may still lack much else, so groups of mirrors have no say.
     """
     rho, tested = assumed.copy(), 0
-    for group in np.unique(groups[hits]):
+    for group in distinct(groups[hits]):
         found = np.cumsum(hits[groups == group])
-        depths = np.unique(np.minimum((8 * 1.5 ** np.arange(24)).astype(int), len(found)))
+        depths = distinct(np.minimum((8 * 1.5 ** np.arange(24)).astype(int), len(found)))
         found, ceiling = found[depths - 1], 1 / (1 + assumed[group])
         surely, likely = betaincinv(found + 1e-9, depths - found + 1, [[_DOUBT], [0.1]]).max(1)
         if surely > ceiling:
@@ -140,7 +140,7 @@ def _curve(chances: Floats, hits: Mask, scales: Floats) -> Floats:
     bins = np.minimum(claimed // _STEP, _BINS - 1)
     levels = np.linspace(0.001, 0.99, 500)
     centres, fits = [0.0], []
-    for number in np.unique(bins):
+    for number in distinct(bins):
         inside = bins == number
         found, chance = hits[inside].sum(), levels * np.mean(1 / scales[inside])
         fits.append(

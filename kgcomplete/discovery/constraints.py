@@ -1,9 +1,11 @@
 """What the graph's own shape rules out."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Hashes, Ints, Mask, mix, rank_within
+from kgcomplete.data.arrays import Hashes, Ints, Mask, among, distinct, find, mix, rank_within
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -17,21 +19,16 @@ _SINGLE = 0.98
 
 class Constraints:
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
+        self.snapshot, self._sorted = snapshot, WeakKeyDictionary[Statements, Hashes]()
         vocabulary, facts = snapshot.vocabulary, snapshot.facts
-        self.twins = Twins.of(snapshot)
-        for name, is_symmetric in snapshot.schema.symmetric.items():
-            for own in vocabulary.numbers_of([name]):
-                if is_symmetric or self.twins.relation[own] == own:
-                    self.twins.relation[own], self.twins.reversed[own] = own, True
-                    self.twins.share[own] = is_symmetric
-        self._loops = np.unique(facts.relations[facts.heads == facts.tails])
-        self._fillers = np.unique(mix(facts.roles, facts.entities))
+        self.twins = Twins.of(snapshot).as_declared(snapshot)
+        self._loops = distinct(facts.relations[facts.heads == facts.tails])
         ambiguous = np.fromiter(map(terms.is_ambiguous, vocabulary.terms), bool)
         self._usable = (vocabulary.label_set_of != ABSENT) & ~ambiguous
 
         # A node fits a role if it has a label set seen there, or every label that all those share.
         nodes = ~vocabulary.is_value[facts.entities]
+        self._fillers = distinct(mix(facts.roles[~nodes], facts.entities[~nodes]))
         self._fits = np.zeros((vocabulary.n_roles, len(vocabulary.label_sets)), bool)
         self._fits[facts.roles[nodes], vocabulary.label_set_of[facts.entities[nodes]]] = True
         sets = [set(labels) for labels in vocabulary.label_sets]
@@ -39,13 +36,17 @@ class Constraints:
             if shared := set.intersection(*(sets[at] for at in np.flatnonzero(self._fits[role]))):
                 self._fits[role] |= [shared <= labels for labels in sets]
 
-        holders = self._holders(facts)
-        _, distinct = np.unique(mix(holders, facts.entities), return_index=True)
-        self._filled, first, values = np.unique(
-            holders[distinct], return_index=True, return_counts=True
+        holders = facts.piecewise(self._holders)
+        order = np.argsort(holders)
+        holders.sort()
+        first = np.flatnonzero(np.append(True, holders[1:] != holders[:-1])[: len(holders)])
+        self._filled, roles, values = (
+            holders[first],
+            facts.roles[order[first]],
+            facts.entities[order],
         )
-        roles = facts.roles[distinct][first]
-        alone = np.bincount(roles[values == 1], minlength=vocabulary.n_roles)
+        is_alone = np.minimum.reduceat(values, first) == np.maximum.reduceat(values, first)
+        alone = np.bincount(roles[is_alone], minlength=vocabulary.n_roles)
         self.single = alone >= _SINGLE * np.bincount(roles, minlength=vocabulary.n_roles)
         for name, cardinality in snapshot.schema.cardinality.items():
             for own in vocabulary.numbers_of([name]):
@@ -73,31 +74,34 @@ class Constraints:
 
     def vacant(self, statements: Statements, kind: Kind) -> Mask:
         """Whether each of those places has no value in the graph yet."""
-        return ~np.isin(self.places(statements, kind)[1], self._filled)
+        return find(self._filled, self.places(statements, kind)[1]) < 0
 
     def fit(self, roles: Ints, entities: Ints) -> Mask:
         """Whether entities can play roles. A plain value must have been seen under that key."""
         vocabulary = self.snapshot.vocabulary
         labelled: Mask = self._fits[roles, vocabulary.label_set_of[entities]]
         values = vocabulary.is_value[entities]
-        labelled[values] = np.isin(mix(roles[values], entities[values]), self._fillers)
+        labelled[values] = find(self._fillers, mix(roles[values], entities[values])) >= 0
         labelled &= self._usable[entities]
         return labelled
 
     def _fitting(self, statements: Statements) -> Mask:
         slots = np.flatnonzero(self.snapshot.identity.marks(statements))
         misfits = slots[~self.fit(statements.roles[slots], statements.entities[slots])]
-        is_loop = (statements.heads == statements.tails) & ~np.isin(
-            statements.relations, self._loops
-        )
-        is_misfit = np.isin(np.arange(len(statements)), statements.owners[misfits])
+        is_loop = (statements.heads == statements.tails) & ~among(statements.relations, self._loops)
+        is_misfit = among(np.arange(len(statements)), statements.owners[misfits])
         return np.asarray(~is_misfit & ~is_loop)
 
     def _among(self, statements: Statements, *tables: Statements) -> Mask:
         """Whether a table has each identity. A row that names only its triple covers all."""
-        keys = self.snapshot.identity.keys
-        taken = np.concatenate([keys(table) for table in tables])
-        return np.isin(keys(statements), taken) | np.isin(statements.triple_keys(), taken)
+        wanted = np.stack([self.snapshot.identity.keys(statements), statements.triple_keys()])
+        return np.any([find(self._keys(table), wanted) >= 0 for table in tables], axis=(0, 1))
+
+    def _keys(self, table: Statements) -> Hashes:
+        """The sorted identities of a table's rows."""
+        if table not in self._sorted:
+            self._sorted[table] = np.sort(self.snapshot.identity.keys(table))
+        return self._sorted[table]
 
     def is_negated(self, statements: Statements) -> Mask:
         return self._among(statements, self.snapshot.negated)
@@ -119,23 +123,26 @@ class Constraints:
         """Whether an intermediate node can take the head or tail that makes it each statement."""
         decided, keys = self.snapshot.decided_facts, self.snapshot.identity.keys
         ours, theirs = (keys(each) + each.all_places for each in (statements, decided))
-        is_ruled = np.isin(ours, theirs) | self.is_negated(statements)
+        is_ruled = among(ours, theirs) | self.is_negated(statements)
         return self._fitting(statements) & ~is_ruled
 
     def allow_qualifiers(self, statements: Statements) -> Mask:
         """Whether each statement can take its last qualifier."""
         snapshot, last = self.snapshot, statements.lasts
         roles, values = statements.roles[last], statements.entities[last]
-        taken = [part.qualifier_keys() for part in (snapshot.facts, snapshot.decided_qualifiers)]
-        doubles = snapshot.identity.marks(statements)[last] & np.isin(
-            snapshot.identity.keys(statements), snapshot.identity.keys(snapshot.facts)
+        taken = [
+            table.piecewise(lambda rows: rows.qualifier_keys()[rows.is_qualifier])
+            for table in (snapshot.facts, snapshot.decided_qualifiers)
+        ]
+        doubles = snapshot.identity.marks(statements)[last] & (
+            find(self._keys(snapshot.facts), snapshot.identity.keys(statements)) >= 0
         )
         return np.asarray(
             self.fit(roles, values)
             & self._usable[statements.heads]
             & self._usable[statements.tails]
             & (~self.single[roles] | self.vacant(statements, "qualifier")[:, 0])
-            & ~np.isin(statements.qualifier_keys()[last], np.concatenate(taken))
+            & ~among(statements.qualifier_keys()[last], np.concatenate(taken))
             & ~doubles
         )
 
@@ -171,6 +178,6 @@ class Constraints:
         directed = words.numbers_of(
             r for r, yes in self.snapshot.schema.symmetric.items() if not yes
         )
-        flip = (facts.heads > facts.tails) & ~np.isin(facts.relations, directed)
+        flip = (facts.heads > facts.tails) & ~among(facts.relations, directed)
         ends = np.where(flip, facts.tails, facts.heads), np.where(flip, facts.heads, facts.tails)
         return mix(family, *ends) + self.snapshot.identity.tags(facts)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Ints, rank_within
+from kgcomplete.data.arrays import Floats, Ints, among, rank_within
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.statements import HEAD, TAIL, Statements
 from kgcomplete.discovery import verdicts
@@ -39,12 +39,12 @@ class Ends:
     def fit(cls, finder: Finder, hidden: Statements, shares: Floats) -> Self | None:
         """Learn by asking for the ends of hidden statements, in the roles that some node lacks."""
         runtime, queries = finder.model.runtime, Queries.every(hidden)
-        queries = queries[np.isin(queries.roles, _unfinished(finder).roles)]
+        queries = queries[among(queries.roles, _unfinished(finder).roles)]
         queries = queries[runtime.rng(_TASK).permutation(len(queries))]
         queries = queries[rank_within(queries.roles) < _TESTED]
         enough = np.bincount(queries.roles)[queries.roles] >= verdicts.MIN_HIDDEN
         _, better = verdicts.compare(finder.model, queries, queries.roles, enough)
-        queries = queries[np.isin(queries.roles, list(better))]
+        queries = queries[among(queries.roles, list(better))]
         rows, found = _answers(finder, queries)
         hits = found.statements.content_keys() == hidden.content_keys()[queries.rows[rows]]
         if hits.sum() < MIN_HITS:
@@ -56,7 +56,7 @@ class Ends:
     def find(self, finder: Finder) -> tuple[Candidates, Floats]:
         """The best answer for each such node, with its confidence."""
         every = _unfinished(finder)
-        rows, found = _answers(finder, every[np.isin(every.roles, self.roles)][: finder.budget])
+        rows, found = _answers(finder, every[among(every.roles, self.roles)][: finder.budget])
         if not len(rows):
             return found, np.zeros(0)
         # If more nodes lack a role than the missing share explains, not all should have it.

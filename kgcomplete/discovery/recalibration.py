@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
-from kgcomplete.data.arrays import Floats, Hashes, find, hash_texts, mix
+from kgcomplete.data.arrays import Floats, Hashes, distinct, find, hash_texts, mix
 from kgcomplete.data.snapshot import Judged
 from kgcomplete.data.statements import KEY, Statements
 from kgcomplete.data.vocabulary import Vocabulary
@@ -33,7 +33,7 @@ class Recalibration:
         kinds = np.array([each.kind == "fact" for each in judged], bool)
         texts = ([getattr(each, part) for each in judged] for part in ("name", "head", "answer"))
         groups = _groups(kinds, *map(hash_texts, texts))
-        self._known = np.unique(groups)
+        self._known = distinct(groups)
         odds = _odds(np.array([each.confidence for each in judged]))
         terms, signs = self._terms(groups, odds), np.where(labels, 1, -1)
 

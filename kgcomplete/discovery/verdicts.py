@@ -1,25 +1,24 @@
 """Which relations and keys the backtest can vouch for."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from kgcomplete.data.arrays import Floats, Ints, Mask, rank_within
+from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, mix, rank_within
 from kgcomplete.data.queries import KnownAnswers, Queries, taken_answers
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import KEY, Statements
 from kgcomplete.discovery.candidates import groups_of
-from kgcomplete.learn.ranking import filtered_ranks
+from kgcomplete.learn.ranking import mean_rank
 from kgcomplete.learn.split import Withheld, unlinked
 from kgcomplete.models.base import Model
 from kgcomplete.models.popularity import Popularity
+from kgcomplete.progress import chunks
 
 MIN_HIDDEN = 8
 _TASK = "Testing relations"
 _QUERIES = 6000
+_A_SECOND = 800
 _PROPOSED = 80
 _STANDARD_ERRORS = 2.0
 
@@ -65,14 +64,14 @@ def judge(model: Model, whole: Snapshot, withheld: Withheld, closed: Ints) -> li
     queries, size = Queries(hidden, slots), whole.vocabulary.n_roles
     groups, counts = groups_of(queries.roles), np.bincount(queries.roles, minlength=size)
     ignored = (np.arange(size) % 3 == KEY) & (not model.reads_qualifiers)
-    wanted = ((counts >= MIN_HIDDEN) & ~ignored)[groups] & ~np.isin(groups, closed)
+    wanted = ((counts >= MIN_HIDDEN) & ~ignored)[groups] & ~among(groups, closed)
     found, better = compare(model, queries, groups, wanted)
 
     fair = unlinked(hidden, withheld.visible)[queries.rows] | (queries.roles % 3 == KEY)
     examples, verdicts = np.bincount(whole.facts.roles, minlength=size).tolist(), []
     stated = whole.facts.take(~whole.is_given)
     identifying = 3 * whole.identity.pairs[:, 1] + KEY
-    for group in np.unique(groups_of(stated.roles)).tolist():
+    for group in distinct(groups_of(stated.roles)).tolist():
         shown = found[:, fair & (groups == group) & ~np.isnan(found[0])]
         mrr, baseline = shown.mean(1).tolist() if shown.size else (None, None)
         refusal = "" if group in better else TOO_THIN if counts[group] < MIN_HIDDEN else NO_BETTER
@@ -88,31 +87,39 @@ def compare(model: Model, queries: Queries, groups: Ints, wanted: Mask) -> tuple
     Every group gets its turn before a large one gets a second. Then only the doubtful go on.
     """
     visible, runtime = model.snapshot, model.runtime
+    taken = taken_answers(visible.facts, visible.identity)
     known = taken_answers(Statements.concat([queries.statements, visible.facts]), visible.identity)
-    ours, size = (
-        partial(_proposed, model, taken_answers(visible.facts, visible.identity)),
-        visible.vocabulary.n_entities,
-    )
     waiting = runtime.rng("verdicts").permutation(np.flatnonzero(wanted))
     waiting = waiting[np.argsort(rank_within(groups[waiting]), kind="stable")]
-    found, theirs = np.full((2, len(queries)), np.nan), Popularity(visible).score
+    found, theirs = np.full((2, len(queries)), np.nan), Popularity(visible)
     better: set[int] = set()
     for _ in range(2):
-        now, waiting = np.split(waiting, [_QUERIES])
-        found[0, now] = 1 / filtered_ranks(ours, queries[now], known, size, _TASK, runtime.progress)
-        found[1, now] = 1 / filtered_ranks(theirs, queries[now], known, size)
+        now, waiting = np.split(waiting, [runtime.clock.affordable(_QUERIES, _A_SECOND, 1500)])
+        now = now[known.affordable(queries[now])]
+        found[0, now] = 1 / proposed_ranks(model, queries[now], taken, known)
+        found[1, now] = 1 / theirs.ranks(queries[now], known)
         gains = found[0] - found[1]
-        for group in np.unique(groups[now]):
+        for group in distinct(groups[now]):
             own = gains[(groups == group) & ~np.isnan(gains)]
             if len(own) > 1 and own.mean() > _STANDARD_ERRORS * own.std() / np.sqrt(len(own) - 1):
                 better.add(group)
-        waiting = waiting[~np.isin(groups[waiting], list(better))]
+        waiting = waiting[~among(groups[waiting], list(better))]
     return found, better
 
 
-def _proposed(model: Model, taken: KnownAnswers, queries: Queries) -> Tensor:
-    """Scores for the answers that the model would propose. All others tie for last."""
-    best = model.propose(queries, _PROPOSED, taken)
-    scores = np.full((len(queries), model.snapshot.vocabulary.n_entities), -np.inf, np.float32)
-    np.put_along_axis(scores, best.entities, best.log_chances, 1)
-    return torch.from_numpy(scores)
+def proposed_ranks(
+    model: Model, queries: Queries, taken: KnownAnswers, known: KnownAnswers
+) -> Floats:
+    """Filtered ranks among the answers that the model would propose. All others tie for last."""
+    ranks, order = np.empty(len(queries)), queries.by_role()
+    for part in chunks(len(queries), model.queries_at_once, _TASK, model.runtime.progress):
+        asked = queries[order[part]]
+        best, (owners, others) = model.propose(asked, _PROPOSED, taken), known.others(asked)
+        is_answer = best.entities == asked.answers[:, None]
+        true = np.where(is_answer, best.log_chances, -np.inf).max(1, keepdims=True)
+        is_known = among(mix(np.arange(len(asked))[:, None], best.entities), mix(owners, others))
+        rivals = np.where(is_answer | is_known, -np.inf, best.log_chances)
+        everyone = model.size(asked) - 1 - np.bincount(owners, minlength=len(asked))
+        level = np.where(np.isfinite(true[:, 0]), (rivals >= true).sum(1), everyone)
+        ranks[order[part]] = mean_rank((rivals > true).sum(1), level)
+    return ranks

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgcomplete.data.arrays import Floats, Ints, Mask, mix, rank_within, spread
+from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, mix, rank_within, spread
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, TAIL, Statements
 from kgcomplete.data.suggestions import KINDS
@@ -86,7 +86,7 @@ def popular_facts(snapshot: Snapshot, constraints: Constraints, count: int) -> S
     """The new triples whose ends play their roles most often, for the size of their relation."""
     counts = role_counts(snapshot.vocabulary, snapshot.facts).T.tocsr()
     triples, scores = [], []
-    for relation in np.unique(snapshot.facts.relations):
+    for relation in distinct(snapshot.facts.relations):
         (heads, as_head), (tails, as_tail) = (
             _by_count(counts[[3 * relation + end]]) for end in (HEAD, TAIL)
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kgcomplete.data.arrays import Floats, Ints, Mask, rank_within
+from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, rank_within
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.statements import KEY, Statements
 from kgcomplete.errors import InputError
@@ -91,7 +91,7 @@ def flexible_facts(data: Dataset) -> Statements:
     positions = np.maximum(rank_within(copies.owners) - 2, 0)
     subsets = copies.without_qualifiers((rank_within(rows)[copies.owners] >> positions) & 1 == 1)
     keys, first = np.unique(subsets.content_keys(), return_index=True)
-    return subsets.take(np.sort(first[~np.isin(keys, data.facts("train", "valid").content_keys())]))
+    return subsets.take(np.sort(first[~among(keys, data.facts("train", "valid").content_keys())]))
 
 
 def classify(data: Dataset, settings: Settings, runtime: Runtime) -> Report:
@@ -120,7 +120,7 @@ def classify(data: Dataset, settings: Settings, runtime: Runtime) -> Report:
         **model.chosen,
         "accuracy_by_relation": {
             data.vocabulary.predicates[relation]: float(right[both.relations == relation].mean())
-            for relation in np.unique(both.relations)
+            for relation in distinct(both.relations)
         },
         "test_statements": len(labels),
         "train_seconds": trained - started,

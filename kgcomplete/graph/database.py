@@ -14,7 +14,7 @@ from kgcomplete.errors import ConnectError, GraphError, InputError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.progress import Progress, silent
 
-__all__ = ["Database", "Driver", "Login", "ManagedTransaction", "Run", "connect"]
+__all__ = ["Database", "Driver", "Login", "ManagedTransaction", "Run", "connect", "opened"]
 
 _Result = TypeVar("_Result")
 _Row = TypeVar("_Row")
@@ -24,6 +24,7 @@ Run = Callable[..., list[list[Any]]]
 
 _BATCH = 2000
 _ATTEMPTS = 5
+_BRIEF_SECONDS = 10
 _TOO_BIG = ("OutOfMemory", "TransactionMemoryLimit", "TransactionTimedOut")
 _as_ours = neo4j.unit_of_work(metadata={"app": "kgcomplete"})
 
@@ -44,7 +45,9 @@ def connect(login: Login) -> Iterator[Driver]:
         address = urlsplit(login.uri)
         if address.username or not address.hostname:
             raise ValueError
-        driver = neo4j.GraphDatabase.driver(login.uri, auth=auth, connection_timeout=10)
+        driver = neo4j.GraphDatabase.driver(
+            login.uri, auth=auth, connection_timeout=10, liveness_check_timeout=60
+        )
     except (ValueError, faults.ConfigurationError):
         raise InputError(
             "The Neo4j address must look like neo4j://host:7687, bolt://host:7687 or "
@@ -54,6 +57,18 @@ def connect(login: Login) -> Iterator[Driver]:
         with _in_plain_words(f" at {address.scheme}://{address.netloc}", login.database):
             driver.verify_connectivity()
         yield driver
+
+
+@contextmanager
+def opened(
+    source: Driver | Login, name: str | None, progress: Progress = silent
+) -> Iterator["Database"]:
+    """On the caller's driver, or on one of our own that is closed afterwards."""
+    if isinstance(source, Login):
+        with connect(source) as driver:
+            yield Database(driver, name or source.database, progress)
+    else:
+        yield Database(source, name, progress)
 
 
 @contextmanager
@@ -100,6 +115,8 @@ class Database:
         """With no name, the user's home database. Fails at once if it cannot be used."""
         self._driver, self.progress = driver, progress
         self.name = name
+        self.fence: Callable[[Run], None] | None = None
+        """Runs last in each write transaction, and raises to roll it back."""
         self.id, self.name = self.command(statement("database_id"))[0]
 
     @contextmanager
@@ -119,6 +136,12 @@ class Database:
         """Run a statement once, on its own. Schema commands need that."""
         with self._session() as session:
             return session.run(query).values()
+
+    def briefly(self, query: str, /, **parameters: Any) -> None:
+        """Keep our own records: one try, a short wait for locks, and no fence."""
+        with self._session() as session:
+            timed = neo4j.Query(query, {"app": "kgcomplete"}, _BRIEF_SECONDS)
+            session.run(timed, parameters).consume()
 
     def attempt(self, query: str) -> list[list[Any]] | None:
         """Run a command that the job can do without. None if the server would not."""
@@ -176,7 +199,7 @@ class Database:
             batch = rows[done : done + size]
             with self._session() as session:
                 try:
-                    results.append(session.execute_write(_once(work, batch)))
+                    results.append(session.execute_write(_once(work, batch, self.fence)))
                 except _Shrink:
                     size = len(batch) // 2
                     continue
@@ -196,7 +219,9 @@ class Database:
 
 
 def _once(
-    work: Callable[[Run, Sequence[_Row]], _Result], batch: Sequence[_Row]
+    work: Callable[[Run, Sequence[_Row]], _Result],
+    batch: Sequence[_Row],
+    fence: Callable[[Run], None] | None,
 ) -> Callable[[ManagedTransaction], _Result]:
     tried = False
 
@@ -205,6 +230,13 @@ def _once(
         if tried and len(batch) > 1:
             raise _Shrink
         tried = True
-        return work(lambda query, /, **given: transaction.run(query, given).values(), batch)
+
+        def run(query: str, /, **given: Any) -> list[list[Any]]:
+            return transaction.run(query, given).values()
+
+        result = work(run, batch)
+        if fence:
+            fence(run)
+        return result
 
     return _as_ours(attempt)

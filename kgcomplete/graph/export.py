@@ -2,34 +2,56 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import chain
+
+import numpy as np
 
 from kgcomplete.data import terms
+from kgcomplete.data.arrays import Ints, find, runs
 from kgcomplete.data.builder import SnapshotBuilder
 from kgcomplete.data.raw import Raw
 from kgcomplete.data.snapshot import Judged
 from kgcomplete.data.suggestions import Suggestion
 from kgcomplete.data.vocabulary import PROPERTY
+from kgcomplete.errors import GateError, GraphError
+from kgcomplete.graph.columns import Column, is_key, numbered
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction
 from kgcomplete.graph.identity import Naming
 from kgcomplete.graph.queue import ANY, suggestion_types
 from kgcomplete.graph.records import load_records
+from kgcomplete.graph.scan import Scan
 from kgcomplete.graph.stored import suggestion_of
 from kgcomplete.progress import chunks
 from kgcomplete.settings import DEFAULTS, Settings
+from kgcomplete.sizing import Size
 
-_NODES_A_BATCH = 2000
+_IDS_A_RUN = 10_000
 
 
-def export(database: Database, settings: Settings = DEFAULTS, whole: bool = False) -> Raw:
-    """Read what is in scope. Unless `whole`, long texts and lists stay on the server."""
-    return database.reading(_Reader(database, settings, whole).read)
+def export(
+    database: Database, settings: Settings = DEFAULTS, whole: bool = False, estimate: bool = False
+) -> Raw:
+    """Read what is in scope. Unless `whole`, long texts and lists stay on the server.
+
+    With `estimate`, a graph too large to train on is refused before it is read.
+    """
+    try:
+        return database.reading(_Reader(database, settings, whole, estimate).read)
+    except GraphError as error:
+        if "TransactionTimedOut" not in getattr(error.__cause__, "code", ""):
+            raise
+        raise GateError(
+            "The export is incomplete: Neo4j ended it for taking too long. Raise "
+            "db.transaction.timeout, or read less with include_types or include_labels."
+        ) from error
 
 
 class _Reader:
-    def __init__(self, database: Database, settings: Settings, whole: bool) -> None:
-        self.database, self.settings = database, settings
+    def __init__(self, database: Database, settings: Settings, whole: bool, estimate: bool) -> None:
+        self.database, self.settings, self.estimate = database, settings, estimate
+        self.run_size = _IDS_A_RUN
         self.records = load_records(database)
         self.suggestion_types = suggestion_types(database.read)
         self.labels, self.types, self.properties = database.read(statement("list_names"))[0]
@@ -44,10 +66,13 @@ class _Reader:
         self.builder = SnapshotBuilder()
         for record in self.records.values():
             self.builder.predicate_names.update(record.names)
-        self.nodes: dict[str, int] = {}
-        self.entity_keys: dict[int, dict[str, str]] = {}
-        self._read_nodes(transaction)
-        strays = self._read_relationships(transaction)
+        # The driver tries again after a lack of memory, and shorter runs need less.
+        size, self.run_size = self.run_size, max(self.run_size // 4, 10)
+        nodes, links = (Scan(transaction, k, self.settings, size) for k in ("node", "relationship"))
+        if self.estimate:
+            Size(nodes.count, 2 * links.count).require_room(self.settings)
+        self._read_nodes(transaction, nodes)
+        strays = self._read_relationships(links)
         decisions, judged = self._read_decisions(transaction)
         left_out = {"relationships to nodes that were not read": strays} if strays else {}
         snapshot = replace(
@@ -58,58 +83,97 @@ class _Reader:
             snapshot, self.naming.keys, sorted(self.labels), types, self.properties, decisions
         )
 
-    def _read_nodes(self, transaction: ManagedTransaction) -> None:
-        naming, builder, settings = self.naming, self.builder, self.settings
-        rows = transaction.run(
-            statement("export_nodes"),
-            self.reading,
-            included=settings.include_labels,
-            excluded=settings.exclude_labels,
-            keys=naming.keys,
-            wanted=naming.wanted,
-        )
-        found, keys = {}, set[str]()
-        for element, labels, pairs, identifying in rows:
-            labels = tuple(sorted(labels))
-            traits = [(PROPERTY + key, builder.entity(terms.value_term(v))) for key, v in pairs]
-            found[element] = naming.term(labels, dict(identifying)), labels, traits
-            keys.update(key for key, _ in pairs)
-        builder.predicate_names.update({PROPERTY + key: key for key in keys})
-        doubles = Counter(term for term, _, _ in found.values())
-        copies: Counter[str] = Counter()
-        for element, (term, labels, traits) in found.items():
+    def _read_nodes(self, transaction: ManagedTransaction, scan: Scan) -> None:
+        builder, read = self.builder, 0
+        found: dict[int, tuple[str, tuple[str, ...]]] = {}
+        keyless: dict[int, tuple[str, ...]] = {}
+        traits = []
+        for ids, own, keys, columns in chain.from_iterable(
+            scan.runs(self.reading, self.database.progress)
+        ):
+            read, labels = read + len(ids), tuple(sorted(own or ()))
+            if keys is None or any(label.startswith("Kgc") for label in labels):
+                continue
+            if named := self._keyed_terms(labels, keys, dict(columns)):
+                found.update((id, (term, labels)) for id, term in zip(ids, named, strict=True))
+            else:
+                keyless.update(dict.fromkeys(ids, labels))
+            for key, column in columns:
+                cells, values = numbered(column, builder.value)
+                traits.append((np.array(ids)[cells], key, values))
+        scan.require_whole(read)
+        naming, waiting = self.naming, list(keyless)
+        given = {"keys": naming.keys, "wanted": naming.wanted}
+        for part in chunks(len(waiting), self.run_size):
+            rows = transaction.run(statement("export_node_prints"), given, ids=waiting[part])
+            for id, pairs in rows.values()[0][0]:
+                found[id] = naming.term(keyless[id], dict(pairs or ())), keyless[id]
+        self._add_nodes(found)
+        for ids, key, values in traits:
+            nodes, builder.predicate_names[PROPERTY + key] = self._numbers(ids), key
+            builder.extend("traits", nodes[nodes >= 0], PROPERTY + key, values[nodes >= 0])
+
+    def _keyed_terms(
+        self, labels: tuple[str, ...], keys: list[str], columns: dict[str, Column]
+    ) -> list[str] | None:
+        """The nodes' terms, if their key is plain to see in the columns."""
+        for label, own in self.naming.keys.items():
+            if label in labels and set(own) <= set(keys):
+                if not all(is_key(columns.get(key)) for key in own):
+                    break
+                rows = zip(*(columns[key] for key in own), strict=True)
+                return [terms.node_term(label, dict(zip(own, row, strict=True))) for row in rows]
+        return None
+
+    def _add_nodes(self, found: dict[int, tuple[str, tuple[str, ...]]]) -> None:
+        doubles, copies = Counter(term for term, _ in found.values()), Counter[str]()
+        loaded = {
+            labels: max(
+                (at for at, label in enumerate(self.records) if label in labels), default=-1
+            )
+            for labels in {labels for _, labels in found.values()}
+        }
+        self._ids, numbers, records = np.sort(np.fromiter(found, np.int64)), [], []
+        for term, labels in map(found.__getitem__, self._ids.tolist()):
             name = f"{labels[0] if labels else 'Node'} {terms.display(terms.plain(term))}"
             if doubles[term] > 1:
                 copies[term] += 1
                 term = terms.print_term(labels, {"double of": term}, copies[term])
-            self.nodes[element] = node = builder.entity(term, name, labels)
-            for key, value in traits:
-                builder.add("traits", node, key, value)
-            for label in self.records.keys() & labels:
-                self.entity_keys[node] = self.records[label].entity_keys
+            numbers.append(self.builder.entity(term, name, labels))
+            records.append(loaded[labels])
+        self._nodes = np.array([*numbers, -1])
+        self._record_of = np.full(len(self.builder.entities), -1)
+        self._record_of[numbers] = records
 
-    def _read_relationships(self, transaction: ManagedTransaction) -> int:
-        elements, numbers = list(self.nodes), list(self.nodes.values())
-        query, add, strays = statement("export_relationships"), self.builder.add, 0
-        scope = {"included": self.settings.include_types, "excluded": self.settings.exclude_types}
-        for part in chunks(len(elements), _NODES_A_BATCH, "Exporting", self.database.progress):
-            columns = transaction.run(query, self.reading | scope, elements=elements[part]).values()
-            for at, relation, element, pairs in zip(*columns[0], strict=True):
-                head, tail = numbers[part.start + at], self.nodes.get(element)
-                if tail is None:
-                    strays += 1
-                    continue
-                qualifiers = [(key, self._value(head, key, value)) for key, value in pairs]
-                add("facts", head, relation, tail, qualifiers)
+    def _numbers(self, ids: list[int] | Ints) -> Ints:
+        """The entity number of each node, or -1 if it was not read."""
+        return self._nodes[find(self._ids, np.asarray(ids, np.int64))]
+
+    def _read_relationships(self, scan: Scan) -> int:
+        read, strays = 0, 0
+        for count, group in chain.from_iterable(scan.runs(self.reading, self.database.progress)):
+            read += count
+            if group is None or None in group:  # Ours, or deleted while it was read.
+                continue
+            relation, starts, ends, columns = group
+            heads, tails = self._numbers(starts), self._numbers(ends)
+            strays += int(np.sum((heads >= 0) & (tails < 0)))
+            kept = np.flatnonzero((heads >= 0) & (tails >= 0))
+            for record, at in runs(self._record_of[heads[kept]]):
+                rows, qualifiers = kept[at], []
+                targets = [*self.records.values()][record].entity_keys if record >= 0 else {}
+                for key, column in columns:
+                    own = column if len(rows) == count else [column[row] for row in rows.tolist()]
+                    number_of = partial(self._node_or_value, targets.get(key))
+                    qualifiers.append((key, *numbered(own, number_of)))
+                self.builder.extend("facts", heads[rows], relation, tails[rows], qualifiers)
+        scan.require_whole(read)
         return strays
 
-    def _value(self, head: int, key: str, value: Any) -> int:
-        label = self.entity_keys.get(head, {}).get(key)
-        if label is not None:
-            node = self.builder.entities.get(terms.node_term(label, {"id": value}))
-            if node is not None:
-                return node
-        return self.builder.entity(terms.value_term(value))
+    def _node_or_value(self, label: str | None, value: terms.Value) -> int:
+        """With a label, the value may be the id of a loaded node."""
+        node = label and self.builder.entities.get(terms.node_term(label, {"id": value}))
+        return node if isinstance(node, int) else self.builder.value(value)
 
     def _read_decisions(
         self, transaction: ManagedTransaction
@@ -118,11 +182,14 @@ class _Reader:
         rows = transaction.run(statement("list_decisions"), ANY.parameters).values()
         for kind in self.suggestion_types:
             rows += transaction.run(statement("list_marked", type=kind)).values()
-        known, decisions, judged = list(self.builder.entities), [], list[Judged]()
+        decisions, judged = [], list[Judged]()
+        elements = sorted({element for row in rows for element in row[1:] if element})
+        ids = dict(transaction.run(statement("export_node_ids"), elements=elements).values())
+        known = [*self.builder.entities, ""] if ids else []
+        numbers = self._numbers(list(ids.values()))
+        terms_now = {element: known[at] for element, at in zip(ids, numbers, strict=True)}
         for stored, *elements in sorted(rows, key=lambda row: row[0]["id"]):
-            now = [
-                known[self.nodes[element]] if element in self.nodes else "" for element in elements
-            ]
+            now = [terms_now.get(element, "") for element in elements]
             each = suggestion_of(stored, *now)
             if not each.role:
                 each = replace(

@@ -7,10 +7,8 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-import numpy as np
-
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Hashes, mix, rank_within
+from kgcomplete.data.arrays import Hashes, among, distinct, mix, rank_within
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import GraphError, InputError
@@ -70,7 +68,7 @@ def load(database: Database, snapshot: Snapshot) -> Loaded:
 
 
 def _check(database: Database, snapshot: Snapshot, labels: list[str]) -> None:
-    for key in np.unique(snapshot.facts.qualifiers[:, 1]):
+    for key in distinct(snapshot.facts.qualifiers[:, 1]):
         if (name := snapshot.vocabulary.predicates[key]).startswith("kgc_"):
             raise InputError(
                 f"The qualifier key {name!r} starts with kgc_, which kgcomplete reserves."
@@ -98,7 +96,7 @@ def _missing(database: Database, snapshot: Snapshot, labels: list[str]) -> State
 
     present = export(database, Settings(include_labels=labels), whole=True).snapshot
     ours, theirs = counted(snapshot), counted(present)
-    return snapshot.facts.take(~np.isin(ours, theirs))
+    return snapshot.facts.take(~among(ours, theirs))
 
 
 def _remember(

@@ -1,9 +1,11 @@
 """The queue of suggested edges: write first, and retire only after a complete write."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from kgcomplete import gate
 from kgcomplete.data import terms
 from kgcomplete.data.suggestions import Queue, Suggestion
 from kgcomplete.errors import GraphError
@@ -48,15 +50,16 @@ def has_written(database: Database) -> bool:
     return bool(database.read(statement("has_written")))
 
 
-def write(database: Database, queue: Queue, kind: str) -> Written:
+def write(database: Database, queue: Queue, kind: str, scope: str = "") -> Written:
+    """`scope` stands for the part of the graph that the job reads."""
     if queue.source not in ("", database.id):
         raise GraphError(
             f"These suggestions were made for another database than {database.name!r}. "
             "Run `kgcomplete sync` on this one."
         )
     check_type(database, kind)
-    start = statement("run_start")
-    turn = database.write(start, run=queue.run, format=FORMAT, type=kind, model=queue.model)[0][0]
+    record = {"format": FORMAT, "type": kind, "model": queue.model, "scope": scope}
+    turn = database.write(statement("run_start"), run=queue.run, record=record)[0][0]
     prefix = f"kgc_suggestions_{terms.digest(kind)}"
     indexes = [statement("index_decisions")] + [
         statement("index_suggestions", name=f"{prefix}_{key}", type=kind, key=key)
@@ -95,7 +98,9 @@ def write(database: Database, queue: Queue, kind: str) -> Written:
     retired = database.write_rows(query, [row[0] for row in stale], "Retiring", turn=turn)
     written = outcomes.pop("written", 0)
     counts = {"written": written, "retired": retired, "skipped": outcomes.total()}
-    database.write(statement("run_finish"), run=queue.run, counts=counts)
+    figures = gate.figures_of(queue.account) if queue.source else None
+    results = counts | {"figures": figures and json.dumps(figures)}
+    database.write(statement("run_finish"), run=queue.run, counts=results)
     return Written(written, retired, dict(outcomes), missing_indexes, len(queue.suggestions))
 
 

@@ -14,10 +14,12 @@ from kgcomplete.learn.optimisers import Adam
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.progress import chunks
 
-Step = Callable[[Ints], Tensor]
-"""Learns from the examples with these numbers, and returns their loss."""
+Step = Callable[[Ints, float], Tensor]
+"""Learns from some examples, given the share of training that is over, and returns their loss."""
 
 _DIVERGED = 1e6
+_LEAST_STEPS = 100
+"""No time budget cuts training shorter than this."""
 
 
 @dataclass(frozen=True)
@@ -54,19 +56,25 @@ class Stopping:
 def train(
     task: str, step: Step, plan: Plan, runtime: Runtime, stopping: Stopping | None = None
 ) -> int:
-    """Run `step` over shuffled batches, and return the number of epochs done."""
+    """Run `step` over shuffled batches until they or the time run out. Returns the epochs begun."""
     rng = runtime.rng(task)
-    best, waited, done = -math.inf, 0, 0
+    best, waited, done, steps, over = -math.inf, 0, 0, 0, 0.0
+    time_used = runtime.clock.gauge()
     total = plan.epochs * plan.examples
     while done < plan.epochs and plan.examples:
         worst, seen = torch.zeros((), device=runtime.device), done * plan.examples
         for examples in plan.batches(rng):
-            runtime.progress(task, seen, total)
-            worst = torch.maximum(worst, step(examples).detach().abs())
-            seen += len(examples)
+            over = max(seen / total, min(time_used(), steps / _LEAST_STEPS))
+            if over >= 1:
+                break
+            runtime.progress(task, int(over * total), total)
+            worst = torch.maximum(worst, step(examples, over).detach().abs())
+            seen, steps = seen + len(examples), steps + 1
         if not float(worst) < _DIVERGED:
             raise TrainingError(f"{task} diverged: the loss reached {float(worst):.3g}.")
         done += 1
+        if over >= 1:
+            break
         if stopping and done < plan.epochs:
             quality = stopping.quality()
             best, waited = (quality, 0) if quality > best + stopping.gain else (best, waited + 1)
@@ -86,13 +94,11 @@ def train_dense(
     decay: float = 0.0,
 ) -> None:
     """Train a small network with AdamW, at a rate that warms up and then falls to zero."""
-    adam, done = Adam(parameters), 0
+    adam = Adam(parameters)
 
-    def step(examples: Ints) -> Tensor:
-        nonlocal done
+    def step(examples: Ints, over: float) -> Tensor:
         loss = loss_of(examples)
-        now = rate * min((done + 1) / (1 + 0.05 * plan.steps), 1 - done / plan.steps)
-        done += 1
+        now = rate * min((over * plan.steps + 1) / (1 + 0.05 * plan.steps), 1 - over)
         adam.update(torch.autograd.grad(loss, parameters), now, decay)
         return loss
 

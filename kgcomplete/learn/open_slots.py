@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from kgcomplete.data.arrays import hash_texts, mix, offsets_of, spread
+from kgcomplete.data.arrays import Mask, among, distinct, hash_texts, mix, offsets_of, spread
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import ABSENT, Vocabulary
@@ -19,6 +19,7 @@ from kgcomplete.learn.split import draws
 _HIDDEN = 0.125
 _ROUNDS = 8
 _EXAMPLES = 30_000
+_SLOTS_A_SECOND = 2_000_000
 
 
 def role_counts(vocabulary: Vocabulary, facts: Statements) -> Matrix:
@@ -40,14 +41,15 @@ def entity_bags(vocabulary: Vocabulary, facts: Statements) -> Bags:
     owners, at = spread(offsets_of(sizes)[sets], sizes[sets])
     labels = hash_texts(label for labels in vocabulary.label_sets for label in labels)
     degrees = np.log2(1 + counts.sum(axis=1))
-    bag = [
-        role_tokens("role", counts),
-        tokens("label", present[owners], labels[at]),
-        tokens("degree", np.arange(len(degrees)), (2 * degrees).astype(np.int64)),
-        tokens("tail", facts.heads, facts.relations, facts.tails, weights=0.3),
-        tokens("head", facts.tails, facts.relations, facts.heads, weights=0.3),
-    ]
-    return Bags(bag, counts)
+
+    def bag() -> Iterator[Tokens]:
+        yield role_tokens("role", counts)
+        yield tokens("label", present[owners], labels[at])
+        yield tokens("degree", np.arange(len(degrees)), (2 * degrees).astype(np.int64))
+        yield tokens("tail", facts.heads, facts.relations, facts.tails, weights=0.3)
+        yield tokens("head", facts.tails, facts.relations, facts.heads, weights=0.3)
+
+    return Bags(bag(), counts)
 
 
 def fit_roles(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> RateNet:
@@ -56,14 +58,17 @@ def fit_roles(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> Rat
     folds = (draws(snapshot, missing_share, f"open roles {runtime.seed}") / _HIDDEN).astype(int)
 
     def lessons() -> Iterator[Lesson]:
-        for fold in range(_ROUNDS):
+        for fold in range(runtime.clock.affordable(_ROUNDS, _SLOTS_A_SECOND / len(facts.roles), 2)):
+            items = rng.permutation(vocabulary.n_entities)[:_EXAMPLES]
+            near = np.zeros(len(facts), bool)
+            near[facts.owners[among(facts.entities, items)]] = True
             yield Lesson(
-                entity_bags(vocabulary, facts.take(folds != fold)),
-                rng.permutation(vocabulary.n_entities)[:_EXAMPLES],
-                role_counts(vocabulary, facts.take(folds == fold)),
+                entity_bags(vocabulary, facts.take(near & (folds != fold))),
+                items,
+                role_counts(vocabulary, facts.take(near & (folds == fold))),
             )
 
-    whole, played = entity_bags(vocabulary, facts).tokens, np.unique(facts.roles)
+    whole, played = entity_bags(vocabulary, facts).tokens, distinct(facts.roles)
     return RateNet.fit("Learning open slots", whole, played, lessons(), runtime)
 
 
@@ -78,32 +83,30 @@ def statement_bags(vocabulary: Vocabulary, facts: Statements) -> Bags:
     counts = key_counts(vocabulary, facts, facts.is_qualifier)
     rows = np.arange(len(facts))
     owners, keys, values = facts.qualifiers.T
-    bag = [
-        tokens("relation", rows, facts.relations),
-        tokens("key", owners, keys),
-        tokens("relation's key", owners, facts.relations[owners], keys),
-        tokens("value", owners, keys, values, weights=0.3),
-    ]
     has = counts.sign()
-    for side, ends in (("head", facts.heads), ("tail", facts.tails)):
-        groups, group, sizes = np.unique(
-            mix(facts.relations, ends), return_inverse=True, return_counts=True
-        )
-        others = sparse.coo_array((tally(group, rows, (len(groups), len(rows))) @ has)[group] - has)
-        size = sizes[group]
-        bag += [
-            tokens(side, rows, facts.relations, ends, weights=0.3),
-            tokens(f"{side}'s siblings", rows, np.log2(size).astype(np.int64)),
-            tokens(
-                f"{side}'s key", others.row, others.col, weights=2 * others.data / size[others.row]
-            ),
-        ]
-    return Bags(bag, counts)
+
+    def bag() -> Iterator[Tokens]:
+        yield tokens("relation", rows, facts.relations)
+        yield tokens("key", owners, keys)
+        yield tokens("relation's key", owners, facts.relations[owners], keys)
+        yield tokens("value", owners, keys, values, weights=0.3)
+        for side, ends in (("head", facts.heads), ("tail", facts.tails)):
+            groups, group, sizes = np.unique(
+                mix(facts.relations, ends), return_inverse=True, return_counts=True
+            )
+            keys_of_group = tally(group, rows, (len(groups), len(rows))) @ has
+            others, size = sparse.coo_array(keys_of_group[group] - has), sizes[group]
+            yield tokens(side, rows, facts.relations, ends, weights=0.3)
+            yield tokens(f"{side}'s siblings", rows, np.log2(size).astype(np.int64))
+            weights = 2 * others.data / size[others.row]
+            yield tokens(f"{side}'s key", others.row, others.col, weights=weights)
+
+    return Bags(bag(), counts)
 
 
-def qualified_relations(facts: Statements) -> np.ndarray:
+def qualified_relations(facts: Statements) -> Mask:
     """The facts of every relation that has qualifiers somewhere."""
-    return np.flatnonzero(np.isin(facts.relations, facts.relations[facts.sizes > 2]))
+    return among(facts.relations, facts.relations[facts.sizes > 2])
 
 
 def fit_keys(snapshot: Snapshot, runtime: Runtime) -> RateNet:
@@ -113,7 +116,8 @@ def fit_keys(snapshot: Snapshot, runtime: Runtime) -> RateNet:
     folds = rng.integers(_ROUNDS // 2, size=len(facts.roles))
 
     def lessons() -> Iterator[Lesson]:
-        for fold in range(_ROUNDS // 2):
+        pace = _SLOTS_A_SECOND / 2 / len(facts.roles)
+        for fold in range(runtime.clock.affordable(_ROUNDS // 2, pace, 1)):
             hidden = facts.is_qualifier & (folds == fold)
             yield Lesson(
                 statement_bags(vocabulary, facts.without_qualifiers(hidden)),
@@ -121,5 +125,5 @@ def fit_keys(snapshot: Snapshot, runtime: Runtime) -> RateNet:
                 key_counts(vocabulary, facts, hidden),
             )
 
-    whole, keys = statement_bags(vocabulary, facts).tokens, np.unique(facts.qualifiers[:, 1])
+    whole, keys = statement_bags(vocabulary, facts).tokens, distinct(facts.qualifiers[:, 1])
     return RateNet.fit("Learning open qualifiers", whole, keys, lessons(), runtime)

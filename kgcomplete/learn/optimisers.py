@@ -5,33 +5,58 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 from torch.optim.adamw import adamw
 
-from kgcomplete.data.arrays import Ints
-from kgcomplete.learn.runtime import Runtime
+from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.learn.runtime import Runtime, to_numpy
+
+_FRESH = 1e-12
 
 
 class Table:
     """Rows of weights that Adagrad updates only where a batch touches them."""
 
-    def __init__(self, weights: Tensor) -> None:
+    def __init__(self, weights: Tensor, pace: Floats | None = None) -> None:
+        """`pace` is from an earlier training. Without it, a row's first step is a full one."""
         self.weights = weights
-        self.squares: Tensor | None = None
+        self._pace = np.full(len(weights), _FRESH, np.float32) if pace is None else pace
+        self._squares: Tensor | None = None
 
     def __getitem__(self, rows: Tensor) -> Tensor:
         return self.weights.index_select(0, rows)
 
+    @property
+    def pace(self) -> Floats:
+        """Each row's mean sum of squared gradients, which is enough to go on from later."""
+        return self._pace if self._squares is None else to_numpy(self._squares.mean(1))
+
+    def rest(self) -> None:
+        """Free the memory that only training needs."""
+        self._pace, self._squares = self.pace, None
+
+    def to_arrays(self) -> tuple[Floats, Floats]:
+        return to_numpy(self.weights), self.pace
+
+    def grow(self, size: int) -> None:
+        """Add rows of zeros, at the pace of a row that was seldom met."""
+        if missing := size - len(self.weights):
+            self.rest()
+            self.weights = pad(self.weights, (0, 0, 0, missing))
+            self._pace = np.pad(
+                self._pace, (0, missing), constant_values=np.quantile(self._pace, 0.25)
+            )
+
     def update(self, rows: Ints, gradients: Tensor, rate: float, runtime: Runtime) -> None:
-        if self.squares is None:
-            self.squares = torch.full_like(self.weights, 1e-12)
+        if self._squares is None:
+            self._squares = runtime.tensor(self._pace)[:, None].repeat(1, self.weights.shape[1])
         unique, inverse = map(runtime.tensor, np.unique(rows.astype(np.int64), return_inverse=True))
         total = gradients.new_zeros(len(unique), gradients.shape[1])
         total.index_add_(0, inverse, gradients)
-        squares = self.squares.index_select(0, unique).addcmul_(total, total)
-        self.squares.index_copy_(0, unique, squares)
-        self.weights.index_copy_(
-            0, unique, self[unique].addcdiv_(total, squares.sqrt_(), value=-rate)
-        )
+        squares = self._squares.index_select(0, unique).addcmul_(total, total)
+        self._squares.index_copy_(0, unique, squares)
+        moved = self.weights.index_select(0, unique).addcmul_(total, squares.rsqrt_(), value=-rate)
+        self.weights.index_copy_(0, unique, moved)
 
 
 class Adam:

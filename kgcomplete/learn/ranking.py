@@ -1,9 +1,11 @@
 """The one evaluator: filtered ranks of true answers under any scorer."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from kgcomplete.data.arrays import Floats
@@ -40,11 +42,17 @@ def filtered_ranks(
         truth = scores[rows, asked.answers]
         scores[known.of(asked)] = np.nan
         scores[rows, asked.answers] = np.nan
-        ranks[part] = [
-            1 + (np.count_nonzero(row > true) + np.count_nonzero(row >= true)) / 2
+        counts = [
+            (np.count_nonzero(row > true), np.count_nonzero(row >= true))
             for row, true in zip(scores, truth, strict=True)
         ]
+        ranks[part] = mean_rank(*np.transpose(counts))
     return ranks
+
+
+def mean_rank(above: NDArray[Any], level_or_above: NDArray[Any]) -> Floats:
+    """From counts of the rivals that score more than the answer, and no less."""
+    return np.asarray(1 + (above + level_or_above) / 2)
 
 
 def metrics(ranks: Floats) -> dict[str, float]:

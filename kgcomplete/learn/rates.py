@@ -1,7 +1,8 @@
 """A small network from a bag of tokens to the expected count of each of many outcomes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,8 @@ from torch.nn.functional import embedding_bag
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Hashes, Ints, find, hash_texts, mix
 from kgcomplete.learn.loop import Plan, train_dense
-from kgcomplete.learn.network import Weights
+from kgcomplete.learn.network import Weights, rows_of
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.progress import chunks
 
 Matrix = Any
 """A `scipy.sparse.csr_array` of 32-bit floats."""
@@ -25,6 +25,7 @@ Tokens = tuple[Ints, Hashes, NDArray[np.float32]]
 
 _MAX_TOKENS = 20_000
 _BATCH = 512
+_MOST_KEPT = 500_000
 
 
 def tokens(kind: str, items: Ints, *parts: NDArray[Any], weights: Any = 1.0) -> Tokens:
@@ -40,9 +41,9 @@ def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
 
 @dataclass(frozen=True)
 class Bags:
-    """Each item's tokens, and how many of each outcome it already has."""
+    """Each item's tokens, which may come only once, and how many of each outcome it already has."""
 
-    tokens: Sequence[Tokens]
+    tokens: Iterable[Tokens]
     counts: Matrix
 
 
@@ -64,7 +65,7 @@ class RateNet:
     def fit(
         cls,
         task: str,
-        whole: Sequence[Tokens],
+        whole: Iterable[Tokens],
         outcomes: Ints,
         lessons: Iterable[Lesson],
         runtime: Runtime,
@@ -114,9 +115,14 @@ class RateNet:
 
     def inputs(self, bags: Bags) -> Matrix:
         """A row of token weights for each item, scaled so that big bags do not swamp the net."""
-        items, hashes, weights = (np.concatenate(part) for part in zip(*bags.tokens, strict=True))
-        columns = find(self.known, hashes)
-        items, weights, columns = (part[columns >= 0] for part in (items, weights, columns))
+        parts = []
+        for items, hashes, weights in bags.tokens:
+            columns = find(self.known, hashes).astype(np.int32)
+            parts.append(
+                [each[columns >= 0] for each in (items.astype(np.int32), weights, columns)]
+            )
+        items, weights, columns = map(np.concatenate, zip(*parts, strict=True))
+        del parts
         size = bags.counts.shape[0]
         scaled = weights * (1 + np.bincount(items, weights**2, size) / 8)[items] ** -0.5
         return sparse.csr_array(
@@ -124,9 +130,7 @@ class RateNet:
         )
 
     def read(self, bags: Bags) -> "Rates":
-        inputs = self.inputs(bags)
-        hidden = [self._hidden(inputs[part]) for part in chunks(inputs.shape[0], 65_536)]
-        return Rates(self, torch.cat(hidden or [self.weights["out"][:0]]), bags.counts)
+        return Rates(self, self.inputs(bags), bags.counts)
 
     def _hidden(self, inputs: Matrix) -> Tensor:
         tensor = self.runtime.tensor
@@ -166,12 +170,29 @@ class Rates:
     """A network's view of some items. Rates are logarithms."""
 
     net: RateNet
-    hidden: Tensor
+    inputs: Matrix
     counts: Matrix
+
+    def __len__(self) -> int:
+        return int(self.inputs.shape[0])
+
+    @cached_property
+    def _kept(self) -> Tensor:
+        return self.net._hidden(self.inputs)
+
+    def _hidden(self, items: Ints) -> Tensor:
+        """Of many items, only those that are asked about are worked out."""
+        tensor = self.net.runtime.tensor
+        if len(self) <= _MOST_KEPT:
+            return rows_of(self._kept, tensor(items))
+        wanted, at = np.unique(items, return_inverse=True)
+        return rows_of(self.net._hidden(self.inputs[wanted]), tensor(at))
 
     def rows(self, items: slice) -> Tensor:
         """The rate of each of `net.outcomes` for a run of items."""
-        return self.net._all(self.hidden[items], self.counts[items][:, self.net.outcomes])
+        return self.net._all(
+            self.net._hidden(self.inputs[items]), self.counts[items][:, self.net.outcomes]
+        )
 
     def had(self, items: Ints, outcomes: Ints) -> NDArray[np.float32]:
         items, outcomes = np.broadcast_arrays(items, outcomes)
@@ -184,6 +205,6 @@ class Rates:
         net, tensor = self.net, self.net.runtime.tensor
         columns = find(net.outcomes, outcomes)[:, None]
         known = tensor(np.maximum(columns, 0))
-        logs = (self.hidden[tensor(items)] @ net.weights["out"][known].mT)[..., 0]
+        logs = (self._hidden(items) @ net.weights["out"][known].mT)[..., 0]
         own = net._own(np.maximum(columns, 0), self.had(items, outcomes[:, None]))
         return torch.where(tensor(columns >= 0), logs + net.weights["out bias"][known] + own, -20.0)

@@ -1,4 +1,4 @@
-"""Where and how a job runs: its seed, its device and who hears of its progress."""
+"""Where and how a job runs: its seed, device, workers and time, and who hears of its progress."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 
 from kgcomplete.data.arrays import hash_texts
 from kgcomplete.errors import InputError
+from kgcomplete.learn.clock import Clock
+from kgcomplete.learn.team import Team
 from kgcomplete.progress import Progress, silent
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
+
+_PINNED_BYTES = 2**24
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,16 @@ class Runtime:
     seed: int = 0
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     progress: Progress = silent
+    team: Team = field(default_factory=Team)
+    clock: Clock = field(default_factory=Clock)
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether large matrix products run in half precision."""
+        return self.device.type == "cuda"
+
+    def product(self, left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+        return (left.half() @ right.half()).float() if self.is_mixed else left @ right
 
     def rng(self, purpose: str) -> np.random.Generator:
         """Random numbers that depend on the seed and the purpose, and on nothing run before."""
@@ -32,7 +46,11 @@ class Runtime:
         return torch.Generator(self.device).manual_seed(int(self.rng(purpose).integers(2**62)))
 
     def tensor(self, array: NDArray[Any]) -> torch.Tensor:
-        return torch.from_numpy(array).to(self.device)
+        """A copy to a GPU is queued from pinned memory, so the host does not wait for it."""
+        rows = torch.from_numpy(array)
+        if self.device.type == "cuda" and array.nbytes < _PINNED_BYTES:
+            return rows.contiguous().pin_memory().to(self.device, non_blocking=True)
+        return rows.to(self.device)
 
     def normal(self, purpose: str, scale: float, *shape: int) -> torch.Tensor:
         """Starting weights, the same on every device."""
@@ -47,6 +65,8 @@ def choose_device(name: str) -> torch.device:
 
 def in_threads(work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:
     """Run work that releases the GIL on as many threads as torch uses. Results keep their order."""
+    if len(items := list(items)) < 2:
+        return list(map(work, items))
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         return list(pool.map(work, items))
 

@@ -7,11 +7,12 @@ mended, so as many twins are drawn alone as the mirrors that the graph lacks sug
 """
 
 from dataclasses import dataclass, field, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
 
-from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, coin, mix
+from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, coin, distinct, mix
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.suggestions import Kind
@@ -32,10 +33,34 @@ class Twins:
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Twins":
+        if snapshot not in _COUNTED:
+            _COUNTED[snapshot] = cls._counted(snapshot)
+        return _COUNTED[snapshot]
+
+    def as_declared(self, snapshot: Snapshot) -> "Twins":
+        """With the user's word on which relations are symmetric."""
+        twins = Twins(self.relation.copy(), self.reversed.copy(), self.share.copy(), self.size)
+        for name, is_symmetric in snapshot.schema.symmetric.items():
+            for own in snapshot.vocabulary.numbers_of([name]):
+                if is_symmetric or twins.relation[own] == own:
+                    twins.relation[own], twins.reversed[own] = own, True
+                    twins.share[own] = is_symmetric
+        return twins
+
+    @classmethod
+    def _counted(cls, snapshot: Snapshot) -> "Twins":
         facts, n_predicates = snapshot.facts, snapshot.vocabulary.n_predicates
         _, rows = np.unique(snapshot.identity.keys(facts), return_index=True)
         rows = rows[(facts.heads[rows] != facts.tails[rows]) & ~snapshot.is_given[rows]]
-        (heads, relations, tails), tags = facts.triples[rows].T, snapshot.identity.tags(facts)[rows]
+        counts, tags = (
+            np.bincount(facts.relations[rows], minlength=n_predicates),
+            snapshot.identity.tags(facts),
+        )
+        # Only a pair of nodes that is linked twice can hold twins.
+        pairs = _pair_keys(facts, tags)[rows]
+        ordered = np.sort(pairs)
+        rows = rows[among(pairs, ordered[1:][ordered[1:] == ordered[:-1]])]
+        (heads, relations, tails), tags = facts.take(rows).triples.T, tags[rows]
         pairs, pair = np.unique(
             np.concatenate([mix(heads, tails) + tags, mix(tails, heads) + tags]),
             return_inverse=True,
@@ -45,8 +70,7 @@ class Twins:
             shape=(len(pairs), 2 * n_predicates),
         )
         shared = sparse.csr_array(links[:, :n_predicates].T @ links)
-        counts = shared.diagonal()
-        shared = shared - sparse.diags_array(counts, shape=shared.shape)
+        shared = shared - sparse.diags_array(shared.diagonal(), shape=shared.shape)
         best = np.asarray(shared.argmax(axis=1))
         share = shared.max(axis=1).toarray().ravel() / np.maximum(counts, 1)
         return cls(best % n_predicates, best >= n_predicates, share, counts.astype(np.int64))
@@ -63,9 +87,12 @@ class Twins:
         the most complete lacks a share of its mirrors, then the graph lacks facts at that rate.
         """
         mirrored = np.flatnonzero(self.mutual(0.3) & self.reversed & (self.size >= 100))
-        families = np.unique(np.minimum(mirrored, self.relation[mirrored]))
+        families = distinct(np.minimum(mirrored, self.relation[mirrored]))
         best = self.share[mirrored].max(initial=0)
         return float(min(1 - best, _MOST_INFERRED)) if len(families) >= 4 and best >= 0.6 else 0.0
+
+
+_COUNTED = WeakKeyDictionary[Snapshot, Twins]()
 
 
 def draws(
@@ -77,7 +104,7 @@ def draws(
     """
     vocabulary, facts = snapshot.vocabulary, snapshot.facts
     heads, tails = vocabulary.entity_hashes[facts.heads], vocabulary.entity_hashes[facts.tails]
-    tags = snapshot.identity.tags(facts, vocabulary.slot_hashes(facts))
+    tags = facts.piecewise(lambda rows: snapshot.identity.tags(rows, vocabulary.slot_hashes(rows)))
     pairs = mix(np.minimum(heads, tails), np.maximum(heads, tails)) + tags
     lacking = 1 - Twins.of(snapshot).share
     is_alone = coin(pairs, "alone") < (lacking / missing_share)[facts.relations]
@@ -87,19 +114,23 @@ def draws(
 
 def qualifier_draws(snapshot: Snapshot, purpose: str) -> Floats:
     """A number in [0, 1) for each slot, shared by a qualifier's copies on statements alike."""
-    vocabulary, facts = snapshot.vocabulary, snapshot.facts
-    identities = (vocabulary.triple_hashes(facts) + facts.all_places)[facts.owners]
-    return coin(mix(identities, vocabulary.slot_hashes(facts)), purpose)
+    vocabulary = snapshot.vocabulary
+
+    def of_slots(facts: Statements) -> Floats:
+        identities = (vocabulary.triple_hashes(facts) + facts.all_places)[facts.owners]
+        return coin(mix(identities, vocabulary.slot_hashes(facts)), purpose)
+
+    return snapshot.facts.piecewise(of_slots)
 
 
 def unlinked(hidden: Statements, visible: Snapshot) -> Mask:
     """The hidden statements whose two ends no visible statement joins, so no twin gives away."""
-    ours, theirs = (
-        mix(np.minimum(each.heads, each.tails), np.maximum(each.heads, each.tails))
-        + visible.identity.tags(each)
-        for each in (hidden, visible.facts)
-    )
-    return ~np.isin(ours, theirs)
+    ours, theirs = (_pair_keys(s, visible.identity.tags(s)) for s in (hidden, visible.facts))
+    return ~among(ours, theirs)
+
+
+def _pair_keys(facts: Statements, tags: Hashes) -> Hashes:
+    return mix(np.minimum(facts.heads, facts.tails), np.maximum(facts.heads, facts.tails)) + tags
 
 
 def _lacking(snapshot: Snapshot) -> Floats:
@@ -152,7 +183,7 @@ class Withheld:
         if not len(unfinished):
             return withheld
         draw = coin(visible.vocabulary.content_hashes(rest) + rest.all_places, f"{purpose} ends")
-        singly = np.isin(rest.relations, unfinished) & (draw < share)
+        singly = among(rest.relations, unfinished) & (draw < share)
         # They are true, yet not among the hidden facts, so they must not count as misses.
         ruled = Statements.concat([visible.negated, visible.identity.of(rest.take(singly))])
         visible = replace(visible, facts=rest.take(~singly), negated=ruled)
@@ -162,6 +193,6 @@ class Withheld:
         """Whether each statement is a withheld fact, or its last qualifier a withheld one."""
         if kind == "fact":
             keys = self.visible.identity.keys
-            return np.isin(keys(statements), keys(self.facts))
+            return among(keys(statements), keys(self.facts))
         ours, theirs = (s.content_keys() + s.all_places for s in (statements, self.qualifiers))
-        return np.isin(ours, theirs)
+        return among(ours, theirs)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Ints, Mask
+from kgcomplete.data.arrays import Floats, Ints, Mask, among
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -19,6 +20,8 @@ from kgcomplete.learn.runtime import Runtime, to_numpy
 from kgcomplete.progress import chunks
 from kgcomplete.settings import DEFAULTS, MISSING_SHARE, Settings
 
+_REPLAYED = 1_000_000
+"""Past this many examples, going over them again costs more than it gains."""
 UNSEEN = -1e4
 """The score of a candidate that a model knows nothing about."""
 
@@ -102,21 +105,32 @@ class Model(ABC):
     def observe(self, snapshot: Snapshot) -> None:
         """Take another snapshot into view. Its vocabulary extends the one that was trained on."""
         self.snapshot = snapshot
-        self.known = KnownAnswers(snapshot.facts)
+        vars(self).pop("known", None)
 
-    @abstractmethod
+    @cached_property
+    def known(self) -> KnownAnswers:
+        return KnownAnswers(self.snapshot.facts)
+
     def absorb(self, snapshot: Snapshot) -> None:
         """Observe a snapshot of the same vocabulary, and learn from its facts that are new."""
+        is_new = ~among(snapshot.facts.content_keys(), self.snapshot.facts.content_keys())
+        self.observe(snapshot)
+        self.learn(is_new, ~is_new)
 
-    def is_new(self, snapshot: Snapshot) -> Mask:
-        """Which of a snapshot's facts are not in view yet."""
-        return ~np.isin(snapshot.facts.content_keys(), self.snapshot.facts.content_keys())
+    @abstractmethod
+    def learn(self, is_new: Mask, is_old: Mask) -> None:
+        """Go on training on the new facts in view, with some of the old ones."""
 
-    def with_replay(self, is_new: Mask) -> Ints:
+    @abstractmethod
+    def renew(self, first: int, links: Statements, gone: Mask) -> None:
+        """Place the entities from number `first` on by their `links`, and forget those gone."""
+
+    def with_replay(self, is_new: Mask, is_old: Mask) -> Ints:
         """The new examples three times, and old ones, so that the new do not push those out."""
-        new, old = np.flatnonzero(is_new), np.flatnonzero(~is_new)
-        replayed = self.runtime.rng("replay").permutation(old)[: 10 * len(new)]
-        return np.concatenate([new, new, new, replayed])
+        new, old = np.flatnonzero(is_new), np.flatnonzero(is_old)
+        size = min(10 * len(new), max(len(new), _REPLAYED))
+        replayed = self.runtime.rng(f"replay {len(new)}").permutation(old)[:size]
+        return np.concatenate([new] * (3 if len(new) < _REPLAYED else 1) + [replayed])
 
     def size(self, queries: Queries) -> int:
         """How many candidates each of these queries has."""

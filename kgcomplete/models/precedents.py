@@ -4,6 +4,7 @@ import numpy as np
 from torch import Tensor
 from torch.nn.functional import cosine_similarity
 
+from kgcomplete.data.arrays import among
 from kgcomplete.data.plural import counted
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
@@ -18,7 +19,7 @@ _PLACES = ("head of", "tail of", "value of")
 def precedents(snapshot: Snapshot, vectors: Tensor, queries: Queries) -> list[list[Reason]]:
     """Among the facts with the same answer in the same role, cite the one with the nearest end."""
     facts, words = snapshot.facts, snapshot.vocabulary
-    near = np.flatnonzero(np.isin(facts.entities, queries.answers))
+    near = np.flatnonzero(among(facts.entities, queries.answers))
     reasons: list[list[Reason]] = []
     for row, role, answer in zip(queries.rows, queries.roles, queries.answers, strict=True):
         slots = near[(facts.entities[near] == answer) & (facts.roles[near] == role)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Ints
+from kgcomplete.data.arrays import Ints, distinct
 from kgcomplete.data.magnitudes import is_moment, magnitude
 from kgcomplete.data.scales import MOST_EXACT
 from kgcomplete.data.vocabulary import Vocabulary
@@ -60,9 +60,9 @@ def words_in(name: str) -> list[str]:
 
 def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Column:
     """`entities` has the value of every occurrence."""
-    distinct = np.unique(entities)
+    different = len(distinct(entities))
     if vocabulary.is_value[entities].mean() < 0.5:
-        return Column(holders, len(distinct))
+        return Column(holders, different)
     sample = np.sort(entities)[:: 1 + len(entities) // _SAMPLE]
     values = [terms.plain(vocabulary.terms[entity]) for entity in sample]
     unread = Counter(terms.unread(value) for value in values if terms.unread(value))
@@ -75,8 +75,8 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
     is_code = bool(named) and named[-1] in _ID_WORDS and not is_moment(family)
     is_ordered = bool(family) and not is_code
     # A few digits in quotes are more often a code than an amount.
-    is_ordered &= family != "number text" or len(distinct) > MOST_EXACT
-    is_varied = len(entities) >= ENOUGH and len(distinct) > len(entities) / 2
+    is_ordered &= family != "number text" or different > MOST_EXACT
+    is_varied = len(entities) >= ENOUGH and different > len(entities) / 2
     is_wordy = is_text and np.mean([len(text.split()) for text in texts]) >= _WORDY
     is_stamp = is_moment(family) or (family == "number" and np.abs(_numbers(values)).min() > 1e8)
     flaw = ""
@@ -87,8 +87,8 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
     elif is_text and (np.mean([len(text) for text in texts]) > _LONG or (is_varied and is_wordy)):
         flaw = FREE_TEXT
     elif is_varied and not is_ordered:
-        flaw = IDENTIFIER if is_code or len(distinct) == len(entities) else VARIED
-    return Column(holders, len(distinct), flaw, is_ordered, is_text)
+        flaw = IDENTIFIER if is_code or different == len(entities) else VARIED
+    return Column(holders, different, flaw, is_ordered, is_text)
 
 
 def _numbers(values: list[terms.Value]) -> list[float]:

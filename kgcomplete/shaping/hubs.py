@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kgcomplete.choices import Intermediate
-from kgcomplete.data.arrays import Ints, Mask, hash_texts, runs
+from kgcomplete.data.arrays import Ints, Mask, distinct, distinct_pairs, hash_texts, runs
 from kgcomplete.data.schema import Hub, role_name, role_parts
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, TAIL, Statements
@@ -36,7 +36,7 @@ class Links:
     others: Ints
 
     def is_end(self, count: int) -> bool:
-        holders = len(np.unique(self.nodes))
+        holders = len(distinct(self.nodes))
         return holders >= _PRESENT * count and holders >= _SINGLE * len(self.nodes)
 
 
@@ -114,7 +114,7 @@ def _ends(label: str, roles: dict[str, Links], ends: list[str], chosen: Intermed
         role_named(label, role, roles) if role else None for role in (chosen.head, chosen.tail)
     ]
     free = [role for role in ends if role not in given]
-    free.sort(key=lambda role: (lean(role) in (0, -1), -len(np.unique(roles[role].others))))
+    free.sort(key=lambda role: (lean(role) in (0, -1), -len(distinct(roles[role].others))))
     free = sorted(free[: given.count(None)], key=lambda role: (lean(role), role))
     if len(free) < given.count(None) or (given[0] and given[0] == given[1]):
         raise InputError(
@@ -137,16 +137,14 @@ def fold(snapshot: Snapshot, label: str, hub: Hub) -> Snapshot:
     members = words.labelled([label])
     nodes, roles = np.flatnonzero(members), roles_of(words, facts, members)
     holders, keys, values = traits.triples[members[traits.heads]].T
-    plain = {key: words.predicates[key].removeprefix(PROPERTY) for key in np.unique(keys).tolist()}
+    plain = {key: words.predicates[key].removeprefix(PROPERTY) for key in distinct(keys).tolist()}
     named = {name: name for name in (label, *plain.values())} | {r: role_parts(r)[0] for r in roles}
     words = words.with_values([], named)
     number = words.predicate_numbers
 
     ends, counts = np.zeros((2, 2, len(nodes)), np.int64)
     for end, role in ((HEAD, hub.head), (TAIL, hub.tail)):
-        at, others = np.unique(
-            [np.searchsorted(nodes, roles[role].nodes), roles[role].others], axis=1
-        )
+        at, others = distinct_pairs(np.searchsorted(nodes, roles[role].nodes), roles[role].others)
         ends[end, at], counts[end] = others, np.bincount(at, minlength=len(nodes))
     ends = np.where(counts, ends, ends[::-1])
     parts = [(holders, np.array([number[plain[key]] for key in keys.tolist()], np.int64), values)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgcomplete.choices import Label
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Mask, runs
+from kgcomplete.data.arrays import Mask, among, distinct, distinct_pairs, runs
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import GIVEN, PROPERTY
@@ -32,7 +32,7 @@ def columns_of(snapshot: Snapshot, label: str) -> dict[str, Column]:
     columns = {}
     for key, at in runs(keys):
         name = words.predicates[key].removeprefix(PROPERTY)
-        columns[name] = judge(name, values[at], len(np.unique(nodes[at])), words)
+        columns[name] = judge(name, values[at], len(distinct(nodes[at])), words)
     return columns
 
 
@@ -79,10 +79,8 @@ def described(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
     names, kept = list(words.names), np.zeros(len(traits), bool)
     for label in sorted(findings, reverse=True):
         finding, own = findings[label], words.labelled([label])[traits.heads]
-        kept |= own & np.isin(
-            traits.relations, words.numbers_of(PROPERTY + n for n in finding.used)
-        )
-        naming = np.isin(traits.relations, words.numbers_of([f"{PROPERTY}{finding.name}"]))
+        kept |= own & among(traits.relations, words.numbers_of(PROPERTY + n for n in finding.used))
+        naming = among(traits.relations, words.numbers_of([f"{PROPERTY}{finding.name}"]))
         for node, _, value in traits.triples[own & naming][::-1].tolist():
             if words.names[value] and not terms.is_unread(words.terms[value]):
                 names[node] = words.names[value]
@@ -93,7 +91,7 @@ def with_labels(snapshot: Snapshot, nodes: Mask) -> Snapshot:
     """Add a trait for each label that only some of the nodes in a role have."""
     words, facts = snapshot.vocabulary, snapshot.facts
     slots = ~words.is_value[facts.entities]
-    roles, sets = np.unique([facts.roles[slots], words.label_set_of[facts.entities[slots]]], axis=1)
+    roles, sets = distinct_pairs(facts.roles[slots], words.label_set_of[facts.entities[slots]])
     telling: set[str] = set()
     for _, at in runs(roles):
         own = [set(words.label_sets[number]) for number in sets[at]]

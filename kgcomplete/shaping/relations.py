@@ -4,7 +4,7 @@ import numpy as np
 
 from kgcomplete.choices import Relation
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Mask, mix, runs
+from kgcomplete.data.arrays import Mask, among, distinct, mix, runs
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.errors import require_known
@@ -24,8 +24,8 @@ def split_negated(words: Vocabulary, statements: Statements) -> tuple[Statements
     slots = np.flatnonzero(statements.roles == 3 * words.predicate_numbers.get(NEGATED, -2) + 2)
     said = [terms.display(terms.plain(words.terms[e])).lower() for e in statements.entities[slots]]
     flags, negated = np.zeros(len(statements.roles), bool), np.zeros(len(statements), bool)
-    flags[slots[np.isin(said, ("true", "false"))]] = True
-    negated[statements.owners[slots[np.isin(said, ["true"])]]] = True
+    flags[slots[among(said, ("true", "false"))]] = True
+    negated[statements.owners[slots[among(said, ["true"])]]] = True
     return statements.without_qualifiers(flags), negated
 
 
@@ -45,7 +45,7 @@ def choose(
     for qualifier, at in slots.items():
         if qualifier in fixed or (qualifier in key and qualifier not in listed):
             continue
-        column = judge(qualifier, values[at], len(np.unique(owners[at])), words)
+        column = judge(qualifier, values[at], len(distinct(owners[at])), words)
         flaw = column.flaw or (NOT_LISTED if chosen.qualifiers is not None else "")
         commonest = np.bincount(values[at]).argmax()
         is_usual = np.sum(values[at] == commonest) >= _USUAL * len(at) and words.is_value[commonest]
@@ -62,20 +62,20 @@ def choose(
 def _identity(words: Vocabulary, own: Statements, keys: list[str], ordered: list[str]) -> list[str]:
     """The fewest keys that nearly every statement has once, and that leave few statements alike."""
     hashes = own.triple_keys()
-    surplus = first = len(own) - len(np.unique(hashes))
+    surplus = first = len(own) - len(distinct(hashes))
     if first < max(3, _PARALLEL * len(own)):
         return []
     owners, numbers, values = own.qualifiers.T
     columns = {}
     for key in sorted(keys, key=lambda key: (key in ordered, key)):
         at = numbers == words.predicate_numbers[key]
-        holders = len(np.unique(owners[at]))
+        holders = len(distinct(owners[at]))
         if holders >= _PRESENT * len(own) and holders >= 0.98 * at.sum():
             columns[key] = np.full(len(own), -1)
             columns[key][owners[at]] = values[at]
     found: list[str] = []
     while columns and surplus > _UNEXPLAINED * first and len(found) < _MOST_KEYS:
-        left = {key: len(own) - len(np.unique(mix(hashes, each))) for key, each in columns.items()}
+        left = {key: len(own) - len(distinct(mix(hashes, each))) for key, each in columns.items()}
         # An amount tells most statements apart by chance, so a category that does is preferred.
         found.append(
             min(left, key=lambda key: max(left[key], _UNEXPLAINED * first * (key in ordered)))

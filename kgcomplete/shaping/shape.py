@@ -6,7 +6,7 @@ import numpy as np
 
 from kgcomplete.choices import Label
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Mask, mix, rank_within, runs
+from kgcomplete.data.arrays import Mask, among, distinct, mix, rank_within, runs
 from kgcomplete.data.raw import Raw
 from kgcomplete.data.schema import Hub, Schema
 from kgcomplete.data.snapshot import Snapshot
@@ -51,7 +51,7 @@ def shape(raw: Raw, settings: Settings) -> tuple[Snapshot, Survey]:
 
     # A node with no relationships can still get some, unless no node with its labels has any.
     words, is_hub = snapshot.vocabulary, snapshot.vocabulary.labelled(found)
-    linked = np.unique(words.label_set_of[snapshot.facts.entities]).tolist()
+    linked = distinct(words.label_set_of[snapshot.facts.entities]).tolist()
     kept = words.labelled(label for at in linked for label in words.label_sets[at]) & ~is_hub
     for label in labels:
         own = words.labelled([label])
@@ -78,8 +78,8 @@ def _in_scope(raw: Raw, settings: Settings, survey: Survey) -> Snapshot:
     snapshot, words = raw.snapshot, raw.snapshot.vocabulary
     facts = snapshot.facts
     labels = raw.labels or sorted({label for own in words.label_sets for label in own})
-    types = raw.types or [words.predicates[at] for at in np.unique(facts.relations)]
-    properties = raw.properties or [words.predicates[k] for k in np.unique(facts.qualifiers[:, 1])]
+    types = raw.types or [words.predicates[at] for at in distinct(facts.relations)]
+    properties = raw.properties or [words.predicates[k] for k in distinct(facts.qualifiers[:, 1])]
     chosen = [*settings.labels.values(), *settings.statements.values()]
     keys = [name for each in chosen for name in each.key or []]  # type: ignore[attr-defined]
     require_known(
@@ -101,9 +101,9 @@ def _in_scope(raw: Raw, settings: Settings, survey: Survey) -> Snapshot:
                 survey.left_out[f"{noun.capitalize()} {name}"] = _EXCLUDED
     survey.left_out |= {f"Property {name}": _EXCLUDED for name in settings.exclude_properties}
     dropped = words.numbers_of(name for name in types if f"Type {name}" in survey.left_out)
-    facts = facts.take(~np.isin(facts.relations, dropped))
+    facts = facts.take(~among(facts.relations, dropped))
     hidden = words.numbers_of(set(settings.exclude_properties) - {relations.NEGATED})
-    return snapshot.with_facts(facts.without_qualifiers(np.isin(facts.roles // 3, hidden)))
+    return snapshot.with_facts(facts.without_qualifiers(among(facts.roles // 3, hidden)))
 
 
 def _with_qualifiers(
@@ -123,7 +123,7 @@ def _with_qualifiers(
     left_out = dict(snapshot.left_out)
 
     def narrowed(rows: Statements) -> Statements:
-        is_used = np.isin(mix(rows.relations[rows.owners], rows.roles // 3), np.concatenate(pairs))
+        is_used = among(mix(rows.relations[rows.owners], rows.roles // 3), np.concatenate(pairs))
         too_big = is_used & unread[rows.entities]
         rows = rows.without_qualifiers(~is_used | too_big)
         if rows.sizes.max(initial=0) > 2 + MAX_QUALIFIERS:

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgcomplete.data.arrays import Ints, Mask, offsets_of
+from kgcomplete.data.arrays import Ints, Mask, distinct, offsets_of
 from kgcomplete.data.queries import Queries
-from kgcomplete.data.statements import KEY, Statements
+from kgcomplete.data.statements import Statements
 from kgcomplete.learn.compiled import kernel
+from kgcomplete.learn.runtime import in_threads
 
+_RUN = 200_000
 _WIDE = 12
 """In a statement of more slots, qualifiers link only to head and tail, so edges grow linearly."""
 
@@ -61,49 +63,93 @@ class Probes(NamedTuple):
             pair_types(queries.statements.roles[slots], queries.roles[owners]),
         )
 
+    def part(self, queries: slice) -> "Probes":
+        offsets = self.offsets[queries.start : queries.stop + 1]
+        slots = slice(offsets[0], offsets[-1])
+        return Probes(offsets - offsets[0], self.entities[slots], self.types[slots])
+
 
 class EdgeIndex:
     """Sorts the edges once. Any subset of the statements then gives an adjacency quickly."""
 
     def __init__(self, facts: Statements, n_entities: int) -> None:
         self.facts, self.n_entities = facts, n_entities
-        everyone = Queries.every(facts)
-        targets, sources = everyone.context
-        rows = facts.owners[sources]
-        both_keys = (facts.roles[sources] % 3 == KEY) & (facts.roles[targets] % 3 == KEY)
-        kept = (sources < targets) & ~(both_keys & (facts.sizes[rows] > _WIDE))
-        sources, targets = (
-            np.concatenate([sources[kept], targets[kept]]),
-            np.concatenate([targets[kept], sources[kept]]),
+        self._by_entity = np.argsort(facts.entities, kind="stable").astype(np.int32)
+        self._mentions = offsets_of(np.bincount(facts.entities, minlength=n_entities))
+        # Runs of whole entities are sorted one at a time, which keeps the memory small.
+        cuts = distinct(
+            self._mentions[self._mentions.searchsorted(range(0, len(facts.roles), _RUN))]
         )
-        kinds, kind = np.unique(
-            pair_types(facts.roles[sources], facts.roles[targets]), return_inverse=True
+        parts = in_threads(self._sorted, np.split(self._by_entity, cuts[1:]))
+        columns = list(zip(*parts, strict=True))
+        del parts
+        self._rows, self._is_first, self._targets, sizes, self._types, sources = (
+            np.concatenate(columns.pop(0)) for _ in range(6)
         )
-        keys, group = np.unique(
-            facts.entities[sources].astype(np.int64) * len(kinds) + kind, return_inverse=True
+        self._groups = offsets_of(np.bincount(sources, minlength=n_entities))
+        self._edges, self._backs = offsets_of(sizes), np.empty(len(self._targets), np.int32)
+        _find_backs(self._groups, self._types, self._edges, self._targets, self._backs)
+
+    def _sorted(self, slots: Ints) -> tuple[np.ndarray, ...]:
+        """The edges out of some slots. A link is an edge as one statement gives it.
+
+        Returns each link's statement and whether it is its edge's first; each edge's target; and
+        each group's size, type and source.
+        """
+        facts = self.facts
+        sources, targets = Queries(facts, slots).context
+        sources = slots[sources]
+        both_keys = facts.is_qualifier[sources] & facts.is_qualifier[targets]
+        kept = ~(both_keys & (facts.sizes[facts.owners[sources]] > _WIDE))
+        sources, targets = sources[kept], targets[kept]
+        types = pair_types(facts.roles[sources], facts.roles[targets])
+        kinds = distinct(types)
+        width = max(len(kinds), 1)
+        keys = facts.entities[sources].astype(np.int64) * width + kinds.searchsorted(types)
+        keys, group = np.unique(keys, return_inverse=True)
+        edges = group * self.n_entities + facts.entities[targets]
+        order = np.argsort(edges)
+        is_first = np.diff(edges[order], prepend=-1) > 0
+        group, ends = np.divmod(edges[order][is_first], self.n_entities)
+        return (
+            *(facts.owners[sources[order]], is_first, ends.astype(np.int32)),
+            *(np.bincount(group).astype(np.int32), kinds[keys % width], keys // width),
         )
-        self._types = kinds[keys % max(len(kinds), 1)]
-        self._groups = offsets_of(np.bincount(keys // max(len(kinds), 1), minlength=n_entities))
-        edges, first, self._edge = np.unique(
-            group * n_entities + facts.entities[targets], return_index=True, return_inverse=True
-        )
-        self._rows = facts.owners[sources]
-        self._group = edges // n_entities
-        self._targets = (edges % n_entities).astype(np.int32)
-        self._backs = np.roll(group, len(group) // 2)[first].astype(np.int32)
-        self._by_entity = np.argsort(facts.entities, kind="stable")
 
     def adjacency(self, visible: Mask) -> Adjacency:
-        live = np.zeros(len(self._group), bool)
-        live[self._edge[visible[self._rows]]] = True
-        edges = offsets_of(np.bincount(self._group[live], minlength=len(self._types)))
+        if visible.all():
+            return Adjacency(self._groups, self._types, self._edges, self._targets, self._backs)
+        live, edges = np.zeros(len(self._targets), bool), np.zeros_like(self._edges)
+        _mark_live(self._rows, self._is_first, self._edges, visible, live, edges)
         return Adjacency(self._groups, self._types, edges, self._targets[live], self._backs[live])
 
     def incidence(self, visible: Mask) -> Incidence:
-        facts = self.facts
-        slots = self._by_entity[visible[facts.owners[self._by_entity]]]
-        mentions = offsets_of(np.bincount(facts.entities[slots], minlength=self.n_entities))
-        return Incidence(mentions, facts.owners[slots], facts.offsets, facts.roles, facts.entities)
+        facts, rows = self.facts, self.facts.owners[self._by_entity]
+        hidden = np.bincount(facts.entities[~visible[facts.owners]], minlength=self.n_entities)
+        mentions = self._mentions - offsets_of(hidden)
+        return Incidence(mentions, rows[visible[rows]], facts.offsets, facts.roles, facts.entities)
+
+
+@kernel
+def _find_backs(groups: Ints, types: Ints, edges: Ints, targets: Ints, backs: Ints) -> None:
+    for group in range(len(types)):
+        reverse = (types[group] >> 32) | ((types[group] & 0xFFFFFFFF) << 32)
+        for edge in range(edges[group], edges[group + 1]):
+            backs[edge] = search(types, groups[targets[edge]], groups[targets[edge] + 1], reverse)
+
+
+@kernel
+def _mark_live(
+    rows: Ints, is_first: Mask, edges: Ints, visible: Mask, live: Mask, live_edges: Ints
+) -> None:
+    edge, count = -1, 0
+    for link in range(len(rows)):
+        edge += is_first[link]
+        live[edge] |= visible[rows[link]]
+    for group in range(len(edges) - 1):
+        for edge in range(edges[group], edges[group + 1]):
+            count += live[edge]
+        live_edges[group + 1] = count
 
 
 @kernel

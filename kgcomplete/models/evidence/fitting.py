@@ -1,5 +1,6 @@
 """Training the default model's parts, each on facts that the parts before it never saw."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Ints, Mask
+from kgcomplete.data.arrays import Ints, Mask, distinct
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -26,14 +27,22 @@ from kgcomplete.models.evidence.ranker import Examples, Ranker, roles_and_kinds
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.evidence.rules import Rules
 from kgcomplete.progress import chunks
+from kgcomplete.sizing import vector_width
 
+_GATHERING = "Gathering evidence"
+_RUN = 4096
 _RANKER_QUERIES = 70_000
 _RETRIEVER_QUERIES = 1_700_000
 _MOST_HELD = 0.25
 _PARTIAL = 0.25
 """The share of qualified facts that the ranker also sees with qualifiers missing."""
 _RANKER_FOLDS = 10
+_LEAST_FOLD = 0.01
+"""Hiding this share of the graph at once does no harm, so a large graph needs fewer folds."""
 _RULE_FOLDS = 10
+_QUERIES_A_SECOND = 500
+"""Of the whole fit's time, under a budget."""
+_WORTH_CHECKING = 30
 
 
 @dataclass
@@ -67,29 +76,38 @@ class Parts:
 
 def fit_parts(
     snapshot: Snapshot, valid: Statements, missing_share: float, runtime: Runtime
-) -> tuple[Parts, Snapshot]:
-    """The ranker learns on `valid` and on facts held back. Also returns what the rest saw."""
-    vocabulary, given = snapshot.vocabulary, snapshot.facts
+) -> tuple[Parts, Mask]:
+    """The ranker learns on `valid` and on facts held back. Also returns which those were."""
+    vocabulary, given, clock = snapshot.vocabulary, snapshot.facts, runtime.clock
     facts = Statements.concat([given, valid])
-    whole, is_valid = snapshot.with_facts(facts), np.arange(len(facts)) >= len(given)
+    whole = snapshot.with_facts(facts) if len(valid) else snapshot
+    is_valid = np.arange(len(facts)) >= len(given)
     draw = draws(whole, missing_share, f"ranker {runtime.seed}", vocabulary.content_hashes(facts))
     slots = given.sizes[~snapshot.is_given].sum()
-    share = np.clip((_RANKER_QUERIES - len(valid.roles)) / slots, 1e-9, _MOST_HELD)
+    wanted = clock.affordable(_RANKER_QUERIES, _QUERIES_A_SECOND, least=2000)
+    share = np.clip((wanted - len(valid.roles)) / slots, 1e-9, _MOST_HELD)
     held = is_valid | (draw < min(share, draw[~is_valid & ~whole.is_given].max()))
-    seen = snapshot.with_facts(facts.take(~held))
-
-    retriever = _fit_retriever(whole, held, runtime)
-    index = EdgeIndex(facts, vocabulary.n_entities)
     rule_folds = np.where(held | whole.is_given, -1, (draw - share) / (1 - share) * _RULE_FOLDS)
-    rules = Rules.count(index, rule_folds.astype(np.int64), runtime)
-    open_roles = fit_roles(seen, missing_share, runtime)
+    n_folds = min(math.ceil(held.mean() / _LEAST_FOLD), _RANKER_FOLDS, math.ceil(wanted / 5000))
+    folds = np.where(held, np.where(is_valid, draw, draw / share) * n_folds, -1).astype(np.int8)
+    rule_folds = rule_folds.astype(np.int8)
+    del draw
 
-    folds = np.where(held, np.where(is_valid, draw, draw / share) * _RANKER_FOLDS, -1)
+    with clock.share(0.4):
+        retriever = _fit_retriever(whole, held, runtime)
+    with clock.share(0.12):
+        open_roles = fit_roles(snapshot.with_facts(facts.take(~held)), missing_share, runtime)
+    index = EdgeIndex(facts, vocabulary.n_entities)
+    with clock.share(0.2):
+        rules = Rules.count(index, rule_folds, runtime)
     gatherer = partial(Gatherer, vocabulary, index, retriever, rules, open_roles)
-    examples = _examples(whole, folds.astype(np.int64), is_valid, gatherer, runtime)
+    with clock.share(0.7):
+        examples = _examples(whole, folds, is_valid, wanted, gatherer, runtime)
+    del index, gatherer
     ranker = Ranker.fit(examples, vocabulary.n_roles, runtime)
     learned = retriever, rules, open_roles, ranker
-    return Parts(*learned, vocabulary.n_entities, len(valid) > 0, missing_share), seen
+    parts = Parts(*learned, vocabulary.n_entities, len(valid) > 0, missing_share)
+    return parts, held[: len(given)]
 
 
 def recipe_for(queries: int) -> Recipe:
@@ -101,18 +119,24 @@ def recipe_for(queries: int) -> Recipe:
 def _fit_retriever(snapshot: Snapshot, held: Mask, runtime: Runtime) -> Retriever:
     """Train until the facts held back stop gaining, then for half as long at a falling rate."""
     facts, size, roles = snapshot.facts, snapshot.vocabulary.n_entities, snapshot.vocabulary.n_roles
-    queries, checks = Queries.every(facts.take(~held)), Queries.every(facts.take(held))
+    queries = Queries(facts, np.flatnonzero(~held[facts.owners]).astype(np.int32))
+    checks = Queries.every(facts.take(held))
     checks = checks[runtime.rng("checks").permutation(len(checks))[:3000]]
-    known, recipe = KnownAnswers(facts), recipe_for(len(queries))
+    recipe = replace(recipe_for(len(queries)), width=vector_width(size / runtime.team.size))
     retriever = Retriever.untrained(facts, size, roles, recipe, runtime)
 
-    def quality() -> float:
-        return float(np.mean(1 / filtered_ranks(retriever.score, checks, known, size)))
-
-    stopping = Stopping(quality, patience=2, gain=0.005) if len(checks) else None
-    epochs = retriever.learn("Training the retriever", queries, recipe, stopping)
-    settling = replace(recipe, epochs=epochs // 2, cooling=True)
+    stopping = None
+    if len(checks) and recipe.epochs > 2 and runtime.clock.left > _WORTH_CHECKING:
+        known = KnownAnswers(facts)
+        ranks = partial(
+            filtered_ranks, retriever.score, checks[known.affordable(checks)], known, size
+        )
+        stopping = Stopping(lambda: float(np.mean(1 / ranks())), patience=2, gain=0.005)
+    with runtime.clock.share(0.6):
+        epochs = retriever.learn("Training the retriever", queries, recipe, stopping)
+    settling = replace(recipe, epochs=max(epochs // 2, 1), cooling=True)
     retriever.learn("Settling the retriever", queries, settling)
+    retriever.entities.rest()
     return retriever
 
 
@@ -120,6 +144,7 @@ def _examples(
     snapshot: Snapshot,
     folds: Ints,
     is_valid: Mask,
+    wanted: int,
     gatherer_of: Callable[[Mask], Gatherer],
     runtime: Runtime,
 ) -> Examples:
@@ -132,15 +157,24 @@ def _examples(
     asked = facts.take(sources := np.concatenate([rows, again]))
     dropped = keyed[sources][asked.owners] | (rng.random(len(asked.roles)) < 0.5)
     asked = asked.without_qualifiers((asked.owners >= len(rows)) & dropped & ~identity.marks(asked))
-    queries = affordable(Queries(asked, rng.permutation(len(asked.roles))), _RANKER_QUERIES)
+    queries = affordable(Queries(asked, rng.permutation(len(asked.roles))), wanted)
     fold_of, examples, done = folds[sources[queries.rows]], Examples(), 0
-    for fold in np.unique(fold_of):
-        gatherer, hidden = gatherer_of(folds != fold), queries[fold_of == fold]
+    for fold in distinct(fold_of):
         bare = identity.of(facts.take(keyed & (folds != fold)))
-        known = KnownAnswers(Statements.concat([facts.take(folds != fold), bare]))
-        for part in chunks(len(hidden), QUERIES_AT_ONCE):
-            some = hidden[part]
-            roles = roles_and_kinds(some, is_valid[sources[some.rows]])
-            examples.add(gatherer.shortlist(some, known), some.answers, roles, runtime)
-            runtime.progress("Gathering evidence", done := done + len(some), len(queries))
+        known = KnownAnswers(facts.take(folds != fold), also=bare)
+        gatherer, hidden = gatherer_of(folds != fold), queries[fold_of == fold]
+        hidden = hidden[known.affordable(hidden)]
+        for run in chunks(len(hidden), _RUN):
+            ordered = hidden[run][hidden[run].by_role()]
+            for part in chunks(len(ordered), QUERIES_AT_ONCE):
+                some = ordered[part]
+                roles = roles_and_kinds(some, is_valid[sources[some.rows]])
+                examples.add(gatherer.shortlist(some, known), some.answers, roles, runtime)
+                runtime.progress(_GATHERING, done, len(queries))
+                done += len(some)
+            if not runtime.clock.left:
+                runtime.progress(_GATHERING, done, done)
+                return examples
+        del gatherer, known
+    runtime.progress(_GATHERING, done, done)
     return examples

@@ -1,5 +1,7 @@
 """Step 2 of the default model: shortlist each query's candidates and describe the evidence."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +13,12 @@ from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.compiled import kernel
 from kgcomplete.learn.open_slots import entity_bags
-from kgcomplete.learn.ranking import checked, chunk_size, top_k
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import in_threads, to_numpy
 from kgcomplete.models.evidence import lookalikes, overlap, paths
 from kgcomplete.models.evidence.adjacency import EdgeIndex, Probes
 from kgcomplete.models.evidence.geometry import Geometry
+from kgcomplete.models.evidence.retrieval import Retrieval
 from kgcomplete.models.evidence.retriever import Retriever
 from kgcomplete.models.evidence.rules import Rules
 from kgcomplete.progress import chunks
@@ -41,6 +43,29 @@ class Shortlist:
     """The first is the log of the retriever's chance."""
 
 
+class _Scratch:
+    """Lends arrays with a cell for each entity or group. Kernels leave them as they found them."""
+
+    def __init__(self, n_entities: int, n_groups: int) -> None:
+        self._sizes, self._free = (n_entities, n_groups), list[dict[str, np.ndarray]]()
+
+    @contextmanager
+    def lent(self) -> Iterator[dict[str, np.ndarray]]:
+        n_entities, n_groups = self._sizes
+        try:
+            arrays = self._free.pop()
+        except IndexError:
+            arrays = {
+                "places": np.full(n_entities, -1, np.int16),
+                "shared": np.zeros(n_entities, np.int64),
+                "totals": np.zeros(n_entities, np.float32),
+                "touched": np.empty(n_entities + lookalikes.TRAITS, np.int32),
+                "held": np.zeros(n_groups, np.uint8),
+            }
+        yield arrays
+        self._free.append(arrays)
+
+
 class Gatherer:
     """Gathers evidence from the visible facts of an edge index."""
 
@@ -53,13 +78,15 @@ class Gatherer:
         open_roles: RateNet,
         visible: Mask,
     ) -> None:
-        facts = index.facts.take(visible)
         self.vocabulary, self.index, self.n_entities = vocabulary, index, vocabulary.n_entities
+        self.open_roles = open_roles.read(entity_bags(vocabulary, index.facts.take(visible)))
         self.graph, self.incidence = index.adjacency(visible), index.incidence(visible)
         self.retriever, self.rules = retriever, rules
-        self.open_roles = open_roles.read(entity_bags(vocabulary, facts))
         self.geometry = Geometry(retriever, self.graph)
-        self.directions = to_numpy(self.geometry.directions)
+        self.retrieval = Retrieval(
+            retriever.entities, self.open_roles.counts, vocabulary.label_set_of
+        )
+        self._scratch = _Scratch(self.n_entities, len(self.graph.types))
         self._rulebook = rules.table, rules.strengths
         self._degrees = np.log1p(np.diff(self.incidence.mentions)).astype(np.float32)
         self._qualified = retriever.knows_qualifiers
@@ -71,30 +98,39 @@ class Gatherer:
 
         `with_answers` adds whatever now fills each blank, if it did not make the list.
         """
-        tensor = self.retriever.runtime.tensor
+        tensor, team = self.retriever.runtime.tensor, self.retriever.runtime.team
+        team.require_same(queries.statements.entities[queries.context[1]])
         vectors = self.retriever.vectors(queries)
         owners, known = barred.of(queries)
         bounds = offsets_of(np.bincount(owners, minlength=len(queries)))
-        best = []
-        for part in chunks(len(queries), chunk_size(self.n_entities)):
-            scores = vectors[part] @ self.retriever.entities.weights.T
-            own = slice(bounds[part.start], bounds[part.stop])
-            scores[tensor(owners[own] - part.start), tensor(known[own])] = -torch.inf
-            best.append(top_k(scores, RETRIEVED + NOMINATED))
-        values, retrieved = (torch.cat(column) for column in zip(*best, strict=True))
-        candidates, real = to_numpy(retrieved), to_numpy(checked(values) > -torch.inf)
+        count = RETRIEVED + NOMINATED
+        values, retrieved = self.retrieval.best(vectors, queries.roles, (owners, known), count)
+        candidates, real = to_numpy(retrieved), to_numpy(values > -torch.inf)
+        probes, parts = Probes.of(queries), list(chunks(len(queries), _PART))[team.own]
 
-        def gather(part: slice) -> Floats:
-            probes, listed, is_real = Probes.of(queries[part]), candidates[part], real[part]
-            self._nominate(probes, listed, is_real, known, bounds[part.start : part.stop + 1])
-            if with_answers:
-                answers = queries[part].answers
-                there = listed == answers[:, None]
-                at = np.arange(len(answers)), np.where(there.any(1), there.argmax(1), -1)
-                listed[at], is_real[at] = answers, True
-            return self._from_graph(probes, listed)
+        def nominate(part: slice) -> None:
+            own = bounds[part.start : part.stop + 1]
+            self._nominate(probes.part(part), candidates[part], real[part], known, own)
 
-        evidence = np.concatenate(in_threads(gather, chunks(len(queries), _PART)))
+        in_threads(nominate, parts)
+        is_own = (np.arange(len(queries)) // _PART % team.size == team.rank)[:, None]
+        candidates, real = (team.merged(each * is_own, highest=True) for each in (candidates, real))
+        if with_answers:
+            there = candidates == queries.answers[:, None]
+            at = np.arange(len(queries)), np.where(there.any(1), there.argmax(1), -1)
+            candidates[at], real[at] = queries.answers, True
+        closeness = self.geometry.closeness(probes, candidates)
+        width = (len(_UNITS) + len(_CONTESTED)) * (1 + self._qualified)
+        evidence = np.zeros(
+            (*candidates.shape, width + overlap.FEATURES * self._qualified), np.float32
+        )
+
+        def gather(part: slice) -> None:
+            close = closeness[probes.offsets[part.start] : probes.offsets[part.stop]]
+            self._from_graph(probes.part(part), candidates[part], close, evidence[part])
+
+        in_threads(gather, parts)
+        team.merged(evidence)
         geometry = self.geometry.features(queries, vectors, tensor(candidates))
         score, values = geometry[..., 0], values.clamp(min=-1e4)
         open_rate = self.open_roles.at(candidates, queries.roles)
@@ -122,14 +158,13 @@ class Gatherer:
         owners = np.concatenate([np.repeat(rows, np.diff(bounds)), np.repeat(rows, RETRIEVED)])
         barred = np.concatenate([known[bounds[0] : bounds[-1]], candidates[:, :RETRIEVED].ravel()])
         nominees = np.full((len(candidates), NOMINATED), -1)
-        paths.nominate(
-            *(self.graph, probes, paths.Trail.blank(), *self._rulebook),
-            barred[np.argsort(owners, kind="stable")],
-            offsets_of(np.bincount(owners)),
-            np.zeros(self.n_entities, np.float32),
-            np.empty(self.n_entities, np.int32),
-            nominees,
-        )
+        with self._scratch.lent() as scratch:
+            paths.nominate(
+                *(self.graph, probes, paths.Trail.blank(), *self._rulebook),
+                barred[np.argsort(owners, kind="stable")],
+                offsets_of(np.bincount(owners)),
+                *(scratch["totals"], scratch["touched"], nominees),
+            )
         spare = candidates[:, RETRIEVED:]
         repeated = (spare[:, :, None] == nominees[:, None, :]).any(-1)
         usable = np.hstack([nominees >= 0, ~repeated & real[:, RETRIEVED:]])
@@ -138,38 +173,37 @@ class Gatherer:
         candidates[:, RETRIEVED:] = np.take_along_axis(np.hstack([nominees, spare]), order, 1)
         real[:, RETRIEVED:] = np.take_along_axis(usable, order, 1)
 
-    def _from_graph(self, probes: Probes, candidates: Ints) -> Floats:
+    def _from_graph(self, probes: Probes, candidates: Ints, closeness: Floats, out: Floats) -> None:
         graph, (count, size) = self.graph, candidates.shape
-        places = np.full(self.n_entities, -1, np.int16)
         by_path, by_context, by_answer = (
             np.zeros((len(probes.entities), size, len(units)), np.float32)
             for units in (paths.UNITS, lookalikes.CONTEXT_UNITS, lookalikes.ANSWER_UNITS)
         )
-        paths.path_features(
-            *(graph, probes, paths.Trail.blank(), *self._rulebook),
-            *(candidates, places, np.zeros(size, np.int64), by_path),
-        )
-        lookalikes.context_features(
-            *(graph, probes, candidates, places),
-            np.zeros(self.n_entities, np.int64),
-            np.zeros(self.n_entities, np.float32),
-            np.empty(self.n_entities + lookalikes.TRAITS, np.int32),
-            np.empty((size + 2, lookalikes.TRAITS), np.float32),
-            by_context,
-        )
-        held = np.zeros(len(graph.types), np.uint8)
-        lookalikes.answer_features(graph, probes, candidates, self.directions, held, by_answer)
+        together = np.zeros((count, size, overlap.FEATURES), np.float32)
+        with self._scratch.lent() as scratch:
+            places = scratch["places"]
+            paths.path_features(
+                *(graph, probes, paths.Trail.blank(), *self._rulebook),
+                *(candidates, places, np.zeros(size, np.int64), by_path),
+            )
+            lookalikes.context_features(
+                *(graph, probes, candidates, places),
+                *(scratch["shared"], scratch["totals"], scratch["touched"]),
+                *(np.empty((size + 2, lookalikes.TRAITS), np.float32), by_context),
+            )
+            lookalikes.answer_features(graph, probes, candidates, scratch["held"], by_answer)
+            if self._qualified and len(probes.entities) > count:
+                seen = np.zeros(len(self.incidence.offsets), np.uint8)
+                overlap.overlap_features(self.incidence, probes, candidates, places, seen, together)
+        by_answer[..., lookalikes.CLOSENESS] = closeness
         each = np.log(np.concatenate([by_path, by_context, by_answer], -1) / _UNITS + 1)
         highest, mean, lowest = np.zeros((3, count, size, len(_UNITS)), np.float32)
         _pool(each, probes.offsets, highest, mean, lowest)
         contested = highest[..., _CONTESTED]
         features = [highest, contested - contested.max(1, keepdims=True)]
         if self._qualified:
-            together = np.zeros((count, size, overlap.FEATURES), np.float32)
-            seen = np.zeros(len(self.incidence.offsets), np.uint8)
-            overlap.overlap_features(self.incidence, probes, candidates, places, seen, together)
             features += [mean - highest, lowest[..., _CONTESTED] - contested, np.log(together + 1)]
-        return np.concatenate(features, -1)
+        np.concatenate(features, -1, out=out)
 
 
 @kernel

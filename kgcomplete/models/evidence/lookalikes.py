@@ -22,9 +22,9 @@ CONTEXTS = 4
 TRAITS = 62
 HOLDERS = 128
 _ANSWERS = 128
-_NEAREST = 16
 CONTEXT_UNITS = [1e-2] * 7
 ANSWER_UNITS = [1e-2] * 5 + [10] * 4 + [1] * 5 + [0.1]
+CLOSENESS = slice(5, 9)
 
 # Multiplying a single bit by this number gives each of the 64 a different top six bits.
 _DE_BRUIJN = 0x03F79D71B4CB0A89
@@ -130,37 +130,20 @@ def context_features(
 
 
 @kernel
-def closeness(
-    vectors: Floats, targets: Ints, first: int, count: int, entity: int
-) -> tuple[float, float]:
-    """The highest and the mean of 1 + cosine between an entity and a sample of a group."""
-    best, total, taken = 0.0, 0.0, min(count, _NEAREST)
-    for number in range(taken):
-        other = targets[first + number * count // taken]
-        product = np.float32(0)
-        for axis in range(vectors.shape[1]):
-            product += vectors[entity, axis] * vectors[other, axis]
-        best = max(best, 1 + float(product))
-        total += 1 + float(product)
-    return best, total / max(taken, 1)
-
-
-@kernel
 def answer_features(
     graph: Adjacency,
     probes: Probes,
     candidates: Ints,
-    vectors: Floats,
     held: np.ndarray,
     out: Floats,
 ) -> None:
     """How a candidate compares with the answers that a context entity already has.
 
     Columns: over the candidate's traits, the best, second-best and mean share of holders that are
-    answers; the best share of answers that hold one; a sum by rarity; closeness of the candidate
-    to the answers, and of the entity to those whom the candidate answers (highest and mean);
-    how many of each there are; the entity's degree; whether the candidate is the entity; whether
-    it has such a link to the entity already; the share of its traits that any answer holds.
+    answers; the best share of answers that hold one; a sum by rarity; four left for `CLOSENESS`;
+    how many answers the entity has, and how many the candidate is one for; the entity's degree;
+    whether the candidate is the entity; whether it has such a link to the entity already; the
+    share of its traits that any answer holds.
     """
     groups, types, edges, targets, backs = graph
     for query in range(len(candidates)):
@@ -203,9 +186,7 @@ def answer_features(
                     row = out[probe, place]
                     row[0], row[1], row[2] = best, second, total / max(seen, 1)
                     row[3], row[4] = common, rare
-                    row[5], row[6] = closeness(vectors, targets, first, known, candidate)
-                    others, count = edges_of(groups, types, edges, candidate, reverse)
-                    row[7], row[8] = closeness(vectors, targets, others, count, entity)
+                    _, count = edges_of(groups, types, edges, candidate, reverse)
                     row[9], row[10] = known, count
                     row[11] = edges[groups[entity + 1]] - edges[groups[entity]]
                     row[12] = candidate == entity

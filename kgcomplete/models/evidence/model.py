@@ -9,9 +9,12 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.archive import Tree
+from kgcomplete.data.arrays import Mask, among
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
 from kgcomplete.learn.runtime import Runtime
+from kgcomplete.models import newcomers
 from kgcomplete.models.base import Brief, Model, Options, Reason
 from kgcomplete.models.evidence import predicates
 from kgcomplete.models.evidence.adjacency import EdgeIndex
@@ -34,14 +37,19 @@ class Evidence(Model):
 
     @classmethod
     def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
-        model = cls(*fit_parts(snapshot, brief.valid, brief.missing_share, runtime), runtime)
-        model.absorb(snapshot)
+        with runtime.clock.share(0.92):
+            parts, is_held = fit_parts(snapshot, brief.valid, brief.missing_share, runtime)
+        model = cls(parts, snapshot, runtime)
+        model.learn(is_held, ~is_held)
         return model
 
     def observe(self, snapshot: Snapshot) -> None:
         super().observe(snapshot)
         self.parts.retriever.resize(snapshot.vocabulary.n_entities)
-        for view in ("index", "gatherer", "surroundings"):
+        self._drop_views("index", "gatherer", "explainer", "surroundings")
+
+    def _drop_views(self, *views: str) -> None:
+        for view in views:
             vars(self).pop(view, None)
 
     @cached_property
@@ -59,12 +67,25 @@ class Evidence(Model):
         everything = np.ones(len(self.snapshot.facts), bool)
         return predicates.Surroundings(self.snapshot.vocabulary, self.index, everything)
 
-    def absorb(self, snapshot: Snapshot) -> None:
-        queries = Queries.every(snapshot.facts)
-        lessons = queries[self.with_replay(self.is_new(snapshot)[queries.rows])]
-        self.observe(snapshot)
-        recipe = replace(recipe_for(len(queries)), epochs=1, cooling=True)
-        self.parts.retriever.learn("Learning the facts held back", lessons, recipe)
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.gatherer, self.snapshot)
+
+    def learn(self, is_new: Mask, is_old: Mask) -> None:
+        self._drop_views("gatherer", "explainer")
+        facts, retriever = self.snapshot.facts, self.parts.retriever
+        lessons = Queries(facts, self.with_replay(is_new[facts.owners], is_old[facts.owners]))
+        recipe = replace(recipe_for(len(facts.roles)), epochs=1, cooling=True)
+        retriever.learn("Learning further facts", lessons, recipe)
+        retriever.entities.rest()
+
+    def renew(self, first: int, links: Statements, gone: Mask) -> None:
+        self._drop_views("gatherer", "explainer")
+        retriever, queries = self.parts.retriever, newcomers.asking_for(links, first)
+        table, hints = retriever.entities.weights, retriever.vectors(queries)
+        table[first:] = newcomers.placed(table[:first], len(gone), queries, hints, self.runtime)
+        table[self.runtime.tensor(gone)] = 0
+        self.parts.n_entities = len(gone)
 
     def is_prepared(self, blank: Blank) -> bool:
         return blank == "entity" or self.parts.predicates is not None
@@ -75,7 +96,7 @@ class Evidence(Model):
             parts, facts = self.parts, self.snapshot.facts
             n_roles = len(parts.retriever.roles.weights)
             newer = facts.owners[(facts.entities >= parts.n_entities) | (facts.roles >= n_roles)]
-            older = self.snapshot.with_facts(facts.take(np.setdiff1d(np.arange(len(facts)), newer)))
+            older = self.snapshot.with_facts(facts.take(~among(np.arange(len(facts)), newer)))
             parts.predicates = predicates.fit(older, parts.missing_share, self.runtime)
 
     @property
@@ -102,9 +123,8 @@ class Evidence(Model):
         return scores
 
     def explain(self, queries: Queries) -> list[list[Reason]]:
-        explainer = Explainer(self.gatherer, self.snapshot)
         parts = chunks(len(queries), 100, "Finding reasons", self.runtime.progress)
-        return [reasons for part in parts for reasons in explainer.explain(queries[part])]
+        return [reasons for part in parts for reasons in self.explainer.explain(queries[part])]
 
     def to_tree(self) -> Tree:
         return self.parts.to_tree()

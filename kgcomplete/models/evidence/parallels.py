@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kgcomplete.data.arrays import Hashes, Ints, mix
+from kgcomplete.data.arrays import Hashes, Ints, among, distinct, mix
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import KEY, Statements
 from kgcomplete.data.wording import predicate_words, qualifier_words, statement_words
@@ -31,7 +31,7 @@ class Parallels:
     def _at(self, entity: int, ends: Ints, relation: int) -> Ints:
         """The facts of a relation that have this entity as that end."""
         rows = self.incidence.rows[slice(*self.incidence.mentions[entity : entity + 2])]
-        return np.unique(rows[(ends[rows] == entity) & (self.facts.relations[rows] == relation)])
+        return distinct(rows[(ends[rows] == entity) & (self.facts.relations[rows] == relation)])
 
     def _cite(self, row: int, *more: int) -> Reason:
         slots = range(*self.facts.offsets[row : row + 2])
@@ -47,7 +47,7 @@ class Parallels:
             holders = mix(self.identity.keys(each)[facts.owners], facts.roles)
             return mix(holders, facts.entities), holders
 
-        same, some = map(np.isin, slots(facts.reversed()), slots(facts))
+        same, some = map(among, slots(facts.reversed()), slots(facts))
         return np.bincount(facts.roles, same).astype(int), np.bincount(facts.roles, some).astype(
             int
         )
@@ -88,7 +88,7 @@ class Parallels:
                 others = np.setdiff1d(fars[rows[tags[rows] == tags[row]]], far)
                 sentence = f"Of the others like it {side} {self.words.distinct_names[near]}, "
                 sentence = f"{_literal(sentence)}{{}} have a parallel with {_literal(named)}"
-                yield int(np.isin(others, served).sum()), len(others), self._cite(row), sentence
+                yield int(among(others, served).sum()), len(others), self._cite(row), sentence
 
 
 def _literal(text: str) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from torch import Tensor
 
-from kgcomplete.data.arrays import Ints, Mask, spread
+from kgcomplete.data.arrays import Ints, Mask, distinct, spread
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -109,7 +109,7 @@ def fit(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> RateNet:
     return RateNet.fit(
         "Learning relations and keys",
         [token for each in lessons for token in each.bags.tokens],
-        np.unique(facts.roles // 3),
+        distinct(facts.roles // 3),
         lessons,
         runtime,
         width=128,

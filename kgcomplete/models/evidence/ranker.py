@@ -50,9 +50,14 @@ class Examples:
         """Join what was added, and return the number of examples."""
         if not self._parts:
             return 0
-        columns = (torch.cat(column) for column in zip(*self._parts, strict=True))
+        count = sum(len(part[0]) for part in self._parts)
+        columns = [each.new_empty(count, *each.shape[1:]) for each in self._parts[0]]
+        while self._parts:  # Each part is freed as it is copied.
+            part = self._parts.pop()
+            count -= len(part[0])
+            for column, rows in zip(columns, part, strict=True):
+                column[count : count + len(rows)] = rows
         self._levels, self._low, self._step, self.real, self.roles = columns
-        self._parts.clear()
         return len(self.real)
 
     def features(self, rows: Tensor, places: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from kgcomplete.data.arrays import Ints, Mask, find, spread
+from kgcomplete.data.arrays import Ints, Mask, among, find, spread
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, KEY
@@ -71,7 +71,7 @@ class Explainer:
         into = graph.backs[
             graph.edges[graph.groups[answer]] : graph.edges[graph.groups[answer + 1]]
         ]
-        fans = fans[np.isin(fans[:, paths.GROUP], into)]
+        fans = fans[among(fans[:, paths.GROUP], into)]
         at = find(rules.hashes, fans[:, paths.RULE])
         fans, counts = fans[at >= 0], rules.counts[at[at >= 0]]
         hits, trials = counts[:, paths.HITS], counts[:, paths.TRIALS]
@@ -129,20 +129,16 @@ class Explainer:
 
     def _nearest(self, entity: int, kind: int, answer: int) -> Reason:
         """Name the closest cases, by their embeddings, in which the answer plays this role."""
-        graph, directions = self.graph, self.gatherer.directions
+        graph, nearest = self.graph, self.gatherer.geometry.nearest
         sides = ((answer, _reverse(kind), entity), (entity, kind, answer))
         for source, link, like in sides:
             first, count = edges_of(graph.groups, graph.types, graph.edges, source, link)
             others = graph.targets[first : first + count]
             if count:
-                closest = others[
-                    np.argsort(-directions[others] @ directions[like], kind="stable")[:2]
-                ]
+                closest = others[nearest(others, like)]
                 return _sentence((self._cite(source, link, other) for other in closest), _NEAREST)
         facts, slots = self.facts, np.flatnonzero(self.facts.roles == roles_of(kind)[1])
-        closest = slots[
-            np.argsort(-directions[facts.entities[slots]] @ directions[answer], kind="stable")[:2]
-        ]
+        closest = slots[nearest(facts.entities[slots], answer)]
         cited = (
             Reason(statement_words(self.vocabulary, facts, row, [slot]), (row,))
             for slot, row in zip(closest, facts.owners[closest].tolist(), strict=True)
@@ -161,7 +157,7 @@ class Explainer:
         ]
         # Of parallel statements, the one that shares the query's identity says most.
         identifies, giving = self._identifies[slots], np.intersect1d(*(owners[end] for end in ends))
-        shared = np.bincount(owners, identifies & np.isin(facts.entities[slots], self._context))
+        shared = np.bincount(owners, identifies & among(facts.entities[slots], self._context))
         row: int = giving[shared[giving].argmax()]
         shown = slots[(ends[0] | ends[1] | identifies) & (owners == row)]
         return Reason(statement_words(self.vocabulary, facts, rows[row], shown), (int(rows[row]),))

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Ints, find
+from kgcomplete.data.arrays import Ints, distinct, find
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.statements import KEY, Statements
 from kgcomplete.learn.loop import Plan, Step, Stopping, train
 from kgcomplete.learn.optimisers import Table
-from kgcomplete.learn.runtime import Runtime, to_numpy
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.learn.shards import Sharded
 from kgcomplete.models.evidence.adjacency import pair_types
 
 
@@ -53,42 +53,51 @@ def cubic_gradient(rows: Tensor) -> Tensor:
 
 
 class Retriever:
-    def __init__(self, pairs_seen: Ints, weights: dict[str, Tensor], runtime: Runtime) -> None:
+    def __init__(
+        self, pairs_seen: Ints, entities: Sharded, pairs: Table, roles: Table, runtime: Runtime
+    ) -> None:
         """`pairs_seen` is sorted. Row 0 of the pair weights serves any pair that is not in it."""
-        self.pairs_seen = pairs_seen
-        self.entities, self.pairs, self.roles = (
-            Table(weights[name]) for name in ("entities", "pairs", "roles")
-        )
-        self.runtime = runtime
+        self.pairs_seen, self.runtime = pairs_seen, runtime
+        self.entities, self.pairs, self.roles = entities, pairs, roles
 
     @classmethod
     def untrained(
         cls, facts: Statements, n_entities: int, n_roles: int, recipe: Recipe, runtime: Runtime
     ) -> "Retriever":
-        queries = Queries.every(facts)
-        owners, slots = queries.context
-        pairs_seen = np.unique(pair_types(facts.roles[slots], queries.roles[owners]))
-        sizes = {"entities": n_entities, "pairs": len(pairs_seen) + 1, "roles": n_roles}
-        weights = {
-            name: runtime.normal(name, recipe.start, rows, recipe.width)
-            for name, rows in sizes.items()
-        }
-        return cls(pairs_seen, weights, runtime)
+        def pairs_in(piece: Statements) -> Ints:
+            owners, slots = Queries.every(piece).context
+            return distinct(pair_types(piece.roles[slots], piece.roles[owners]))
+
+        pairs_seen = distinct(facts.piecewise(pairs_in))
+        pairs, roles = (
+            Table(runtime.normal(name, recipe.start, rows, recipe.width))
+            for name, rows in (("pairs", len(pairs_seen) + 1), ("roles", n_roles))
+        )
+        entities = Sharded.normal("entities", recipe.start, n_entities, recipe.width, runtime)
+        return cls(pairs_seen, entities, pairs, roles, runtime)
 
     def to_tree(self) -> Tree:
         tables = {"entities": self.entities, "pairs": self.pairs, "roles": self.roles}
-        weights = {name: to_numpy(table.weights) for name, table in tables.items()}
-        return {"pairs_seen": self.pairs_seen, "weights": weights}
+        weights, paces = zip(*(table.to_arrays() for table in tables.values()), strict=True)
+        return {
+            "pairs_seen": self.pairs_seen,
+            "weights": dict(zip(tables, weights, strict=True)),
+            "paces": dict(zip(tables, paces, strict=True)),
+        }
 
     @classmethod
     def from_tree(cls, tree: Tree, runtime: Runtime) -> "Retriever":
         weights = {name: runtime.tensor(rows) for name, rows in tree["weights"].items()}
-        return cls(tree["pairs_seen"], weights, runtime)
+        own, paces = weights["entities"], tree.get("paces", {})
+        pairs, roles = (Table(weights[name], paces.get(name)) for name in ("pairs", "roles"))
+        entities = Sharded(own, len(own), runtime, paces.get("entities"))
+        return cls(tree["pairs_seen"], entities, pairs, roles, runtime)
 
     def resize(self, n_entities: int) -> None:
-        """Give entities that came after training a zero vector, in place of any earlier such."""
-        if missing := n_entities - len(self.entities.weights):
-            self.entities = Table(pad(self.entities.weights, (0, 0, 0, missing)))
+        """Give entities that came after training a zero vector."""
+        if n_entities != self.entities.size:
+            self.entities.grow(n_entities)
+            self.entities.size = n_entities
 
     @property
     def knows_qualifiers(self) -> bool:
@@ -98,21 +107,20 @@ class Retriever:
         return find(self.pairs_seen, pair_types(context_roles, blank_roles)) + 1
 
     def vectors(
-        self, queries: Queries, backwards: bool = False, table: Tensor | None = None
+        self, queries: Queries, backwards: bool = False, table: Sharded | None = None
     ) -> Tensor:
         """The query vectors. Backwards, a candidate scores by how well it predicts the context."""
         tensor = self.runtime.tensor
         owners, slots = queries.context
         roles = queries.statements.roles[slots], queries.roles[owners]
         pairs = self.pairs[tensor(self.pair_rows(*(roles[::-1] if backwards else roles)))]
-        table = self.entities.weights if table is None else table
-        entities = table.index_select(0, tensor(queries.statements.entities[slots]))
+        entities = (table or self.entities)[tensor(queries.statements.entities[slots])]
         parts = times(entities, pairs, conjugate=backwards) * self._scales(owners)
         start = self.roles[tensor(queries.roles)]
         return (start.zero_() if backwards else start).index_add_(0, tensor(owners), parts)
 
     def score(self, queries: Queries) -> Tensor:
-        return self.vectors(queries) @ self.entities.weights.T
+        return self.entities.scores(self.vectors(queries))
 
     def _scales(self, owners: Ints) -> Tensor:
         return self.runtime.tensor(np.bincount(owners).astype(np.float32)[owners, None] ** -0.5)
@@ -125,27 +133,25 @@ class Retriever:
 
     def _stepper(self, task: str, queries: Queries, recipe: Recipe) -> Step:
         """A step of sampled softmax. Gradients are written out: autograd doubles the cost."""
-        runtime, tensor = self.runtime, self.runtime.tensor
+        runtime, tensor, product = self.runtime, self.runtime.tensor, self.runtime.product
         rng = runtime.rng(f"{task}: negatives")
         facts, answers = queries.statements, queries.answers
-        n_entities = len(self.entities.weights)
+        n_entities = self.entities.size
         half = min(recipe.negatives, n_entities) // 2
         chance = np.bincount(answers, minlength=n_entities) / max(len(answers), 1) + 1 / n_entities
         log_included = tensor(np.log(-np.expm1(-half * chance)).astype(np.float32))
 
-        done, planned = 0, recipe.epochs * len(queries)
-
-        def step(examples: Ints) -> Tensor:
-            nonlocal done
-            rate = recipe.rate * (1 - recipe.cooling * done / planned)
-            done += len(examples)
+        def step(examples: Ints, over: float) -> Tensor:
+            rate = recipe.rate * (1 - recipe.cooling * over)
             batch = queries[examples]
             owners, slots = batch.context
             kept = (facts.roles[slots] % 3 != KEY) | (
                 rng.random(len(slots)) >= recipe.qualifier_dropout
             )
             owners, slots = owners[kept], slots[kept]
-            drawn = np.union1d(rng.choice(answers, half), rng.integers(n_entities, size=half))
+            drawn = distinct(
+                np.append(rng.choice(answers, half), rng.integers(n_entities, size=half))
+            )
             pair_rows = self.pair_rows(facts.roles[slots], batch.roles[owners])
             entity_rows = np.concatenate([facts.entities[slots], batch.answers, drawn])
             sizes = [len(slots), len(batch), len(drawn)]
@@ -155,21 +161,25 @@ class Retriever:
             owner, scales = tensor(owners), self._scales(owners)
             query = roles.index_add(0, owner, times(context, pairs).mul_(scales))
 
-            logits = torch.addmm(-log_included[tensor(drawn)], query, negatives.T)
+            logits = product(query, negatives.T).sub_(log_included[tensor(drawn)])
             collision = find(drawn, batch.answers)
             hit = np.flatnonzero(collision >= 0)
-            logits[tensor(hit), tensor(collision[hit])] = -torch.inf
+            logits.view(-1).index_fill_(0, tensor(hit * len(drawn) + collision[hit]), -1e4)
             true_logits = (query * truth).sum(1, keepdim=True)
             top = torch.maximum(logits.amax(1, keepdim=True), true_logits)
             odds, true_odds = logits.sub_(top).exp_(), (true_logits - top).exp_()
             total = odds.sum(1, keepdim=True) + true_odds
             miss = true_odds / total - 1
 
-            d_query = (odds @ negatives).div_(total).addcmul_(truth, miss)
+            d_query = product(odds, negatives).div_(total).addcmul_(truth, miss)
             d_parts = d_query.index_select(0, owner).mul_(scales)
             d_pairs = times(d_parts, context, conjugate=True)
             d_rows = torch.cat(
-                [times(d_parts, pairs, conjugate=True), query * miss, odds.T @ (query / total)]
+                [
+                    times(d_parts, pairs, conjugate=True),
+                    query * miss,
+                    product(odds.T, query / total),
+                ]
             )
             d_context, d_truth, _ = torch.split(d_rows, sizes)
             penalty, shares = 3 * recipe.penalty, scales * scales
@@ -183,13 +193,13 @@ class Retriever:
                 kinds, kind = np.unique(pair_rows, return_inverse=True)
                 rivals, ends = self.pairs[tensor(kinds)], truth.index_select(0, owner)
                 between = times(ends, context, conjugate=True)
-                errors = (between @ rivals.T).softmax(1)
-                errors[torch.arange(len(kind)), tensor(kind)] -= 1
+                errors = product(between, rivals.T).softmax(1)
+                errors.scatter_add_(1, tensor(kind[:, None]), errors.new_full((len(kind), 1), -1))
                 errors.mul_(shares * recipe.pair_weight)
-                d_between = errors @ rivals
+                d_between = product(errors, rivals)
                 d_context.add_(times(ends, d_between, conjugate=True))
                 d_truth.index_add_(0, owner, times(d_between, context))
-                d_pairs = torch.cat([d_pairs, errors.T @ between])
+                d_pairs = torch.cat([d_pairs, product(errors.T, between)])
                 pair_rows = np.concatenate([pair_rows, kinds])
 
             self.entities.update(entity_rows, d_rows, rate, runtime)

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Ints, rank_within
+from kgcomplete.data.arrays import Floats, Ints, distinct, rank_within
 from kgcomplete.data.queries import Queries
 from kgcomplete.learn.runtime import Runtime, in_threads
 from kgcomplete.models.evidence import paths
@@ -15,6 +15,8 @@ from kgcomplete.models.evidence.adjacency import Adjacency, EdgeIndex, Probes
 
 _TASK = "Counting rules"
 _QUERIES = 90_000
+_CONSIDERED = 3_000_000
+_A_SECOND = 7000
 _RULES_A_PROBE = 64
 _PARTS = 2
 
@@ -55,13 +57,14 @@ class Rules:
     @classmethod
     def count(cls, index: EdgeIndex, folds: Ints, runtime: Runtime) -> "Rules":
         """Hide each fold in turn, and ask for its facts. Facts in fold -1 are never hidden."""
-        queries = Queries.every(index.facts)
-        queries = queries[runtime.rng(_TASK).permutation(len(queries))]
+        size, wanted = len(index.facts.roles), runtime.clock.affordable(_QUERIES, _A_SECOND, 5000)
+        slots = runtime.rng(_TASK).choice(size, min(size, _CONSIDERED), replace=False)
+        queries = Queries(index.facts, slots)
         queries = queries[folds[queries.rows] >= 0]
         # Every role gets its turn before a common one gets a second.
         queries = queries[np.argsort(rank_within(queries.roles), kind="stable")]
-        queries = paths.affordable(queries, _QUERIES)
-        rounds = np.unique(folds[queries.rows])
+        queries = paths.affordable(queries, wanted)
+        rounds = distinct(folds[queries.rows])
 
         def each_fold(
             work: Callable[[Adjacency, Queries], np.ndarray], done: int

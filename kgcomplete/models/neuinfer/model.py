@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.arrays import Floats, Ints, Mask, distinct
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -21,6 +21,7 @@ from kgcomplete.models.neuinfer import start
 from kgcomplete.models.neuinfer.layout import Layout, shapes
 from kgcomplete.models.neuinfer.network import COMPATIBILITY, VALIDITY, Opened, open_towers
 from kgcomplete.models.neuinfer.training import Parts, Recipe, Trainer, recipe_for
+from kgcomplete.models.newcomers import among_neighbours
 from kgcomplete.models.precedents import precedents
 from kgcomplete.progress import chunks
 
@@ -66,15 +67,21 @@ class NeuInfer(Model):
         Trainer(task, self.parts, facts, recipe, self.runtime).run()
         self.parts.layers.freeze()
 
-    def absorb(self, snapshot: Snapshot) -> None:
-        lessons = snapshot.facts.take(self.with_replay(self.is_new(snapshot)))
-        self.observe(snapshot)
-        self._learn("Learning the facts held back", lessons, replace(self.recipe, epochs=1))
+    def learn(self, is_new: Mask, is_old: Mask) -> None:
+        lessons = self.snapshot.facts.take(self.with_replay(is_new, is_old))
+        self._learn("Learning further facts", lessons, replace(self.recipe, epochs=1))
+
+    def renew(self, first: int, links: Statements, gone: Mask) -> None:
+        table = self.parts.entities
+        table.grow(len(gone))
+        known = table.weights[:first]
+        table.weights[first:] = among_neighbours(known, len(gone), links, self.runtime)
+        table.weights[self.runtime.tensor(gone)] = 0
 
     def _opened(self, queries: Queries) -> Iterator[tuple[Ints, Tensor, list[Opened]]]:
         """For each shape of query: their numbers, all candidates, and the waiting networks."""
         groups = shapes(queries)
-        for group in np.unique(groups):
+        for group in distinct(groups):
             rows = np.flatnonzero(groups == group)
             layout = Layout.of(queries[rows])
             given, others = (
@@ -119,15 +126,17 @@ class NeuInfer(Model):
         return vars(parts) | {
             "entities": to_numpy(parts.entities.weights),
             "predicates": to_numpy(parts.predicates.weights),
+            "paces": {"entities": parts.entities.pace, "predicates": parts.predicates.pace},
             "layers": parts.layers.to_tree(),
             "recipe": vars(self.recipe),
         }
 
     @classmethod
     def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
+        paces = tree.get("paces", {})
         parts = Parts(
-            Table(runtime.tensor(tree["entities"])),
-            Table(runtime.tensor(tree["predicates"])),
+            Table(runtime.tensor(tree["entities"]), paces.get("entities")),
+            Table(runtime.tensor(tree["predicates"]), paces.get("predicates")),
             Weights.from_tree(tree["layers"], runtime),
             tree["validity_weight"],
             tree["temperature"],

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from kgcomplete.data.arrays import Ints, mix
+from kgcomplete.data.arrays import Ints, among, mix
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -85,17 +85,14 @@ class Trainer:
         self.groups = np.concatenate([shapes(self.queries[0]), -shapes(self.queries[1])])
         self.answers = np.concatenate([each.answers for each in self.queries])
         self._shares: dict[int, np.ndarray] = {}
-        self._done = 0
 
     def run(self) -> None:
         plan = Plan(len(self.groups), self.recipe.batch, self.recipe.epochs, self.groups)
         train(self.task, self._step, plan, self.runtime)
 
-    def _step(self, examples: Ints) -> Tensor:
+    def _step(self, examples: Ints, over: float) -> Tensor:
         recipe, parts, tensor = self.recipe, self.parts, self.runtime.tensor
-        cooling = 1 - self._done / (recipe.epochs * len(self.groups))
-        self._done += len(examples)
-        group = int(self.groups[examples[0]])
+        cooling, group = 1 - over, int(self.groups[examples[0]])
         if group < 0 and self.rng.random() >= recipe.predicate_share:
             return parts.entities.weights.new_zeros(())
         queries = self.queries[group < 0][examples - (group < 0) * len(self.queries[0])]
@@ -176,6 +173,6 @@ class Trainer:
     ) -> Tensor:
         """Each fact against one with an element replaced at random, unless that is a fact too."""
         known = mix(*self.known[queries.blank == "predicate"].of(queries))
-        is_false = self.runtime.tensor(~np.isin(mix(np.arange(len(drawn)), drawn), known))
+        is_false = self.runtime.tensor(~among(mix(np.arange(len(drawn)), drawn), known))
         true, false = self.parts.log_odds([each.for_picks(candidates, picks) for each in towers]).T
         return (softplus(-true) + softplus(false) * is_false).sum()

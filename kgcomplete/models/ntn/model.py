@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Ints, find
+from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, find
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
@@ -20,6 +20,7 @@ from kgcomplete.learn.network import Weights
 from kgcomplete.learn.optimisers import Table
 from kgcomplete.learn.runtime import Runtime, to_numpy
 from kgcomplete.models.base import UNSEEN, Brief, Model, Reason
+from kgcomplete.models.newcomers import among_neighbours
 from kgcomplete.models.ntn.pretrained import word_vectors
 from kgcomplete.models.ntn.tensor import Slices
 from kgcomplete.models.ntn.training import Parts, Recipe, learn, recipe_for
@@ -37,7 +38,7 @@ _CANDIDATES = 4096
 
 def _width(snapshot: Snapshot, settings: Settings) -> int:
     """The study's 200, or half that where a tensor for each relation would take too much."""
-    return settings.width or (200 if len(np.unique(snapshot.facts.relations)) <= 100 else 100)
+    return settings.width or (200 if len(distinct(snapshot.facts.relations)) <= 100 else 100)
 
 
 def _all_words(snapshot: Snapshot, settings: Settings) -> list[str]:
@@ -49,7 +50,7 @@ def count_parameters(snapshot: Snapshot, settings: Settings) -> tuple[int, int]:
     """In one relation's network, and in the whole model with its words."""
     width = _width(snapshot, settings)
     each = (settings.slices or _SLICES) * (width * width + 2 * width + 2)
-    networks = each * len(np.unique(snapshot.facts.relations))
+    networks = each * len(distinct(snapshot.facts.relations))
     return each, networks + width * len(_all_words(snapshot, settings))
 
 
@@ -83,7 +84,7 @@ class Ntn(Model):
         start = runtime.normal("words", 0.01, len(words), width)
         if settings.word_vectors:
             start += _PRETRAINED * word_vectors(settings.word_vectors, words, width, runtime)
-        relations = np.unique(snapshot.facts.relations)
+        relations = distinct(snapshot.facts.relations)
         recipe = recipe_for(snapshot, settings)
 
         def trained(recipe: Recipe) -> "Ntn":
@@ -103,7 +104,7 @@ class Ntn(Model):
         return {} if self.recipe.paper else {"slot_share": self.recipe.slot_share}
 
     def _learn(self, task: str, facts: Statements, recipe: Recipe) -> None:
-        facts = facts.take(np.isin(facts.relations, self.parts.relations))
+        facts = facts.take(among(facts.relations, self.parts.relations))
         learn(
             task, self.parts, self.spelling, Statements.build(facts.triples), recipe, self.runtime
         )
@@ -114,10 +115,26 @@ class Ntn(Model):
         self.spelling = Spelling.of(words_of(snapshot.vocabulary, self.own), self.words)
         vars(self).pop("vectors", None)
 
-    def absorb(self, snapshot: Snapshot) -> None:
-        lessons = snapshot.facts.take(self.with_replay(self.is_new(snapshot)))
-        self.observe(snapshot)
-        self._learn("Learning the facts held back", lessons, replace(self.recipe, epochs=1))
+    def learn(self, is_new: Mask, is_old: Mask) -> None:
+        lessons = self.snapshot.facts.take(self.with_replay(is_new, is_old))
+        self._learn("Learning further facts", lessons, replace(self.recipe, epochs=1))
+
+    def renew(self, first: int, links: Statements, gone: Mask) -> None:
+        """A new word starts where the first entity with that word belongs. Unused words go."""
+        places = among_neighbours(self.vectors[:first], len(gone), links, self.runtime)
+        places, table = torch.cat([self.vectors[:first], places]), self.parts.words
+        names, users = words_of(self.snapshot.vocabulary, self.own), dict[str, int]()
+        for entity in np.flatnonzero(~gone).tolist():
+            for word in names[entity]:
+                users.setdefault(word, entity)
+        new = sorted(users.keys() - set(self.words))
+        table.grow(len(self.words) + len(new))
+        table.weights[len(self.words) :] = places[[users[word] for word in new]]
+        words = self.words + new
+        kept = [at for at, word in enumerate(words) if word in users]
+        self.words = [words[at] for at in kept]
+        self.parts = replace(self.parts, words=Table(table.weights[kept], table.pace[kept]))
+        self.observe(self.snapshot)
 
     @cached_property
     def vectors(self) -> Tensor:
@@ -129,7 +146,7 @@ class Ntn(Model):
     def _by_relation(self, relations: Ints) -> Iterator[tuple[Slices, Ints]]:
         """Each network that is needed, with the places where `relations` has its relation."""
         rows = find(self.parts.relations, relations)
-        for row in np.unique(rows[rows >= 0]):
+        for row in distinct(rows[rows >= 0]):
             at = np.flatnonzero(rows == row)
             yield from ((self.parts.slices(row), at[part]) for part in chunks(len(at), 4096))
 
@@ -164,6 +181,7 @@ class Ntn(Model):
     def to_tree(self) -> Tree:
         return {
             "vectors": to_numpy(self.parts.words.weights),
+            "pace": self.parts.words.pace,
             "relations": self.parts.relations,
             "networks": self.parts.networks.to_tree(),
             "recipe": vars(self.recipe),
@@ -174,5 +192,6 @@ class Ntn(Model):
     @classmethod
     def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
         networks = Weights.from_tree(tree["networks"], runtime)
-        parts = Parts(Table(runtime.tensor(tree["vectors"])), tree["relations"], networks)
+        words = Table(runtime.tensor(tree["vectors"]), tree.get("pace"))
+        parts = Parts(words, tree["relations"], networks)
         return cls(parts, Recipe(**tree["recipe"]), tree["words"], tree["own"], snapshot, runtime)

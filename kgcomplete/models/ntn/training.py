@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgcomplete.data.arrays import Ints, find
+from kgcomplete.data.arrays import Ints, distinct_pairs, find
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import TAIL, Statements
 from kgcomplete.learn.loop import Plan, train
@@ -91,8 +91,8 @@ def learn(
 ) -> None:
     rng, generator, tensor = runtime.rng(f"{task}: draws"), runtime.generator(task), runtime.tensor
     ends, rows = facts.triples[:, ::2], find(parts.relations, facts.relations)
-    n_entities, done = len(spelling.offsets) - 1, 0
-    roles, fillers = np.unique(np.stack([facts.roles, facts.entities]), axis=1)
+    n_entities = len(spelling.offsets) - 1
+    roles, fillers = distinct_pairs(facts.roles, facts.entities)
     optimisers: dict[int, Adam] = {}
     from_slot = round(recipe.slot_share * recipe.negatives)
 
@@ -104,14 +104,8 @@ def learn(
         expected = from_slot / len(seen) * (find(seen, drawn) >= 0) + len(anywhere) / n_entities
         return drawn, tensor(np.log(expected).astype(np.float32)) * recipe.corrected
 
-    def step(examples: Ints) -> Tensor:
-        nonlocal done
-        cooling, size, row = (
-            1 - done / (2 * recipe.epochs * len(facts)),
-            len(examples),
-            rows[examples[0]],
-        )
-        done += size
+    def step(examples: Ints, over: float) -> Tensor:
+        cooling, size, row = 1 - over, len(examples), rows[examples[0]]
         if row not in optimisers:
             optimisers[row] = Adam([each.detach().requires_grad_() for each in parts.slices(row)])
         network, pairs = Slices(*optimisers[row].parameters), ends[examples]

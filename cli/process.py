@@ -1,0 +1,33 @@
+"""How a process of ours starts and ends."""
+
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from kgcomplete.errors import KgcompleteError, LimitError
+from kgcomplete.progress import log
+
+from . import logs
+
+
+@contextmanager
+def running() -> Iterator[None]:
+    """SIGTERM unwinds like Ctrl-C. An error becomes one line and an exit code."""
+    # Idle torch threads spin by default, which slows training many times over on a busy machine.
+    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+    logs.configure()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        try:
+            yield
+        except MemoryError:
+            raise LimitError("Ran out of memory. Read less of the graph, or add more.") from None
+    except KgcompleteError as error:
+        log("error", str(error), logging.ERROR, exit_code=error.exit_code)
+        sys.exit(error.exit_code)

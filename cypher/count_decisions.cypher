@@ -1,0 +1,2 @@
+MATCH (decision:KgcDecision)
+RETURN decision.status, count(*)

@@ -1,0 +1,3 @@
+UNWIND $elements AS element
+MATCH (n) WHERE elementId(n) = element
+RETURN element, id(n)

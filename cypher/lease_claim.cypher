@@ -1,0 +1,2 @@
+CREATE (:KgcLease {token: $token, run: $run, holder: $holder, format: $format,
+  expires: timestamp() + $milliseconds})

@@ -1,0 +1,111 @@
+"""Go on from the last model after a small change, or say why a full training is due.
+
+The rules, the ranker and the confidence were fitted on statements that the vectors had never seen,
+and stay as they are. Only the vectors learn. Evidence is always gathered from the present graph.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from kgcomplete.data import terms
+from kgcomplete.data.arrays import Mask, among
+from kgcomplete.data.queries import Queries, taken_answers
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import KEY
+from kgcomplete.data.vocabulary import ABSENT, Vocabulary
+from kgcomplete.discovery.backtest import Trained
+from kgcomplete.discovery.candidates import groups_of
+from kgcomplete.discovery.lineage import Lineage
+from kgcomplete.discovery.verdicts import proposed_ranks
+from kgcomplete.learn.split import unlinked
+from kgcomplete.settings import Settings
+
+_MOST_CHANGED = 0.2
+_MOST_MOVED, _ENOUGH = 0.5, 80
+"""One relation or key may grow or shrink by this share, or by fewer than this many examples."""
+_TESTED, _LEAST_TESTED = 1000, 100
+_LEAST_KEPT, _STANDARD_ERRORS = 0.75, 3
+
+
+class Outgrown(Exception):
+    """The model will not do for this graph. The message says why."""
+
+
+def update(trained: Trained, settings: Settings) -> Trained:
+    """`trained` has the new snapshot in view. Returns it as it is if nothing is left to learn."""
+    model, then, earlier = trained.model, trained.lineage, trained.vocabulary
+    snapshot, facts = model.snapshot, model.snapshot.facts
+    now = Lineage.of(snapshot, settings, trained.vouched_names)
+    if then is None or now.recipe != then.recipe:
+        raise Outgrown("the settings, the database or the release have changed")
+    if now.reading != then.reading:
+        raise Outgrown("statements are now told apart in another way")
+    is_new = ~among(snapshot.vocabulary.content_hashes(facts), then.learned)
+    changed = int(is_new.sum() + np.sum(~among(then.learned, now.learned)))
+    remaining = _without_absent(snapshot.vocabulary, earlier)
+    if not changed and remaining.terms == earlier.terms:
+        return trained
+    if then.changed + changed > _MOST_CHANGED * then.size:
+        raise Outgrown(f"over {_MOST_CHANGED:.0%} of the graph has changed since the last one")
+    _require_steady(trained, snapshot)
+
+    is_usable = ~among(np.arange(len(facts)), facts.owners[facts.roles >= earlier.n_roles])
+    tested = (then.tested + _test(trained, snapshot, is_new & is_usable, ~is_new)).tolist()
+    count, found, expected, squares = tested
+    is_sure = count >= _LEAST_TESTED and expected - found > _STANDARD_ERRORS * math.sqrt(squares)
+    if is_sure and found < _LEAST_KEPT * expected:
+        raise Outgrown("the model ranks new statements far lower than its backtest promised")
+
+    model.observe(snapshot)
+    gone = snapshot.vocabulary.label_set_of == ABSENT
+    model.renew(earlier.n_entities, facts.take(is_new & is_usable), gone)
+    model.learn(is_new & is_usable, ~is_new & is_usable)
+    lineage = replace(then, learned=now.learned, changed=then.changed + changed, tested=tested)
+    return replace(trained, vocabulary=remaining, lineage=lineage)
+
+
+def _require_steady(trained: Trained, snapshot: Snapshot) -> None:
+    """A relation that is new, or of quite another size, needs a backtest of its own."""
+    words, stated = snapshot.vocabulary, snapshot.facts.take(~snapshot.is_given)
+    now = np.bincount(stated.roles, minlength=words.n_roles)
+    then = np.zeros_like(now)
+    then[[v.group for v in trained.verdicts]] = [v.examples for v in trained.verdicts]
+    moved = np.abs(now - then) >= np.maximum(_MOST_MOVED * then, _ENOUGH)
+    for group in np.flatnonzero(moved & (groups_of(np.arange(len(now))) == np.arange(len(now)))):
+        name = words.predicates[group // 3]
+        raise Outgrown(f"{name!r} went from {then[group]:,} to {now[group]:,} examples")
+
+
+def _test(trained: Trained, snapshot: Snapshot, is_new: Mask, is_old: Mask) -> np.ndarray:
+    """Rank new facts between known nodes, as the backtest ranked hidden ones."""
+    model, identity = trained.model, snapshot.identity
+    before = snapshot.with_facts(snapshot.facts.take(is_old))
+    new = identity.of(snapshot.facts.take(is_new))
+    newcomers = new.owners[new.entities >= trained.vocabulary.n_entities]
+    new = new.take(unlinked(new, before) & ~among(np.arange(len(new)), newcomers))
+    promised = np.zeros(snapshot.vocabulary.n_roles)
+    for verdict in trained.verdicts:
+        promised[verdict.group] = 0 if verdict.refusal else verdict.mrr or 0
+    queries = Queries.every(new)
+    queries = queries[(queries.roles % 3 != KEY) & (promised[groups_of(queries.roles)] > 0)]
+    queries = queries[model.runtime.rng("new facts").permutation(len(queries))[:_TESTED]]
+    if not len(queries):
+        return np.zeros(4)
+    model.observe(before)
+    taken = taken_answers(before.facts, identity)
+    queries = queries[taken.affordable(queries)]
+    found = 1 / proposed_ranks(model, queries, taken, taken_answers(new, identity))
+    expected = promised[groups_of(queries.roles)]
+    return np.array([len(found), found.sum(), expected.sum(), np.sum((found - expected) ** 2)])
+
+
+def _without_absent(words: Vocabulary, earlier: Vocabulary) -> Vocabulary:
+    """A deleted entity keeps only its number, which weights refer to. New predicates wait."""
+    kept = list(words.terms)
+    for entity in np.flatnonzero(words.label_set_of == ABSENT).tolist():
+        kept[entity] = terms.gone_term(entity)
+    return replace(
+        words, terms=kept, predicates=earlier.predicates, predicate_names=earlier.predicate_names
+    )

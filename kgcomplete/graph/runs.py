@@ -1,0 +1,64 @@
+"""`KgcRun` nodes: the record of each run, and what the last write left behind."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from kgcomplete.data.runs import KEPT, RunRecord
+from kgcomplete.data.suggestions import Queue
+from kgcomplete.graph.cypher import statement
+from kgcomplete.graph.database import Database
+from kgcomplete.graph.queue import suggestion_types
+from kgcomplete.graph.records import FORMAT, require_known_format
+from kgcomplete.settings import Settings
+
+
+def record(database: Database, run: RunRecord, kind: str) -> None:
+    """Needs no lease: a run that lost it may still say so."""
+    stored = {name: value for name, value in vars(run).items() if value is not None}
+    stored |= {"seconds": json.dumps(run.seconds), "format": FORMAT, "type": kind}
+    database.briefly(statement("run_record"), record=stored)
+    if run.finished_at:
+        database.briefly(statement("run_prune"), kept=KEPT)
+
+
+def records(database: Database) -> list[RunRecord]:
+    found = []
+    for (stored,) in database.read(statement("run_list")):
+        require_known_format(stored["format"])
+        known = {name: stored[name] for name in stored.keys() & RunRecord.__annotations__.keys()}
+        found.append(RunRecord(**known | {"seconds": json.loads(stored.get("seconds", "{}"))}))
+    return found
+
+
+def _last_write(database: Database, settings: Settings, complete: bool) -> list[list[Any]]:
+    """Jobs that read different parts of a graph each have their own."""
+    kind, scope = settings.suggestion_type, settings.scope_digest
+    query = statement("run_last_write", type=kind)
+    return database.read(query, type=kind, scope=scope, complete=complete)
+
+
+def baseline(database: Database, settings: Settings) -> dict[str, Any] | None:
+    """The figures of the last complete write."""
+    found = _last_write(database, settings, complete=True)
+    return json.loads(found[0][0]["figures"]) if found else None
+
+
+def is_in_place(database: Database, queue: Queue, settings: Settings) -> bool:
+    """Whether the last write was all of this queue, and its edges are all still there."""
+    return any(
+        (run["id"], run["status"], run["written"]) == (queue.run, "complete", edges)
+        and run["written"] + run["skipped"] == len(queue.suggestions)
+        for run, edges in _last_write(database, settings, complete=False)
+    )
+
+
+def queue_counts(database: Database) -> dict[str, int]:
+    counts = Counter[str]()
+    for kind in suggestion_types(database.read):
+        for status, what, count in database.read(statement("count_queue", type=kind)):
+            column = {"pending": f"{what}s", "conflict": "conflicts"}
+            counts[column.get(status, "marked")] += count
+    counts.update(dict(database.read(statement("count_decisions"))))
+    names = ("facts", "qualifiers", "marked", "conflicts", "accepted", "rejected")
+    return {name: counts[name] for name in names}

@@ -1,0 +1,1 @@
+"""Running `sync` unattended: reuse, records, metrics, health and the scheduler."""

@@ -1,0 +1,169 @@
+"""The main job. Each step is skipped if what the state folder has from it still holds."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kgcomplete import gate, launch, pipeline
+from kgcomplete.data import archive, terms
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.suggestions import Queue
+from kgcomplete.errors import GateError, UnreadableError
+from kgcomplete.graph import lease, runs
+from kgcomplete.graph.database import Database, Driver, Login, opened
+from kgcomplete.graph.decide import Decider, Outcome
+from kgcomplete.graph.write import Written, check_type, has_written
+from kgcomplete.jobs import crew
+from kgcomplete.jobs.journal import Journal
+from kgcomplete.jobs.timetable import Timetable
+from kgcomplete.progress import Progress, log
+from kgcomplete.settings import Settings
+from kgcomplete.sizing import Size
+from kgcomplete.state import State
+
+if TYPE_CHECKING:
+    from kgcomplete.discovery.backtest import Trained
+    from kgcomplete.learn.runtime import Runtime
+
+_WRITE_SECONDS, _SECONDS_A_SUGGESTION = 2.0, 1e-3
+
+
+@dataclass
+class Sync:
+    """Set the first fields, call `run`, and read the others."""
+
+    state: State
+    settings: Settings
+    progress: Progress
+    dry_run: bool = False
+    approve: pipeline.Approval | None = None
+    retrain: bool = False
+    accept_change: bool = False
+    metrics_file: Path | None = None
+    timetable: Timetable | None = None
+
+    queue: Queue = field(default_factory=lambda: Queue([], [], "", "", ""))
+    written: Written | None = None
+    decided: list[Outcome] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def run(self, source: Driver | Login, name: str | None) -> Journal:
+        self._started, settings = time.monotonic(), self.settings
+        with ExitStack() as stack:
+            self._enlist = stack.enter_context(crew.leading(settings))
+            stack.enter_context(self.state.locked())
+            self._journal = journal = Journal(self.state, self.timetable)
+            if not self.dry_run:
+                stack.enter_context(journal.in_folder(self.metrics_file))
+            graph = stack.enter_context(opened(source, name, self.progress))
+            check_type(graph, settings.suggestion_type)
+            if not self.dry_run:
+                # Until the first write is approved, not even a lease goes into the graph.
+                if not self.approve or has_written(graph):
+                    dead = [run.id for run in journal.earlier]
+                    stack.enter_context(lease.held(graph, journal.run.id, dead))
+                stack.enter_context(journal.in_graph(graph, settings.suggestion_type))
+                self.decided = Decider(graph).carry_out_marked()
+            self._baseline = None if self.accept_change else runs.baseline(graph, settings)
+            self._steps(graph)
+        return journal
+
+    def _steps(self, graph: Database) -> None:
+        run, settings = self._journal.run, self.settings
+        with self._journal.step("export"):
+            snapshot = pipeline.read(graph, settings, estimate=True)[0]
+            run.statements, run.training = len(snapshot.facts), "none"
+            self._gate(gate.require_size, snapshot.relation_sizes)
+            self._graph_digest = archive.digest(snapshot.to_tree())
+            snapshot.save(self.state.snapshot)
+
+        self.queue = self._last_queue() or self._new_queue(snapshot)
+        del snapshot
+        run.mrr = gate.mean_mrr(self.queue.account["quality"])
+        if self.dry_run:
+            return
+        if runs.is_in_place(graph, self.queue, settings):
+            run.status, self.written = "unchanged", Written()
+            return
+        with self._journal.step("write"):
+            if self.queue.run != run.id:
+                self.queue = replace(self.queue, run=run.id)
+                self.queue.save(self.state.suggestions)
+            self.written = done = pipeline.write(
+                graph, self.queue, settings, self.approve, self.accept_change
+            )
+        run.status = "complete" if done else "skipped"
+        if done:
+            run.written, run.retired = done.written, done.retired
+            run.skipped = sum(done.skipped.values())
+
+    def _gate(self, require: Callable[[Any, gate.Figures | None], None], figures: Any) -> None:
+        try:
+            require(figures, self._baseline)
+        except GateError as error:
+            if not self.dry_run:
+                raise
+            self.notes.append(f"A real run would stop here: {error}")
+
+    def _basis(self) -> str:
+        with self.state.model.open("rb") as file:
+            model = hashlib.file_digest(file, "sha256").hexdigest()
+        return terms.digest([self._graph_digest, model, self.settings.digest])
+
+    def _last_queue(self) -> Queue | None:
+        with suppress(UnreadableError, OSError):
+            queue = Queue.load(self.state.suggestions)
+            if not self.retrain and queue.basis == self._basis():
+                return queue
+        return None
+
+    def _new_queue(self, snapshot: Snapshot) -> Queue:
+        from kgcomplete.discovery import account
+
+        settings, journal = self.settings, self._journal
+        size = Size.of(snapshot)
+        size.require_room(settings)
+        with journal.step("train"):
+            reserve = _WRITE_SECONDS + _SECONDS_A_SUGGESTION * min(
+                settings.limit, len(snapshot.facts)
+            )
+            spent = time.monotonic() - self._started + reserve
+            size.require_time(settings, spent)
+            seconds = settings.time_budget and settings.time_budget - spent
+            runtime = pipeline.runtime_of(settings, self.progress, seconds, shared=True)
+            trained = self._updated(snapshot, runtime)
+            if trained is None:
+                journal.run.training = "full"
+                self._enlist(snapshot)
+                trained = pipeline.fit(snapshot, settings, runtime, then_suggest=True)
+            self._gate(gate.require_quality, account.quality(trained))
+            if journal.run.training != "none":
+                trained.save(self.state.model)
+        with journal.step("suggest"):
+            return pipeline.suggest(trained, self.state, settings, journal.run.id, self._basis())
+
+    def _updated(self, snapshot: Snapshot, runtime: "Runtime") -> "Trained | None":
+        """The last model, brought up to date. None if a new one is needed."""
+        from kgcomplete.discovery.backtest import Trained
+        from kgcomplete.discovery.update import Outgrown, update
+
+        if self.retrain or launch.workers() > 1 or not self.state.model.exists():
+            return None
+        try:
+            last = Trained.load(self.state.model, snapshot, runtime)
+            with runtime.clock.share(0.4):
+                trained = update(last, self.settings)
+        except Outgrown as outgrown:
+            reason = str(outgrown)
+        except UnreadableError:
+            reason = "the last model's file is damaged"
+        else:
+            self._journal.run.training = "none" if trained is last else "update"
+            return trained
+        self.notes.append(f"Trained a new model, because {reason}.")
+        log("retraining", f"Training a new model, because {reason}.", run=self._journal.run.id)
+        return None

@@ -1,0 +1,91 @@
+"""Finds the entities whose vectors best match a query's. On a large graph it narrows by role."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kgcomplete.data.arrays import Ints, among, find, runs
+from kgcomplete.learn.ranking import checked, chunk_size, top_k
+from kgcomplete.learn.rates import Matrix
+from kgcomplete.learn.shards import Sharded
+from kgcomplete.progress import chunks
+
+SCANNED = 2**17
+"""The most entities that one query is compared with."""
+_LEAST_POOL = 2**12
+_BARRED = -1e30
+"""Above the padding of a worker that has too few entities."""
+
+
+class Retrieval:
+    def __init__(self, table: Sharded, played: Matrix, label_sets: Ints) -> None:
+        """`played` has how often each entity plays each role."""
+        self.table, self.runtime, self.team = table, table.runtime, table.team
+        self._played, self._label_sets = played, label_sets
+        self._pools: dict[int, Ints] = {}
+
+    @cached_property
+    def _by_role(self) -> Matrix:
+        return self._played.T.tocsr()
+
+    @cached_property
+    def _busiest(self) -> Ints:
+        return np.argsort(-self._played.sum(axis=1), kind="stable")
+
+    def pool(self, role: int) -> Ints:
+        """Those that play a role most often, then the busiest others with the same labels."""
+        if role not in self._pools:
+            row = self._by_role[[role]]
+            players = row.indices[np.argsort(-row.data, kind="stable")[:SCANNED]]
+            size = int(np.clip(4 * len(players), min(_LEAST_POOL, SCANNED), SCANNED))
+            others = self._busiest[~among(self._busiest, players)]
+            alike = among(self._label_sets[others], self._label_sets[players])
+            ordered = np.concatenate([players, others[alike][:size]])[:size]
+            ordered = np.append(
+                ordered, others[~alike][: max(min(_LEAST_POOL, size) - len(ordered), 0)]
+            )
+            self._pools[role] = np.sort(ordered).astype(np.int32)
+        return self._pools[role]
+
+    def _groups(self, roles: Ints) -> Iterator[tuple[Ints, Ints, Tensor]]:
+        """Queries that share their candidates, with this worker's candidates and their vectors."""
+        rank, size, table = self.team.rank, self.team.size, self.table
+        if table.size <= SCANNED:
+            yield np.arange(len(roles)), np.arange(rank, table.size, size), table.weights
+            return
+        for role, rows in runs(roles):
+            pool = self.pool(role).astype(np.int64)
+            pool = pool[pool % size == rank]
+            yield rows, pool, table.weights.index_select(0, self.runtime.tensor(pool // size))
+
+    def best(
+        self, vectors: Tensor, roles: Ints, barred: tuple[Ints, Ints], count: int
+    ) -> tuple[Tensor, Tensor]:
+        """Scores and entities, best first. The barred pairs of query and entity score -inf."""
+        tensor, (owners, entities) = self.runtime.tensor, barred
+        count = min(count, self.table.size)
+        values = vectors.new_full((len(vectors), count), -torch.inf)
+        found = torch.zeros_like(values, dtype=torch.int64)
+        for rows, pool, weights in self._groups(roles):
+            line, column = find(rows, owners), find(pool, entities)
+            numbers, weights = tensor(pool), weights.half() if self.runtime.is_mixed else weights
+            for part in chunks(len(rows), chunk_size(len(pool))):
+                at = tensor(rows[part])
+                scores = self.runtime.product(vectors[at], weights.T)
+                inside = (line >= part.start) & (line < part.stop) & (column >= 0)
+                cells = (line[inside] - part.start) * len(pool) + column[inside]
+                scores.view(-1).index_fill_(0, tensor(cells), _BARRED)
+                best, places = top_k(scores, count)
+                values[at, : best.shape[1]], found[at, : best.shape[1]] = best, numbers[places]
+        if self.team.size > 1:
+            values, places = self.team.side_by_side(values).topk(count)
+            found = self.team.side_by_side(found).gather(1, places)
+        is_barred = checked(values) <= _BARRED
+        if self.runtime.is_mixed:  # Half precision is enough to find them, but not to order them.
+            exact = self.table.dots(found, vectors)[..., 0].masked_fill(is_barred, _BARRED)
+            values, places = exact.sort(descending=True)
+            found = found.gather(1, places)
+        return values.masked_fill(is_barred, -torch.inf), found

@@ -1,0 +1,74 @@
+"""What a graph of some size will need. The constants are fitted to the runs in docs/speed.md."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+from kgcomplete import launch
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.errors import LimitError
+from kgcomplete.settings import Settings
+
+_GB = 1e9
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_TABLES = 5
+"""The entity vectors, three tables derived from them, and one that is being made."""
+
+
+def vector_width(entities: float) -> int:
+    """Narrower vectors keep a large graph's tables small, and its training short."""
+    return 128 if entities <= 500_000 else 64 if entities <= 1_000_000 else 32
+
+
+@dataclass(frozen=True)
+class Size:
+    """A statement has a slot for each end and one for each qualifier."""
+
+    entities: int
+    slots: int
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        slots = len(snapshot.facts.roles) + len(snapshot.traits.roles)
+        return cls(snapshot.vocabulary.n_entities, slots)
+
+    @property
+    def gigabytes(self) -> float:
+        """The peak memory of one worker's `sync`, without Neo4j."""
+        held = self.entities / launch.workers()
+        examples = min(self.slots / 4, 70_000) * 18_000
+        graph = 130 * self.slots + 500 * self.entities
+        return (0.7e9 + examples + graph + 4 * _TABLES * held * vector_width(held)) / _GB
+
+    @property
+    def least_seconds(self) -> float:
+        """The work after the export that no time budget can cut, on two cores."""
+        return 12 + 2.5e-5 * self.slots
+
+    def require_room(self, settings: Settings) -> None:
+        limit = settings.max_memory or _memory() / _GB
+        if self.gigabytes > limit:
+            raise LimitError(
+                f"This graph needs about {self.gigabytes:,.1f} GB of memory, and the limit is "
+                f"{limit:,.1f} GB. Read less of it, with include_types or include_labels in "
+                "kgcomplete.toml, or use a larger machine. --max-memory sets the limit."
+            )
+
+    def require_time(self, settings: Settings, spent: float) -> None:
+        if settings.time_budget and spent + self.least_seconds > settings.time_budget:
+            raise LimitError(
+                f"This graph needs at least {spent + self.least_seconds:,.0f} s, and the time "
+                f"budget is {settings.time_budget:,.0f} s. Raise it, or read less of the graph."
+            )
+
+
+def _memory() -> int:
+    """The machine's, or the container's if that is less."""
+    limits = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return min(limits)
