@@ -13,6 +13,35 @@ services:
       NEO4J_server_bolt_telemetry_enabled: "false"
     volumes:
       - neo4j-data:/data
+    healthcheck:
+      test: ["CMD", "wget", "--quiet", "--spider", "http://localhost:7474"]
+      interval: 10s
+      start_period: 2m
+    restart: unless-stopped
+
+  kgcomplete:
+    build: .
+    command: ["schedule"]
+    environment:
+      NEO4J_URI: bolt://neo4j:7687
+      NEO4J_PASSWORD: "${NEO4J_PASSWORD}"
+      KGCOMPLETE_CRON: "${KGCOMPLETE_CRON:-30 3 * * *}"
+      KGCOMPLETE_TIMEZONE: "${KGCOMPLETE_TIMEZONE:-UTC}"
+      KGCOMPLETE_LOG_FORMAT: json
+      KGCOMPLETE_METRICS_FILE: /state/kgcomplete.prom
+    volumes:
+      - kgcomplete-state:/state
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    healthcheck:
+      test: ["CMD", "kgcomplete", "status"]
+      interval: 5m
+    init: true
+    cap_drop: [ALL]
+    stop_grace_period: 30s
+    restart: unless-stopped
 
 volumes:
   neo4j-data:
+  kgcomplete-state:

@@ -1,2 +1,2 @@
-CREATE (:KgcLease {token: $token, run: $run, holder: $holder, format: $format,
-  expires: timestamp() + $milliseconds})
+MERGE (lease:KgcLease {token: $token})
+SET lease += {run: $run, holder: $holder, format: $format, expires: timestamp() + $milliseconds}

@@ -109,10 +109,10 @@ def withheld_ids(withheld: Withheld) -> set[str]:
     """The ids that right suggestions would have."""
     words = withheld.visible.vocabulary
     facts = Statements.build(withheld.facts.triples)
-    return {*_ids(words, facts), *_ids(words, withheld.qualifiers)}
+    return {*ids_of(words, facts), *ids_of(words, withheld.qualifiers)}
 
 
-def _ids(vocabulary: Vocabulary, statements: Statements) -> Iterator[str]:
+def ids_of(vocabulary: Vocabulary, statements: Statements) -> Iterator[str]:
     """The id of the suggestion for each triple, or for each longer statement's last qualifier."""
     terms, predicates = vocabulary.terms, vocabulary.predicates
     for row, (head, relation, tail) in enumerate(statements.triples):

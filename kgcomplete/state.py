@@ -17,6 +17,11 @@ class State:
         self.suggestions = self.folder / "suggestions.npz"
         self.runs = self.folder / "runs.npz"
 
+    def stamp(self) -> tuple[object, ...]:
+        """Differs once the snapshot or the model has been replaced."""
+        found = [path.stat() for path in (self.snapshot, self.model) if path.is_file()]
+        return self.folder.resolve(), *((s.st_ino, s.st_mtime_ns, s.st_size) for s in found)
+
     def is_in_use(self) -> bool:
         try:
             with FileLock(self.folder / "lock", timeout=0):

@@ -7,10 +7,17 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 import json
 import secrets
+import socket
 import subprocess
 import sys
+import threading
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import docker
 import pytest
@@ -42,7 +49,7 @@ def pytest_collection_modifyitems(items):
     """Two workers: one has the Neo4j, and the other all tests that need none."""
     for item in items:
         item.add_marker(
-            pytest.mark.xdist_group("neo4j" if "login" in item.fixturenames else "rest")
+            pytest.mark.xdist_group("neo4j" if "server" in item.fixturenames else "rest")
         )
 
 
@@ -54,21 +61,75 @@ def docker_answers():
 
 
 @pytest.fixture(scope="session")
-def login(tmp_path_factory):
-    """One real Neo4j for the whole suite. If it cannot start, the tests that need it fail."""
+def server(tmp_path_factory):
+    """One real Neo4j for the whole suite. If it cannot start, the tests that need it fail.
+
+    `crash` kills it, and `start` brings it back at the same address.
+    """
     if docker_answers():
         password = secrets.token_hex(8)
         container = Neo4jContainer(
             f"neo4j:{VERSION}-community", username="neo4j", password=password
         )
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            container.with_bind_ports(7687, free.getsockname()[1])
         with container.with_env("NEO4J_db_memory_transaction_max", TRANSACTION_MEMORY):
-            yield Login(container.get_connection_url(), "neo4j", password)
+            inner = container.get_wrapped_container()
+            login = Login(container.get_connection_url(), "neo4j", password)
+            yield SimpleNamespace(login=login, crash=inner.kill, start=inner.restart)
     else:
-        server = LocalServer(tmp_path_factory.mktemp("neo4j"), brief=True, version=VERSION)
+        local = LocalServer(tmp_path_factory.mktemp("neo4j"), brief=True, version=VERSION)
+        start = partial(local.start, config={"db.memory.transaction.max": TRANSACTION_MEMORY})
+
+        def crash():
+            process = local.process()
+            process.kill()
+            process.wait()
+
         try:
-            yield server.start(config={"db.memory.transaction.max": TRANSACTION_MEMORY})
+            yield SimpleNamespace(login=start(), crash=crash, start=start)
         finally:
-            server.stop()
+            local.stop()
+
+
+@pytest.fixture(scope="session")
+def login(server):
+    return server.login
+
+
+@pytest.fixture(scope="session")
+def dropping_proxy(login):
+    """A loopback proxy that cuts the connection once, just after the client's chosen message."""
+    address = urlsplit(login.uri)
+
+    @contextmanager
+    def proxy(is_chosen):
+        dropped = threading.Event()
+
+        def pump(source, sink, is_client):
+            with suppress(OSError):
+                while data := source.recv(65536):
+                    sink.sendall(data)
+                    if is_client and not dropped.is_set() and is_chosen(data):
+                        dropped.set()
+                        source.shutdown(socket.SHUT_RDWR)
+                        time.sleep(0.5)
+            sink.close()
+
+        def serve():
+            with suppress(OSError):
+                while True:
+                    client = listener.accept()[0]
+                    server = socket.create_connection((address.hostname, address.port))
+                    for ends in ((client, server, True), (server, client, False)):
+                        threading.Thread(target=pump, args=ends, daemon=True).start()
+
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            threading.Thread(target=serve, daemon=True).start()
+            yield replace(login, uri=f"bolt://127.0.0.1:{listener.getsockname()[1]}")
+        assert dropped.is_set()
+
+    return proxy
 
 
 @pytest.fixture(scope="session")
@@ -88,10 +149,16 @@ def cypher(driver):
 
 @pytest.fixture(scope="session")
 def wipe(cypher):
-    def run():
-        for (name,) in cypher("SHOW CONSTRAINTS YIELD name"):
+    """Our usual indexes stay, since each change of schema makes Neo4j plan every query again."""
+
+    def run(constraints=True):
+        for (name,) in cypher("SHOW CONSTRAINTS YIELD name") if constraints else ():
             cypher(f"DROP CONSTRAINT `{name}`")
-        for (name,) in cypher("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' RETURN name"):
+        for (name,) in cypher(
+            "SHOW INDEXES YIELD name, labelsOrTypes AS on, owningConstraint "
+            "WHERE NOT on[0] IN ['SUGGESTED', 'KgcDecision'] AND owningConstraint IS NULL "
+            "RETURN name"
+        ):
             cypher(f"DROP INDEX `{name}`")
         for which, rows in (("size(r.text) > 1000", 100), ("true", 2000)):
             batches = f"CALL (r) {{ DELETE r }} IN TRANSACTIONS OF {rows} ROWS"
@@ -108,7 +175,7 @@ def database(driver, wipe):
     return Database(driver)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def user_data(cypher):
     """Reads all that is not ours, in a form that can be compared."""
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, Unpack
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
@@ -20,6 +21,13 @@ from kgcomplete.graph.database import Database, Driver
 from kgcomplete.progress import Progress, silent
 from kgcomplete.settings import DEFAULTS, STATE, STUDIED_SLICES, TASKS, Settings
 from kgcomplete.state import State
+
+if TYPE_CHECKING:
+    from kgcomplete.discovery.ask import Asker
+
+_ASKING = Lock()
+_LAST_ASKED: dict[object, "Asker"] = {}
+_LISTENER: list[Progress] = []
 
 
 def _snapshot(
@@ -46,20 +54,36 @@ def ask(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """Fill in the one element given as `"?"`. With none, say how likely the statement is."""
-    from kgcomplete.discovery.ask import BLANK, Answer, Asker
+    from kgcomplete.discovery.ask import BLANK, Answer
 
     pairs = qualifiers.items() if isinstance(qualifiers, Mapping) else qualifiers
-    elements = [display(part) for part in (head, relation, tail, *chain(*pairs))]
-    trained = pipeline.restore(State(state), settings, progress)
-    if BLANK in elements[1::2] and not trained.model.is_prepared("predicate"):
-        with State(state).locked() as folder:
-            trained = pipeline.restore(folder, settings, progress)
-            trained.model.prepare("predicate")
-            trained.save(folder.model)
-    answers = Asker(trained).ask(elements, limit)
+    elements, folder = (
+        [display(part) for part in (head, relation, tail, *chain(*pairs))],
+        State(state),
+    )
+    with _ASKING:
+        asker = _asker(folder, settings, progress)
+        if BLANK in elements[1::2] and not asker.model.is_prepared("predicate"):
+            with folder.locked():
+                asker = _asker(folder, settings, progress)
+                asker.model.prepare("predicate")
+                asker.trained.save(folder.model)
+        answers = asker.ask(elements, limit)
     columns = [field.name for field in fields(Answer) if field.name != "scores"]
-    scores = pd.DataFrame([answer.scores for answer in answers])
-    return pd.DataFrame(map(vars, answers), columns=columns).join(scores)
+    rows = [[*(getattr(each, name) for name in columns), *each.scores.values()] for each in answers]
+    return pd.DataFrame(rows, columns=[*columns, *(answers[0].scores if answers else ())])
+
+
+def _asker(state: State, settings: Settings, progress: Progress) -> "Asker":
+    """The last model asked stays in memory, for as long as its files stay the same."""
+    from kgcomplete.discovery.ask import Asker
+
+    _LISTENER[:] = [progress]
+    key = state.stamp(), settings.device, settings.seed
+    if key not in _LAST_ASKED:
+        _LAST_ASKED.clear()
+        _LAST_ASKED[key] = Asker(pipeline.restore(state, settings, lambda *at: _LISTENER[0](*at)))
+    return _LAST_ASKED[key]
 
 
 def audit(

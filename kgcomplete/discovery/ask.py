@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Ints, among, distinct, mix
+from kgcomplete.data.arrays import Ints, among, distinct, mix, offsets_of
 from kgcomplete.data.queries import Blank, Queries
 from kgcomplete.data.statements import HEAD, KEY, MAX_QUALIFIERS, TAIL, Statements
 from kgcomplete.data.wording import statement_words
@@ -45,6 +45,10 @@ class Asker:
         self.finder = Finder(trained.model, trained.slots, trained.vouched)
         self.snapshot = self.finder.snapshot
         self.lookup = Lookup(self.snapshot.vocabulary, self.finder.constraints.fit)
+        facts, size = self.snapshot.facts, self.snapshot.vocabulary.n_entities
+        self._rows = facts.owners[np.argsort(facts.entities)]
+        self._mentions = offsets_of(np.bincount(facts.entities, minlength=size))
+        self._roles = distinct(facts.roles)
 
     def ask(self, elements: Sequence[str], count: int) -> list[Answer]:
         """`elements` is head, relation, tail, then keys and values in turn."""
@@ -94,12 +98,20 @@ class Asker:
             return words.entity_numbers[step]
         return self.lookup.entity(text, role)
 
+    def _facts_with(self, entities: Ints) -> Statements:
+        """The facts that mention the rarest of these entities."""
+        rarest = entities[np.argmin(self._mentions[entities + 1] - self._mentions[entities])]
+        return self.snapshot.facts.take(
+            distinct(self._rows[slice(*self._mentions[rarest : rarest + 2])])
+        )
+
     def _known(self, query: Queries) -> Ints:
         """The answers given by facts that hold all the rest, and perhaps further qualifiers."""
-        facts, asked, slot = self.snapshot.facts, query.statements, int(query.slots[0])
+        asked, slot = query.statements, int(query.slots[0])
+        facts = self._facts_with(np.delete(asked.entities, [slot] * (query.blank == "entity")))
         loose = query.blank == "predicate" and slot == TAIL
         holds = np.ones(len(facts), bool)
-        for other in np.setdiff1d(np.arange(len(asked.roles)), slot):
+        for other in np.delete(np.arange(len(asked.roles)), slot):
             roles = facts.roles % 3 if loose and other == HEAD else facts.roles
             role = HEAD if loose and other == HEAD else asked.roles[other]
             there = (roles == role) & (facts.entities == asked.entities[other])
@@ -137,9 +149,7 @@ class Asker:
     def _predicates(self, query: Queries, count: int) -> list[Answer]:
         words, known = self.snapshot.vocabulary, self._known(query)
         roles = 3 * np.arange(words.n_predicates) + min(int(query.slots[0]), KEY)
-        new = np.setdiff1d(
-            np.flatnonzero(among(roles, self.snapshot.facts.roles) & ~words.is_given), known
-        )
+        new = np.setdiff1d(np.flatnonzero(among(roles, self._roles) & ~words.is_given), known)
         chances = to_numpy(checked(self.model.score(query))[0, new].softmax(0))
         best = np.argsort(-chances, kind="stable")[:count]
         shown = np.concatenate([known, new[best]])
@@ -163,7 +173,7 @@ class Asker:
             return Answer(text, None, 0.0, False, ["The graph negates it."])
         values = Queries(statement, np.flatnonzero(~identity.marks(statement)))
         if bare.answers[0] in self._known(bare):
-            facts, probability = self.snapshot.facts, 1.0
+            facts, probability = self._facts_with(fact.entities), 1.0
             same = facts.take(identity.keys(facts) == identity.keys(fact))
             had = among(mix(values.roles, values.answers), mix(same.roles, same.entities))
             values = values[~had]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from kgcomplete.data.arrays import Hashes, distinct
+from kgcomplete.data.runs import now
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.terms import digest
 from kgcomplete.settings import Settings
@@ -15,6 +16,7 @@ class Lineage:
     Attributes:
         recipe: Stands for the release, the database and the settings that sway training.
         reading: Stands for how the relations that get suggestions were read.
+        trained_at: When the last full training ended.
         learned: The sorted hashes of the statements learned.
         size: How many those were at the last full training.
         changed: How many have come or gone since.
@@ -25,6 +27,7 @@ class Lineage:
 
     recipe: str
     reading: str
+    trained_at: str
     learned: Hashes
     size: int
     changed: int = 0
@@ -35,4 +38,6 @@ class Lineage:
         schema, learned = seen.schema, distinct(seen.vocabulary.content_hashes(seen.facts))
         hubs = {label: vars(hub) for label, hub in schema.hubs.items()}
         reading = digest([[schema.identity.get(name) for name in vouched], hubs])
-        return cls(digest([settings.training_digest, seen.source]), reading, learned, len(learned))
+        return cls(
+            digest([settings.training_digest, seen.source]), reading, now(), learned, len(learned)
+        )

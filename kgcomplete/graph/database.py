@@ -1,7 +1,7 @@
 """One Neo4j database: connecting, transactions, batches that shrink, and errors in plain words."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -132,16 +132,20 @@ class Database:
         ):
             yield session
 
-    def command(self, query: str) -> list[list[Any]]:
-        """Run a statement once, on its own. Schema commands need that."""
+    def command(self, query: str, /, seconds: float | None = None, **given: Any) -> list[list[Any]]:
+        """Run a statement that is safe to repeat, on its own and unfenced, as schema commands need.
+
+        It is tried once more if the connection breaks, but never waits for a server to come back.
+        """
+        timed = neo4j.Query(query, {"app": "kgcomplete"}, seconds)
         with self._session() as session:
-            return session.run(query).values()
+            with suppress(faults.ServiceUnavailable, faults.SessionExpired):
+                return session.run(timed, given).values()
+            return session.run(timed, given).values()
 
     def briefly(self, query: str, /, **parameters: Any) -> None:
-        """Keep our own records: one try, a short wait for locks, and no fence."""
-        with self._session() as session:
-            timed = neo4j.Query(query, {"app": "kgcomplete"}, _BRIEF_SECONDS)
-            session.run(timed, parameters).consume()
+        """The same for our own records, with only a short wait for locks."""
+        self.command(query, _BRIEF_SECONDS, **parameters)
 
     def attempt(self, query: str) -> list[list[Any]] | None:
         """Run a command that the job can do without. None if the server would not."""

@@ -1,6 +1,5 @@
 """The main job. Each step is skipped if what the state folder has from it still holds."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -109,15 +108,15 @@ class Sync:
                 raise
             self.notes.append(f"A real run would stop here: {error}")
 
-    def _basis(self) -> str:
-        with self.state.model.open("rb") as file:
-            model = hashlib.file_digest(file, "sha256").hexdigest()
+    def _basis(self, lineage: archive.Tree | None) -> str:
+        model = archive.digest(lineage or {})
         return terms.digest([self._graph_digest, model, self.settings.digest])
 
     def _last_queue(self) -> Queue | None:
-        with suppress(UnreadableError, OSError):
+        with suppress(UnreadableError):
             queue = Queue.load(self.state.suggestions)
-            if not self.retrain and queue.basis == self._basis():
+            lineage = archive.load(self.state.model, "model", {1: dict, 2: dict}).get("lineage")
+            if not self.retrain and queue.basis == self._basis(lineage):
                 return queue
         return None
 
@@ -144,7 +143,8 @@ class Sync:
             if journal.run.training != "none":
                 trained.save(self.state.model)
         with journal.step("suggest"):
-            return pipeline.suggest(trained, self.state, settings, journal.run.id, self._basis())
+            basis = self._basis(vars(trained.lineage))
+            return pipeline.suggest(trained, self.state, settings, journal.run.id, basis)
 
     def _updated(self, snapshot: Snapshot, runtime: "Runtime") -> "Trained | None":
         """The last model, brought up to date. None if a new one is needed."""

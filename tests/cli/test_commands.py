@@ -51,7 +51,9 @@ def test_sync_end_to_end(connected, database, driver, withheld, cypher, user_dat
     ]
     cypher("MATCH ()-[s:SUGGESTED]->() WHERE s.id IN $ids SET s.status = 'rejected'", ids=rejected)
     second = kgcomplete.sync(
-        driver, kgcomplete.Settings(seed=1, model="neuinfer", width=32, epochs=10)
+        driver,
+        kgcomplete.Settings(seed=1, model="neuinfer", width=32, epochs=10),
+        accept_change=True,
     )
     edges = cypher("MATCH ()-[s:SUGGESTED]->() RETURN s.id, s.status")
     assert sorted(edges) == sorted([key, "pending"] for key in second.suggestions["id"])

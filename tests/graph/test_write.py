@@ -1,11 +1,7 @@
-import socket
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -203,39 +199,13 @@ def test_overlapping_runs_duplicate_and_lose_nothing(graph, edges):
     assert len(edges()) == 600
 
 
-@contextmanager
-def dropping_proxy(login, marker):
-    """A loopback proxy that cuts the connection once, when a commit follows `marker`."""
-    address, dropped = urlsplit(login.uri), threading.Event()
+def test_a_connection_lost_at_a_commit_writes_nothing_twice(graph, dropping_proxy, edges):
+    sent = bytearray()
 
-    def pump(source, sink):
-        armed = False
-        with suppress(OSError):
-            while data := source.recv(65536):
-                sink.sendall(data)
-                armed |= marker in data
-                if armed and b"\x00\x02\xb0\x12\x00\x00" in data and not dropped.is_set():
-                    dropped.set()
-                    source.shutdown(socket.SHUT_RDWR)
-                    time.sleep(0.5)
-        sink.close()
+    def is_commit_of_suggestions(data):
+        sent.extend(data)
+        return b"row.stored" in sent and b"\x00\x02\xb0\x12\x00\x00" in data
 
-    def serve():
-        with suppress(OSError):
-            while True:
-                client = listener.accept()[0]
-                server = socket.create_connection((address.hostname, address.port))
-                for ends in ((client, server), (server, client)):
-                    threading.Thread(target=pump, args=ends, daemon=True).start()
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=serve, daemon=True).start()
-        with connect(replace(login, uri=f"bolt://127.0.0.1:{listener.getsockname()[1]}")) as driver:
-            yield Database(driver)
-    assert dropped.is_set()
-
-
-def test_a_connection_lost_at_a_commit_writes_nothing_twice(graph, login, edges):
-    with dropping_proxy(login, b"row.stored") as database:
-        assert put(database, *MANY[:20]).written == 20
+    with dropping_proxy(is_commit_of_suggestions) as login, connect(login) as driver:
+        assert put(Database(driver), *MANY[:20]).written == 20
     assert len(edges()) == 20

@@ -1,0 +1,78 @@
+"""Export and write, each beside the plain Cypher that does the least of the same job."""
+
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import neo4j
+import numpy as np
+from ours import fastest
+
+import kgcomplete
+from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
+from kgcomplete.data.terms import node_term
+from kgcomplete.graph import lease
+from kgcomplete.graph.database import Database
+from kgcomplete.graph.export import export
+from kgcomplete.graph.stored import row_of
+from kgcomplete.graph.write import write
+from kgcomplete.progress import chunks
+
+sys.path.append(str(Path(__file__).parent.parent))
+from generated import plain, serving
+
+RELATIONSHIPS, SUGGESTIONS = 1_000_000, 100_000
+PLAIN_READ = """MATCH (a)-[r]->(b)
+RETURN a.id AS head, type(r) AS relation, b.id AS tail, r.since AS since, r.source AS source"""
+PLAIN_WRITE = """UNWIND $rows AS row
+MATCH (a:Node {id: row.head}) MATCH (b:Node {id: row.tail})
+CREATE (a)-[s:PLAIN]->(b) SET s = row.stored"""
+REASON = "Node 1 — r1 → Node 2; Node 2 — r2 → Node 3. In a sample, this held 95 of 102 times (93%)."
+
+
+def suggestions(count, seed):
+    pairs = np.random.default_rng(seed).integers(RELATIONSHIPS // 10, size=(count, 2)).tolist()
+    for head, tail in pairs:
+        ends, names = (
+            [node_term("Node", {"id": n}) for n in (head, tail)],
+            [f"Node {head}", f"Node {tail}"],
+        )
+        id, triple = suggestion_id(ends[0], "R1", ends[1]), (ends[0], "R1", ends[1])
+        text, confidence = " — r1 → ".join(names), head / RELATIONSHIPS * 10
+        yield (
+            head,
+            tail,
+            Suggestion(id, "fact", text, confidence, *triple, *names, [], None, None, [REASON]),
+        )
+
+
+def exporting(driver):
+    def plainly():
+        driver.execute_query(PLAIN_READ, result_transformer_=neo4j.Result.to_df)
+
+    return fastest(lambda: export(Database(driver)), 3), fastest(plainly, 1)
+
+
+def writing(driver):
+    """Both store the same properties. Each first writes a tenth as many, to warm the server."""
+    graph, seconds = Database(driver), {}
+    for count in (SUGGESTIONS // 10, SUGGESTIONS):
+        kgcomplete.purge(driver)
+        made = list(suggestions(count, count))
+        rows = [{"head": h, "tail": t, "stored": row_of(s, "m", "r")["stored"]} for h, t, s in made]
+        started = time.perf_counter()
+        for part in chunks(count, 2000):
+            driver.execute_query(PLAIN_WRITE, rows=rows[part])
+        seconds["plain"] = time.perf_counter() - started
+        graph.command("MATCH ()-[s:PLAIN]->() CALL (s) { DELETE s } IN TRANSACTIONS")
+        started = time.perf_counter()
+        with lease.held(graph, "benchmark"):
+            write(graph, Queue([s for *_, s in made], ["R1"], "m", f"r{count}", ""), "SUGGESTED")
+        seconds["ours"] = time.perf_counter() - started
+    return seconds["ours"], seconds["plain"]
+
+
+def measure():
+    with TemporaryDirectory() as home, serving(Path(home), plain(RELATIONSHIPS)) as (driver, _):
+        return {"export": exporting(driver), "write": writing(driver)}
