@@ -1,5 +1,6 @@
 """How a process of ours starts and ends."""
 
+import gc
 import io
 import logging
 import os
@@ -19,6 +20,7 @@ def running() -> Iterator[None]:
     """SIGTERM unwinds like Ctrl-C. An error becomes one line and an exit code."""
     # Idle torch threads spin by default, which slows training many times over on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+    gc.set_threshold(100_000)  # An export makes millions of objects, and no cycles.
     logs.configure()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,4 +1,4 @@
 MATCH (n:{{label}})
 WHERE n.{{key}} IN $values
-WITH n, $wanted AS wanted
-RETURN elementId(n), labels(n), {{>properties_of_n}}
+RETURN collect([elementId(n), [key IN $keys |
+  CASE WHEN n[key] IS :: STRING NOT NULL | INTEGER NOT NULL THEN n[key] ELSE false END]])

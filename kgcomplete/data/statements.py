@@ -197,7 +197,7 @@ class Statements:
     def in_order(self) -> "Statements":
         """Sort each statement's qualifiers, then the statements."""
         slots = np.flatnonzero(self.is_qualifier & (self.sizes > 3)[self.owners])
-        order = slots[np.lexsort((self.entities[slots], self.roles[slots], self.owners[slots]))]
+        order = slots[_sorted_rows([self.entities[slots], self.roles[slots], self.owners[slots]])]
         tidy = replace(self, roles=self.roles.copy(), entities=self.entities.copy())
         tidy.roles[slots], tidy.entities[slots] = self.roles[order], self.entities[order]
         keys = [self.all_places, self.content_keys(), self.tails, self.relations, self.heads]
@@ -205,12 +205,12 @@ class Statements:
 
 
 def _sorted_rows(keys: list[NDArray[Any]]) -> Ints:
-    """`np.lexsort`, but one sort of a packed triple settles all rows except parallel ones."""
-    *_, tails, relations, heads = keys
-    sizes = [int(column.max(initial=0)) + 1 for column in (heads, relations, tails)]
+    """`np.lexsort`, but one sort of the last three keys, packed, settles nearly all rows."""
+    leading = keys[:-4:-1]
+    sizes = [int(column.max(initial=0)) + 1 for column in leading]
     if math.prod(sizes) >= 2**63:
         return np.lexsort(keys)
-    packed = np.ravel_multi_index((heads, relations, tails), sizes)
+    packed = np.ravel_multi_index(leading, sizes)
     order = np.argsort(packed, kind="stable")
     same = np.diff(packed[order]) == 0
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))[: len(order)]

@@ -85,6 +85,8 @@ class Suggestion:
     @property
     def nodes(self) -> list[str]:
         """The terms of the nodes that it links."""
+        if not self.hub:
+            return [self.head, self.tail]
         pairs = [*self.qualifiers, *filter(None, [self.addition])]
         return [self.head, self.tail, *(term for key, term, _ in pairs if key in self.roles)]
 

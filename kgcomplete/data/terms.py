@@ -100,9 +100,18 @@ def parse(term: str) -> list[Any]:
     return json.loads(term)  # type: ignore[no-any-return]
 
 
+def parse_all(terms: Sequence[str]) -> list[list[Any]]:
+    """Several times faster than one by one."""
+    return parse(f"[{','.join(terms)}]")
+
+
 def plain(term: str) -> Value:
     """What a property would hold to name this entity: the value, or the node's key."""
-    form, *parts = parse(term)
+    return plain_of(parse(term))
+
+
+def plain_of(parsed: list[Any]) -> Value:
+    form, *parts = parsed
     if form != "node":
         return parts[form == "print"]  # type: ignore[no-any-return]
     key: list[Value] = list(parts[1].values())
@@ -111,6 +120,8 @@ def plain(term: str) -> Value:
 
 def display(value: Value) -> str:
     """A value as a person reads it."""
+    if isinstance(value, str):
+        return value
     if ends := bounds(value):
         return " to ".join(map(display, ends))
     if isinstance(value, dict):

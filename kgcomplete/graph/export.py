@@ -6,9 +6,10 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Ints, find, runs
+from kgcomplete.data.arrays import Ints, runs
 from kgcomplete.data.builder import SnapshotBuilder
 from kgcomplete.data.raw import Raw
 from kgcomplete.data.snapshot import Judged
@@ -133,21 +134,24 @@ class _Reader:
             )
             for labels in {labels for _, labels in found.values()}
         }
-        self._ids, numbers, records = np.sort(np.fromiter(found, np.int64)), [], []
-        for term, labels in map(found.__getitem__, self._ids.tolist()):
-            name = f"{labels[0] if labels else 'Node'} {terms.display(terms.plain(term))}"
+        ids, numbers, records = np.sort(np.fromiter(found, np.int64)), [], []
+        ordered = list(map(found.__getitem__, ids.tolist()))
+        parts = (ordered[part] for part in chunks(len(ordered), self.run_size))
+        parsed = chain.from_iterable(terms.parse_all([term for term, _ in part]) for part in parts)
+        for (term, labels), key in zip(ordered, map(terms.plain_of, parsed), strict=True):
+            name = f"{labels[0] if labels else 'Node'} {terms.display(key)}"
             if doubles[term] > 1:
                 copies[term] += 1
                 term = terms.print_term(labels, {"double of": term}, copies[term])
             numbers.append(self.builder.entity(term, name, labels))
             records.append(loaded[labels])
-        self._nodes = np.array([*numbers, -1])
+        self._nodes, self._ids = np.array([*numbers, -1]), pd.Index(ids)
         self._record_of = np.full(len(self.builder.entities), -1)
         self._record_of[numbers] = records
 
     def _numbers(self, ids: list[int] | Ints) -> Ints:
         """The entity number of each node, or -1 if it was not read."""
-        return self._nodes[find(self._ids, np.asarray(ids, np.int64))]
+        return self._nodes[self._ids.get_indexer(pd.Index(np.asarray(ids, np.int64)))]
 
     def _read_relationships(self, scan: Scan) -> int:
         read, strays = 0, 0

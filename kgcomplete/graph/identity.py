@@ -9,9 +9,14 @@ from typing import Any, Self
 from kgcomplete.data import terms
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Run
+from kgcomplete.progress import chunks
 from kgcomplete.settings import Settings
 
 _KEY_NAMES = ("id", "uu?id", "{label}_?id", "key|code|ur[il]", ".*_?(id|code|key)", "name|title")
+_LOOKED_UP = 20_000
+
+Located = tuple[str, list[str], list[Any]]
+"""A node's element id, and the labels and the pairs of key and value that it is known by."""
 
 
 @dataclass(frozen=True)
@@ -77,37 +82,37 @@ def _named_like(patterns: Iterable[str], label: str, properties: Iterable[str]) 
     return list(dict.fromkeys(found))
 
 
-def locate(run: Run, wanted: Iterable[str]) -> dict[str, dict[str, Any]]:
+def locate(run: Run, wanted: Iterable[str]) -> dict[str, Located]:
     """Find nodes by their terms. A term that now fits no node, or several, is left out.
 
     Each comes with what `confirm` must check, since its internal id may pass to another.
     """
-    by_key: dict[tuple[str, ...], list[Any]] = defaultdict(list)
-    label_sets = set()
-    for term in (wanted := set(wanted)):
-        form, labels, key, *_ = terms.parse(term)
+    by_key: dict[tuple[str, ...], dict[tuple[Any, ...], str]] = defaultdict(dict)
+    label_sets, wanted = set(), list(dict.fromkeys(wanted))
+    for term, (form, labels, key, *_) in zip(wanted, terms.parse_all(wanted), strict=True):
         if form == "node":
-            by_key[labels, *key].append(next(iter(key.values())))
+            by_key[labels, *key][tuple(key.values())] = term
         else:
             label_sets.add(tuple(labels))
 
-    found = defaultdict(list)
-    for (label, *keys), values in by_key.items():
+    found: dict[str | None, list[Located]] = defaultdict(list)
+    for (label, *keys), term_of in by_key.items():
         query = statement("find_nodes_by_key", label=label, key=keys[0])
-        for element, _, pairs in run(query, values=values, wanted=keys):
-            node = {"element": element, "labels": [label], "properties": pairs}
-            found[terms.node_term(label, dict(pairs))].append(node)
+        firsts, labels = list(dict.fromkeys(values[0] for values in term_of)), [label]
+        for part in chunks(len(firsts), _LOOKED_UP):
+            for element, values in run(query, values=firsts[part], keys=keys)[0][0]:
+                if all(value is not False for value in values):
+                    pairs = list(zip(keys, values, strict=True))
+                    found[term_of.get(tuple(values))].append((element, labels, pairs))
     if label_sets:
         query = statement("find_nodes_by_labels")
         for element, labels, pairs in run(query, label_sets=list(label_sets)):
-            node = {"element": element, "labels": labels, "properties": pairs}
-            found[terms.print_term(labels, dict(pairs))].append(node)
-    return {term: nodes[0] for term, nodes in found.items() if len(nodes) == 1 and term in wanted}
+            found[terms.print_term(labels, dict(pairs))].append((element, labels, pairs))
+    return {term: found[term][0] for term in wanted if len(found[term]) == 1}
 
 
-def confirm(
-    run: Run, located: Mapping[str, dict[str, Any]], wanted: Iterable[str]
-) -> dict[str, str]:
+def confirm(run: Run, located: Mapping[str, Located], wanted: Iterable[str]) -> dict[str, str]:
     """The element ids of those wanted nodes that, in this transaction, are still as located."""
-    rows = [located[term] | {"term": term} for term in set(wanted) & located.keys()]
-    return dict(run(statement("check_nodes"), rows=rows))
+    known = [term for term in dict.fromkeys(wanted) if term in located]
+    rows = [located[term] for term in known]
+    return {known[at]: rows[at][0] for at in run(statement("check_nodes"), rows=rows)[0][0]}

@@ -78,10 +78,13 @@ def match(run: Run, suggestions: Sequence[Suggestion], nodes: Mapping[str, str])
 
 
 def _judge(suggestion: Suggestion, found: list[Found], nodes: Mapping[str, str]) -> Match:
+    head, tail = nodes[suggestion.head], nodes[suggestion.tail]
+    if not found:
+        return Match("statement_changed") if suggestion.addition else Match(OPEN, head, tail)
+
     def pair(key: str, term: str, *_: str) -> Pair:
         return key, nodes[term] if key in suggestion.roles else terms.value_term(terms.plain(term))
 
-    head, tail = nodes[suggestion.head], nodes[suggestion.tail]
     ends = {
         end
         for end in zip(suggestion.roles, (head, tail), strict=False)

@@ -15,11 +15,12 @@ Property = tuple[str, list[terms.Value], bool]
 """A key, its values, and whether they are stored as a list."""
 
 _PLAIN = ("id", "kind", "text", "relation", "confidence", "reasons")
+_UNSPECIFIED = {*_PLAIN, "evidence"}
 
 
 def spec_of(suggestion: Suggestion) -> str:
     """All that it takes to carry a suggestion out, beyond its plain properties."""
-    return json.dumps({k: v for k, v in vars(suggestion).items() if k not in (*_PLAIN, "evidence")})
+    return json.dumps({k: v for k, v in vars(suggestion).items() if k not in _UNSPECIFIED})
 
 
 def row_of(suggestion: Suggestion, model: str, run: str) -> dict[str, Any]:
