@@ -15,7 +15,8 @@ from kgcomplete.learn.runtime import Runtime
 from kgcomplete.progress import chunks
 
 Step = Callable[[Ints, float], Tensor]
-"""Learns from some examples, given the share of training that is over, and returns their loss."""
+"""Learns from some examples, given the share of training that is over, and returns their loss,
+or another number that grows without bound if training diverges."""
 
 _DIVERGED = 1e6
 _LEAST_STEPS = 100

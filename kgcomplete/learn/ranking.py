@@ -8,16 +8,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from kgcomplete.data.arrays import Floats
+from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.errors import TrainingError
-from kgcomplete.learn.runtime import to_numpy
+from kgcomplete.learn.compiled import kernel
+from kgcomplete.learn.runtime import in_threads, to_numpy
 from kgcomplete.progress import Progress, chunks, silent
 
 Scorer = Callable[[Queries], Tensor]
 """Gives a fresh row for each query, with a score for every entity or every predicate."""
 
-_BLOCK = 16
+_BLOCK = 32
 
 
 def chunk_size(candidates: int) -> int:
@@ -67,19 +68,45 @@ def checked(scores: Tensor) -> Tensor:
 
 
 def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
-    """The k best scores of each row and their columns, best first.
+    """The k best scores of each row and their columns, best first."""
+    k = min(k, scores.shape[1])
+    if not (scores.is_cpu and scores.dtype == torch.float32 and 0 < 8 * k <= scores.shape[1]):
+        return torch.topk(scores, k)
+    bits, heaps = to_numpy(scores.contiguous()).view(np.int32), np.empty((len(scores), k), np.int64)
+    size = max(-(-len(bits) // torch.get_num_threads()), 16)
+    in_threads(lambda part: _best(bits[part], heaps[part]), chunks(len(bits), size))
+    columns = torch.from_numpy(~np.sort(heaps)[:, ::-1] & 0xFFFFFFFF)
+    return scores.gather(1, columns), columns
 
-    The k best lie in the k blocks with the highest maxima, and maxima cost far less than a sort.
+
+@kernel
+def _ordered(bits: int) -> int:
+    """A float's bits as an integer that compares as the float does, infinities included."""
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))  # type: ignore[return-value]
+
+
+@kernel
+def _best(scores: Ints, heaps: Ints) -> None:
+    """Keep each row's best in a heap, as a score above a complemented column.
+
+    torch looks at every score in turn. Here most blocks are passed over by their maximum.
     """
-    rows, columns = scores.shape
-    blocks = columns // _BLOCK
-    if blocks < 3 * k:
-        return torch.topk(scores, min(k, columns))
-    # A block is every `blocks`-th column, which lets the maxima run along memory.
-    maxima = scores[:, : blocks * _BLOCK].view(rows, _BLOCK, blocks).amax(1)
-    steps = torch.arange(0, blocks * _BLOCK, blocks, device=scores.device)
-    inside = (steps[:, None] + maxima.topk(k, sorted=False).indices[:, None, :]).flatten(1)
-    rest = torch.arange(blocks * _BLOCK, columns, device=scores.device).expand(rows, -1)
-    shortlist = torch.cat([inside, rest], 1)
-    values, at = scores.gather(1, shortlist).topk(k)
-    return values, shortlist.gather(1, at)
+    size = heaps.shape[1]
+    for row in range(len(scores)):
+        heap, own = heaps[row], scores[row]
+        heap[:] = -(2**63)
+        for start in range(0, len(own), _BLOCK):
+            block, highest = own[start : start + _BLOCK], np.int32(-(2**31))
+            for at in range(len(block)):
+                highest = max(highest, _ordered(block[at]))  # type: ignore[assignment]
+            for at in range(len(block) if highest >= heap[0] >> 32 else 0):
+                entry, place = np.int64(_ordered(block[at])) << 32 | ~(start + at) & 0xFFFFFFFF, 0
+                if entry <= heap[0]:
+                    continue
+                while 2 * place + 1 < size:
+                    child = 2 * place + 1
+                    child += child + 1 < size and heap[child + 1] < heap[child]
+                    if heap[child] >= entry:
+                        break
+                    heap[place], place = heap[child], child
+                heap[place] = entry

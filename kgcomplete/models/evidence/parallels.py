@@ -54,11 +54,16 @@ class Parallels:
 
     def _mirrored(self, statement: Statements, blank: int) -> Iterator[Counted]:
         facts, (head, relation, tail) = self.facts, statement.triples[0]
-        role, value, rows = (
+        role, value, mentions = (
             statement.roles[blank],
             statement.entities[blank],
-            self._at(tail, facts.heads, relation),
+            self.incidence.mentions,
         )
+        if mentions[tail + 1] - mentions[tail] < mentions[head + 1] - mentions[head]:
+            rows = self._at(tail, facts.heads, relation)
+        else:
+            rows = self._at(head, facts.tails, relation)
+        rows = rows[facts.heads[rows] == tail]
         rows = rows[
             (facts.tails[rows] == head) & (self._tags[rows] == self.identity.tags(statement))
         ]

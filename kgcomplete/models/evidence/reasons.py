@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from kgcomplete.data.arrays import Ints, Mask, among, find, spread
+from kgcomplete.data.arrays import Ints, Mask, find
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import HEAD, KEY
@@ -14,6 +14,7 @@ from kgcomplete.models.base import Pattern, Reason
 from kgcomplete.models.evidence import paths
 from kgcomplete.models.evidence.adjacency import (
     Adjacency,
+    Incidence,
     Probes,
     edges_of,
     roles_of,
@@ -26,6 +27,7 @@ _REASONS = 3
 _MIN_HITS = 3
 _MIN_SHARE = 0.05
 _MAX_HOLDERS = 5000
+_MAX_PARALLEL = 200
 _NEAREST = "Only the embeddings speak for this. The nearest examples: "
 
 _Weighed = tuple[float, Reason]
@@ -38,7 +40,7 @@ class Explainer:
         self.vocabulary, self.facts = gatherer.vocabulary, gatherer.index.facts
         self._identifies = snapshot.identity.marks(self.facts) & self.facts.is_qualifier
         self._parallels = Parallels(snapshot, gatherer.incidence)
-        self._context: list[int] = []
+        self._context: Ints = np.zeros(0, np.int64)
         self.trail = paths.Trail.blank()
         self._is_detail = self.vocabulary.is_value.copy()
         self._is_detail[self.facts.tails] = False
@@ -52,7 +54,7 @@ class Explainer:
                 zip(probes.entities[context].tolist(), probes.types[context].tolist(), strict=True)
             )
             found: list[_Weighed] = []
-            self._context = [entity for entity, _ in slots]
+            self._context = probes.entities[context]
             for entity, kind in slots[: paths.DEEP_CONTEXTS]:
                 found += self._paths(entity, kind, answer)
             if len(slots) > 1:
@@ -68,10 +70,9 @@ class Explainer:
         """The two strongest rules that lead from the entity to the answer, with a path each."""
         graph, rules, (states, _, fans) = self.graph, self.gatherer.rules, self.trail
         fans = fans[: paths.walk(graph, entity, kind, 0, self.trail)]
-        into = graph.backs[
-            graph.edges[graph.groups[answer]] : graph.edges[graph.groups[answer + 1]]
-        ]
-        fans = fans[among(fans[:, paths.GROUP], into)]
+        reaches = np.empty(len(fans), bool)
+        _reaching(graph, fans, answer, reaches)
+        fans = fans[reaches]
         at = find(rules.hashes, fans[:, paths.RULE])
         fans, counts = fans[at >= 0], rules.counts[at[at >= 0]]
         hits, trials = counts[:, paths.HITS], counts[:, paths.TRIALS]
@@ -147,20 +148,15 @@ class Explainer:
 
     def _cite(self, source: int, kind: int, target: int) -> Reason:
         """A statement that gives this edge, with the qualifiers that take part in it."""
-        facts, (mentions, rows, *_) = self.facts, self.gatherer.incidence
-        rarer = min(source, target, key=lambda entity: mentions[entity + 1] - mentions[entity])
-        rows = rows[mentions[rarer] : mentions[rarer + 1]]
-        owners, slots = spread(facts.offsets[rows], facts.sizes[rows])
-        ends = [
-            (facts.entities[slots] == entity) & (facts.roles[slots] == role)
-            for entity, role in zip((source, target), roles_of(kind), strict=True)
+        facts, edge = self.facts, (int(source), int(kind), int(target))
+        row = _giving(self.gatherer.incidence, self._identifies, self._context, *edge)
+        ends = set(zip((source, target), roles_of(kind), strict=True))
+        shown = [
+            slot
+            for slot in range(facts.offsets[row] + 2, facts.offsets[row + 1])
+            if self._identifies[slot] or (facts.entities[slot], facts.roles[slot]) in ends
         ]
-        # Of parallel statements, the one that shares the query's identity says most.
-        identifies, giving = self._identifies[slots], np.intersect1d(*(owners[end] for end in ends))
-        shared = np.bincount(owners, identifies & among(facts.entities[slots], self._context))
-        row: int = giving[shared[giving].argmax()]
-        shown = slots[(ends[0] | ends[1] | identifies) & (owners == row)]
-        return Reason(statement_words(self.vocabulary, facts, rows[row], shown), (int(rows[row]),))
+        return Reason(statement_words(self.vocabulary, facts, row, shown), (row,))
 
     def _link(self, kind: int, source: int, target: int) -> str:
         """An edge's type in words, between two lettered nodes."""
@@ -214,6 +210,37 @@ def _plain_paths(types: Ints, states: Ints, fans: Ints, kind: int) -> Mask:
 
 def _share(hits: float, trials: float, what: str) -> str:
     return f"{hits:,.0f} of {trials:,.0f} {what} ({hits / trials:.0%})"
+
+
+@kernel
+def _reaching(graph: Adjacency, fans: Ints, answer: int, out: Mask) -> None:
+    for fan in range(len(fans)):
+        group = fans[fan, paths.GROUP]
+        out[fan] = search(graph.targets, graph.edges[group], graph.edges[group + 1], answer) >= 0
+
+
+@kernel
+def _giving(
+    facts: Incidence, identifies: Mask, context: Ints, source: int, kind: int, target: int
+) -> int:
+    """A statement that gives an edge. Of parallel ones, that which shares the query's identity."""
+    mentions, rows, offsets, roles, entities = facts
+    is_rarer = mentions[source + 1] - mentions[source] <= mentions[target + 1] - mentions[target]
+    rarer, best, most, found = source if is_rarer else target, -1, -1, 0
+    for mention in range(mentions[rarer], mentions[rarer + 1]):
+        has_source, has_target, shared = False, False, 0
+        for slot in range(offsets[rows[mention]], offsets[rows[mention] + 1]):
+            has_source |= entities[slot] == source and roles[slot] == kind >> 32
+            has_target |= entities[slot] == target and roles[slot] == kind & 0xFFFFFFFF
+            for entity in context:
+                shared += identifies[slot] and entities[slot] == entity
+        if has_source and has_target:
+            if shared > most:
+                best, most = rows[mention], shared
+            found += 1
+            if found == _MAX_PARALLEL:
+                break
+    return best
 
 
 @kernel

@@ -14,8 +14,8 @@ from kgcomplete.learn.shards import Sharded
 from kgcomplete.progress import chunks
 
 SCANNED = 2**17
-"""The most entities that one query is compared with."""
-_LEAST_POOL = 2**12
+"""Up to this many entities, a query is compared with them all."""
+_LEAST_POOL, _MOST_POOL = 2**12, 2**14
 _BARRED = -1e30
 """Above the padding of a worker that has too few entities."""
 
@@ -39,14 +39,12 @@ class Retrieval:
         """Those that play a role most often, then the busiest others with the same labels."""
         if role not in self._pools:
             row = self._by_role[[role]]
-            players = row.indices[np.argsort(-row.data, kind="stable")[:SCANNED]]
-            size = int(np.clip(4 * len(players), min(_LEAST_POOL, SCANNED), SCANNED))
+            players = row.indices[np.argsort(-row.data, kind="stable")[:_MOST_POOL]]
+            size = int(np.clip(4 * len(players), _LEAST_POOL, _MOST_POOL))
             others = self._busiest[~among(self._busiest, players)]
             alike = among(self._label_sets[others], self._label_sets[players])
             ordered = np.concatenate([players, others[alike][:size]])[:size]
-            ordered = np.append(
-                ordered, others[~alike][: max(min(_LEAST_POOL, size) - len(ordered), 0)]
-            )
+            ordered = np.append(ordered, others[~alike][: max(_LEAST_POOL - len(ordered), 0)])
             self._pools[role] = np.sort(ordered).astype(np.int32)
         return self._pools[role]
 
@@ -61,23 +59,30 @@ class Retrieval:
             pool = pool[pool % size == rank]
             yield rows, pool, table.weights.index_select(0, self.runtime.tensor(pool // size))
 
+    def _cells(self, rows: Ints, pool: Ints, owners: Ints, entities: Ints) -> Ints:
+        """Where pairs of a query and an entity lie in the flattened scores of a group."""
+        if len(pool) == self.table.size:
+            return owners * len(pool) + entities
+        inside = among(owners, rows)
+        columns = find(pool, entities[inside])
+        return (find(rows, owners[inside]) * len(pool) + columns)[columns >= 0]
+
     def best(
         self, vectors: Tensor, roles: Ints, barred: tuple[Ints, Ints], count: int
     ) -> tuple[Tensor, Tensor]:
         """Scores and entities, best first. The barred pairs of query and entity score -inf."""
-        tensor, (owners, entities) = self.runtime.tensor, barred
-        count = min(count, self.table.size)
+        tensor, count = self.runtime.tensor, min(count, self.table.size)
         values = vectors.new_full((len(vectors), count), -torch.inf)
         found = torch.zeros_like(values, dtype=torch.int64)
         for rows, pool, weights in self._groups(roles):
-            line, column = find(rows, owners), find(pool, entities)
+            cells = self._cells(rows, pool, *barred)
             numbers, weights = tensor(pool), weights.half() if self.runtime.is_mixed else weights
             for part in chunks(len(rows), chunk_size(len(pool))):
                 at = tensor(rows[part])
                 scores = self.runtime.product(vectors[at], weights.T)
-                inside = (line >= part.start) & (line < part.stop) & (column >= 0)
-                cells = (line[inside] - part.start) * len(pool) + column[inside]
-                scores.view(-1).index_fill_(0, tensor(cells), _BARRED)
+                first, last = part.start * len(pool), part.stop * len(pool)
+                inside = cells[(cells >= first) & (cells < last)] - first
+                scores.view(-1).index_fill_(0, tensor(inside), _BARRED)
                 best, places = top_k(scores, count)
                 values[at, : best.shape[1]], found[at, : best.shape[1]] = best, numbers[places]
         if self.team.size > 1:

@@ -40,8 +40,10 @@ class Recipe:
 def times(left: Tensor, right: Tensor, conjugate: bool = False) -> Tensor:
     """The complex product of rows that hold their real parts, then their imaginary parts."""
     (a, b), (c, d) = left.chunk(2, -1), right.chunk(2, -1)
-    sign = -1 if conjugate else 1
-    return torch.cat([(a * c).addcmul_(b, d, value=-sign), (b * c).addcmul_(a, d, value=sign)], -1)
+    sign, result = -1 if conjugate else 1, left.unflatten(-1, (2, -1)) * c[..., None, :]
+    result[..., 0, :].addcmul_(b, d, value=-sign)
+    result[..., 1, :].addcmul_(a, d, value=sign)
+    return result.flatten(-2)
 
 
 def cubic_gradient(rows: Tensor) -> Tensor:
@@ -153,33 +155,29 @@ class Retriever:
                 np.append(rng.choice(answers, half), rng.integers(n_entities, size=half))
             )
             pair_rows = self.pair_rows(facts.roles[slots], batch.roles[owners])
-            entity_rows = np.concatenate([facts.entities[slots], batch.answers, drawn])
-            sizes = [len(slots), len(batch), len(drawn)]
+            columns = np.append(drawn, 0)  # The last one makes room for each query's own answer.
+            entity_rows = np.concatenate([facts.entities[slots], batch.answers, columns])
+            sizes = [len(slots), len(batch), len(columns)]
             rows = self.entities[tensor(entity_rows)]
             context, truth, negatives = torch.split(rows, sizes)
             pairs, roles = self.pairs[tensor(pair_rows)], self.roles[tensor(batch.roles)]
             owner, scales = tensor(owners), self._scales(owners)
             query = roles.index_add(0, owner, times(context, pairs).mul_(scales))
 
-            logits = product(query, negatives.T).sub_(log_included[tensor(drawn)])
+            logits = product(query, negatives.T).sub_(log_included[tensor(columns)])
             collision = find(drawn, batch.answers)
             hit = np.flatnonzero(collision >= 0)
-            logits.view(-1).index_fill_(0, tensor(hit * len(drawn) + collision[hit]), -1e4)
-            true_logits = (query * truth).sum(1, keepdim=True)
-            top = torch.maximum(logits.amax(1, keepdim=True), true_logits)
-            odds, true_odds = logits.sub_(top).exp_(), (true_logits - top).exp_()
-            total = odds.sum(1, keepdim=True) + true_odds
-            miss = true_odds / total - 1
+            logits.view(-1).index_fill_(0, tensor(hit * len(columns) + collision[hit]), -1e4)
+            logits[:, -1] = true_logits = (query * truth).sum(1)
+            chances = logits.softmax(1)
+            miss = chances[:, -1:] - 1
+            chances[:, -1].zero_()
 
-            d_query = product(odds, negatives).div_(total).addcmul_(truth, miss)
+            d_query = product(chances, negatives).addcmul_(truth, miss)
             d_parts = d_query.index_select(0, owner).mul_(scales)
             d_pairs = times(d_parts, context, conjugate=True)
             d_rows = torch.cat(
-                [
-                    times(d_parts, pairs, conjugate=True),
-                    query * miss,
-                    product(odds.T, query / total),
-                ]
+                [times(d_parts, pairs, conjugate=True), query * miss, product(chances.T, query)]
             )
             d_context, d_truth, _ = torch.split(d_rows, sizes)
             penalty, shares = 3 * recipe.penalty, scales * scales
@@ -202,9 +200,9 @@ class Retriever:
                 d_pairs = torch.cat([d_pairs, product(errors.T, between)])
                 pair_rows = np.concatenate([pair_rows, kinds])
 
-            self.entities.update(entity_rows, d_rows, rate, runtime)
+            self.entities.update(entity_rows[:-1], d_rows[:-1], rate, runtime)
             self.pairs.update(pair_rows, d_pairs, rate, runtime)
             self.roles.update(batch.roles, d_query, rate, runtime)
-            return (total.log() + top - true_logits).mean()
+            return true_logits.abs().mean()  # The loss rounds off, but these show divergence.
 
         return step
