@@ -5,7 +5,7 @@ import multiprocessing
 import signal
 from datetime import timedelta
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -57,7 +57,8 @@ def schedule(
     metrics.checked(metrics_file)
     target.login()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+        # The interrupted code may hold the event's lock.
+        signal.signal(number, lambda *_: Thread(target=stop.set).start())
 
     def job() -> None:
         """A process for each run returns its memory, and may crash without ending this one."""

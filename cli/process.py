@@ -15,6 +15,12 @@ from kgcomplete.progress import log
 from . import logs
 
 
+def _terminate(number: int, _: object) -> None:
+    """A second signal, such as one passed on by a parent, must not cut off the cleaning up."""
+    signal.signal(number, signal.SIG_IGN)
+    sys.exit(128 + number)
+
+
 @contextmanager
 def running() -> Iterator[None]:
     """SIGTERM unwinds like Ctrl-C. An error becomes one line and an exit code."""
@@ -22,7 +28,7 @@ def running() -> Iterator[None]:
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     gc.set_threshold(100_000)  # An export makes millions of objects, and no cycles.
     logs.configure()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _terminate)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

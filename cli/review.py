@@ -14,6 +14,7 @@ import kgcomplete
 from kgcomplete.errors import InputError
 
 from . import decisions, options, output
+from .logs import as_text
 
 _KEYS = "[y]es  [n]o  [s]kip  [b]ack  [q]uit"
 _SAVED = ("accepted", "rejected")
@@ -73,7 +74,7 @@ def _walk(
 def _accept(accept: Callable[..., Row], id: str) -> Row:
     result = accept(id)
     while needs := result["needs"]:
-        question = output.as_text(f"To accept this, {result['detail']} (Enter skips)")
+        question = as_text(f"To accept this, {result['detail']} (Enter skips)")
         if not (given := click.prompt(question, default="", show_default=False, err=True)):
             break
         result = accept(id, **{needs: given})
@@ -92,11 +93,9 @@ def _show(row: Row | None, number: int, total: int) -> None:
     wrap = partial(textwrap.fill, width=max(shutil.get_terminal_size().columns - 1, 20))
     heading = f"{number:,} of {total:,}  ·  {row['kind']}  ·  confidence {row['confidence']:.2f}"
     click.secho(f"\n{heading}", dim=True, err=True)
-    click.secho(wrap(output.as_text(row["text"])), bold=True, err=True)
+    click.secho(wrap(as_text(row["text"])), bold=True, err=True)
     for reason in row["reasons"]:
-        click.echo(
-            wrap(output.as_text(reason), initial_indent="  - ", subsequent_indent="    "), err=True
-        )
+        click.echo(wrap(as_text(reason), initial_indent="  - ", subsequent_indent="    "), err=True)
     output.say(_KEYS, err=True)
 
 

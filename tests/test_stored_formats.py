@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import kgcomplete
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.state import State
 
@@ -21,3 +22,13 @@ def test_a_stored_model_suggests_what_it_did(folder, tmp_path):
     same = [abs(found.get(key, -1) - confidence) < 0.02 for key, confidence in stored.items()]
     assert len(same) > 20
     assert sum(same) > 0.95 * len(same)
+
+
+def test_a_repeated_ask_sees_a_replaced_snapshot(tmp_path):
+    state = State(shutil.copytree(FOLDERS[-1], tmp_path / "state"))
+    snapshot = Snapshot.load(state.snapshot)
+    (head, relation, tail), words = snapshot.facts.triples[0], snapshot.vocabulary
+    asked = words.names[head], words.predicates[relation], words.names[tail]
+    assert kgcomplete.ask(*asked, state=state.folder)["known"][0]
+    snapshot.with_facts(snapshot.facts.take(snapshot.facts.heads != head)).save(state.snapshot)
+    assert not kgcomplete.ask(*asked[:2], "?", state=state.folder)["known"].any()

@@ -7,7 +7,7 @@ from threading import Event
 
 import pandas as pd
 
-from kgcomplete.data.runs import OPEN, RunRecord
+from kgcomplete.data.runs import RunRecord
 from kgcomplete.graph import lease, runs
 from kgcomplete.graph.database import Driver, Login, opened
 from kgcomplete.jobs import health, metrics
@@ -49,8 +49,9 @@ def status(
         alive = {held["run"] for held, is_good in lease.leases(graph) if is_good}
         in_graph, queue = runs.records(graph), runs.queue_counts(graph)
     # For this folder's own runs, its lock is better evidence than a lease that has yet to expire.
-    alive -= {run.id for run in local}
-    if local and local[0].status in OPEN and folder.is_in_use():
+    if local and not folder.is_in_use():
+        alive -= {run.id for run in local}
+    elif local:
         alive.add(local[0].id)
     found = health.merged(in_graph, local, alive)
     frame = pd.DataFrame(

@@ -48,7 +48,14 @@ def runs(groups: Ints) -> Iterator[tuple[int, Ints]]:
 def distinct(values: NDArray[Any]) -> NDArray[Any]:
     """The values that occur, in order. `np.unique` hashes them, which is up to 50 times slower."""
     ordered = np.sort(values, axis=None)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]]
+    return ordered[run_starts(ordered)]
+
+
+def run_starts(ordered: NDArray[Any]) -> Mask:
+    """Whether each element differs from the one before it."""
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
 
 
 def distinct_pairs(firsts: Ints, seconds: Ints) -> tuple[Ints, Ints]:

@@ -115,6 +115,12 @@ class Statements:
         columns = self.owners[slots], self.roles[slots] // 3, self.entities[slots]
         return np.column_stack(columns).astype(np.int64)
 
+    def mention(self, slots: Mask) -> Mask:
+        """Whether each statement has any of the marked slots."""
+        found = np.zeros(len(self), bool)
+        found[self.owners[slots]] = True
+        return found
+
     def slots_of(self, rows: Ints) -> tuple[Ints, Ints]:
         """The slots of some statements: for each, its position in `rows` and its number."""
         return spread(self.offsets[rows], self.sizes[rows])
@@ -128,7 +134,7 @@ class Statements:
         elif len(rows) == len(self) and rows.all():
             return self
         else:
-            slots = np.repeat(rows, self.sizes)
+            slots = np.repeat(np.asarray(rows, bool), self.sizes)
         places = None if self.places is None else self.places[rows]
         return self._of_slots(offsets_of(self.sizes[rows]), slots, places)
 

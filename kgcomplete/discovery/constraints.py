@@ -5,7 +5,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Hashes, Ints, Mask, among, distinct, find, mix, rank_within
+from kgcomplete.data.arrays import (
+    Hashes,
+    Ints,
+    Mask,
+    among,
+    distinct,
+    find,
+    mix,
+    rank_within,
+    run_starts,
+)
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -39,7 +49,7 @@ class Constraints:
         holders = facts.piecewise(self._holders)
         order = np.argsort(holders)
         holders.sort()
-        first = np.flatnonzero(np.append(True, holders[1:] != holders[:-1])[: len(holders)])
+        first = np.flatnonzero(run_starts(holders))
         self._filled, roles, values = (
             holders[first],
             facts.roles[order[first]],
@@ -86,16 +96,16 @@ class Constraints:
         return labelled
 
     def _fitting(self, statements: Statements) -> Mask:
-        slots = np.flatnonzero(self.snapshot.identity.marks(statements))
-        misfits = slots[~self.fit(statements.roles[slots], statements.entities[slots])]
+        fits = self.fit(statements.roles, statements.entities)
         is_loop = (statements.heads == statements.tails) & ~among(statements.relations, self._loops)
-        is_misfit = among(np.arange(len(statements)), statements.owners[misfits])
+        is_misfit = statements.mention(self.snapshot.identity.marks(statements) & ~fits)
         return np.asarray(~is_misfit & ~is_loop)
 
     def _among(self, statements: Statements, *tables: Statements) -> Mask:
         """Whether a table has each identity. A row that names only its triple covers all."""
         wanted = np.stack([self.snapshot.identity.keys(statements), statements.triple_keys()])
-        return np.any([find(self._keys(table), wanted) >= 0 for table in tables], axis=(0, 1))
+        found = np.array([find(self._keys(table), wanted) >= 0 for table in tables])
+        return np.asarray(found.any((0, 1)))
 
     def _keys(self, table: Statements) -> Hashes:
         """The sorted identities of a table's rows."""

@@ -43,7 +43,8 @@ def update(trained: Trained, settings: Settings) -> Trained:
     if now.reading != then.reading:
         raise Outgrown("statements are now told apart in another way")
     is_new = ~among(snapshot.vocabulary.content_hashes(facts), then.learned)
-    changed = int(is_new.sum() + np.sum(~among(then.learned, now.learned)))
+    is_due = is_new | _renamed(snapshot, earlier) if model.reads_names else is_new
+    changed = int(is_due.sum() + np.sum(~among(then.learned, now.learned)))
     remaining = _without_absent(snapshot.vocabulary, earlier)
     if not changed and remaining.terms == earlier.terms:
         return trained
@@ -51,7 +52,7 @@ def update(trained: Trained, settings: Settings) -> Trained:
         raise Outgrown(f"over {_MOST_CHANGED:.0%} of the graph has changed since the last one")
     _require_steady(trained, snapshot)
 
-    is_usable = ~among(np.arange(len(facts)), facts.owners[facts.roles >= earlier.n_roles])
+    is_usable = ~facts.mention(facts.roles >= earlier.n_roles)
     tested = (then.tested + _test(trained, snapshot, is_new & is_usable, ~is_new)).tolist()
     count, found, expected, squares = tested
     is_sure = count >= _LEAST_TESTED and expected - found > _STANDARD_ERRORS * math.sqrt(squares)
@@ -61,9 +62,16 @@ def update(trained: Trained, settings: Settings) -> Trained:
     model.observe(snapshot)
     gone = snapshot.vocabulary.label_set_of == ABSENT
     model.renew(earlier.n_entities, facts.take(is_new & is_usable), gone)
-    model.learn(is_new & is_usable, ~is_new & is_usable)
+    model.learn(is_due & is_usable, ~is_due & is_usable)
     lineage = replace(then, learned=now.learned, changed=then.changed + changed, tested=tested)
     return replace(trained, vocabulary=remaining, lineage=lineage)
+
+
+def _renamed(snapshot: Snapshot, earlier: Vocabulary) -> Mask:
+    """The facts that mention an entity whose name has changed."""
+    facts, pairs = snapshot.facts, zip(earlier.names, snapshot.vocabulary.names, strict=False)
+    entities = np.flatnonzero([old != new for old, new in pairs])
+    return facts.mention(among(facts.entities, entities))
 
 
 def _require_steady(trained: Trained, snapshot: Snapshot) -> None:
@@ -83,8 +91,9 @@ def _test(trained: Trained, snapshot: Snapshot, is_new: Mask, is_old: Mask) -> n
     model, identity = trained.model, snapshot.identity
     before = snapshot.with_facts(snapshot.facts.take(is_old))
     new = identity.of(snapshot.facts.take(is_new))
-    newcomers = new.owners[new.entities >= trained.vocabulary.n_entities]
-    new = new.take(unlinked(new, before) & ~among(np.arange(len(new)), newcomers))
+    new = new.take(
+        unlinked(new, before) & ~new.mention(new.entities >= trained.vocabulary.n_entities)
+    )
     promised = np.zeros(snapshot.vocabulary.n_roles)
     for verdict in trained.verdicts:
         promised[verdict.group] = 0 if verdict.refusal else verdict.mrr or 0

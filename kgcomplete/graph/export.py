@@ -160,6 +160,8 @@ class _Reader:
             if group is None or None in group:  # Ours, or deleted while it was read.
                 continue
             relation, starts, ends, columns = group
+            if relation in self.suggestion_types and not columns:  # Ours, as it was being deleted.
+                continue
             heads, tails = self._numbers(starts), self._numbers(ends)
             strays += int(np.sum((heads >= 0) & (tails < 0)))
             kept = np.flatnonzero((heads >= 0) & (tails >= 0))

@@ -36,7 +36,7 @@ def write(path: Path, records: list[RunRecord]) -> None:
         ("last_run_skipped", "The suggestions that it skipped", last.skipped),
         ("last_success_timestamp_seconds", "When a run last succeeded", succeeded),
         ("statements", "The statements that the last run read", last.statements),
-        ("backtest_mrr", "The MRR of the model in use", good and good.mrr),
+        ("backtest_mrr", "The MRR of the model in use", good.mrr if good else None),
     ):  # fmt: skip
         if value is not None:
             Gauge(f"kgcomplete_{name}", f"{meaning}.", registry=registry).set(value)

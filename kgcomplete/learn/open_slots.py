@@ -60,8 +60,7 @@ def fit_roles(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> Rat
     def lessons() -> Iterator[Lesson]:
         for fold in range(runtime.clock.affordable(_ROUNDS, _SLOTS_A_SECOND / len(facts.roles), 2)):
             items = rng.permutation(vocabulary.n_entities)[:_EXAMPLES]
-            near = np.zeros(len(facts), bool)
-            near[facts.owners[among(facts.entities, items)]] = True
+            near = facts.mention(among(facts.entities, items))
             yield Lesson(
                 entity_bags(vocabulary, facts.take(near & (folds != fold))),
                 items,

@@ -98,7 +98,7 @@ def _best(scores: Ints, heaps: Ints) -> None:
         for start in range(0, len(own), _BLOCK):
             block, highest = own[start : start + _BLOCK], np.int32(-(2**31))
             for at in range(len(block)):
-                highest = max(highest, _ordered(block[at]))  # type: ignore[assignment]
+                highest = max(highest, _ordered(block[at]))  # type: ignore[arg-type]
             for at in range(len(block) if highest >= heap[0] >> 32 else 0):
                 entry, place = np.int64(_ordered(block[at])) << 32 | ~(start + at) & 0xFFFFFFFF, 0
                 if entry <= heap[0]:

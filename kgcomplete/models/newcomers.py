@@ -19,7 +19,7 @@ def placed(known: Tensor, size: int, queries: Queries, hints: Tensor, runtime: R
     """Vectors for the entities after the `known`: along their queries' hints, but short."""
     rows = runtime.tensor(queries.answers.astype(np.int64) - len(known))
     sums = known.new_zeros(size - len(known), known.shape[1]).index_add_(0, rows, hints)
-    return normalize(sums) * known[:: 1 + len(known) // 100_000].norm(dim=1).quantile(0.25)
+    return normalize(sums).mul_(known[:: 1 + len(known) // 100_000].norm(dim=1).quantile(0.25))
 
 
 def among_neighbours(known: Tensor, size: int, links: Statements, runtime: Runtime) -> Tensor:
@@ -27,6 +27,6 @@ def among_neighbours(known: Tensor, size: int, links: Statements, runtime: Runti
     queries = asking_for(links, len(known))
     owners, slots = queries.context
     others = links.entities[slots].astype(np.int64)
-    owners, others = (runtime.tensor(part[others < len(known)]) for part in (owners, others))
+    at, old = (runtime.tensor(part[others < len(known)]) for part in (owners, others))
     hints = torch.zeros(len(queries), known.shape[1], device=known.device)
-    return placed(known, size, queries, hints.index_add_(0, owners, known[others]), runtime)
+    return placed(known, size, queries, hints.index_add_(0, at, known[old]), runtime)

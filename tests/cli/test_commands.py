@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
-from kgcomplete.cli.output import as_text
+from kgcomplete.cli.logs import as_text
 
 import kgcomplete
 from kgcomplete import tables

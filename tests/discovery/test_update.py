@@ -44,6 +44,10 @@ def test_new_nodes_are_placed_and_deleted_ones_forgotten(name, withheld, tmp_pat
     loaded = Trained.load(path, after, Runtime())
     assert gone not in loaded.vocabulary.terms
     assert update(loaded, settings) is loaded
+    fewer = Trained.load(
+        path, after.with_facts(after.facts.take(np.arange(1, len(after.facts)))), Runtime()
+    )
+    assert update(fewer, settings).lineage.changed == loaded.lineage.changed + 1
 
     facts, model = loaded.model.snapshot.facts, loaded.model
     queries = Queries(

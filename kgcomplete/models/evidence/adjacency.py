@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgcomplete.data.arrays import Ints, Mask, distinct, offsets_of
+from kgcomplete.data.arrays import Ints, Mask, distinct, offsets_of, run_starts
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.compiled import kernel
@@ -109,7 +109,7 @@ class EdgeIndex:
         keys, group = np.unique(keys, return_inverse=True)
         edges = group * self.n_entities + facts.entities[targets]
         order = np.argsort(edges)
-        is_first = np.diff(edges[order], prepend=-1) > 0
+        is_first = run_starts(edges[order])
         group, ends = np.divmod(edges[order][is_first], self.n_entities)
         return (
             *(facts.owners[sources[order]], is_first, ends.astype(np.int32)),

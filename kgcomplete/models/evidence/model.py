@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Mask, among
+from kgcomplete.data.arrays import Mask
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -95,8 +95,8 @@ class Evidence(Model):
             # Whatever is newer than the model may have another number in the next snapshot.
             parts, facts = self.parts, self.snapshot.facts
             n_roles = len(parts.retriever.roles.weights)
-            newer = facts.owners[(facts.entities >= parts.n_entities) | (facts.roles >= n_roles)]
-            older = self.snapshot.with_facts(facts.take(~among(np.arange(len(facts)), newer)))
+            newer = facts.mention((facts.entities >= parts.n_entities) | (facts.roles >= n_roles))
+            older = self.snapshot.with_facts(facts.take(~newer))
             parts.predicates = predicates.fit(older, parts.missing_share, self.runtime)
 
     @property

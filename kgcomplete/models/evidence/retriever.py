@@ -43,7 +43,7 @@ def times(left: Tensor, right: Tensor, conjugate: bool = False) -> Tensor:
     sign, result = -1 if conjugate else 1, left.unflatten(-1, (2, -1)) * c[..., None, :]
     result[..., 0, :].addcmul_(b, d, value=-sign)
     result[..., 1, :].addcmul_(a, d, value=sign)
-    return result.flatten(-2)
+    return torch.flatten(result, -2)
 
 
 def cubic_gradient(rows: Tensor) -> Tensor:

@@ -56,7 +56,7 @@ def count_parameters(snapshot: Snapshot, settings: Settings) -> tuple[int, int]:
 
 class Ntn(Model):
     name = "ntn"
-    reads_qualifiers = False
+    reads_qualifiers, reads_names = False, True
 
     def __init__(
         self,
