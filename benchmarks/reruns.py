@@ -82,7 +82,7 @@ with TemporaryDirectory() as folder:
         print("round      seconds  MRR  right  confidence  calibration error")
         with connect(login) as driver:
             for number in range(ROUNDS + 1):
-                graph = train.with_facts(train.facts.take(arrival <= number))
+                graph = train.with_facts(train.facts.take(arrival.clip(0) == number))
                 load(Database(driver), graph.compacted(np.zeros(data.vocabulary.n_entities, bool)))
                 sync(str(number), login, state)
         sync("unchanged", login, state)

@@ -20,7 +20,7 @@ from kgcomplete.graph import lease, runs
 from kgcomplete.graph import write as writing
 from kgcomplete.graph.database import Database
 from kgcomplete.progress import Progress
-from kgcomplete.settings import Settings
+from kgcomplete.settings import DEFAULTS, Settings
 from kgcomplete.shaping.shape import shape
 from kgcomplete.shaping.survey import Survey
 from kgcomplete.sizing import Size
@@ -54,7 +54,9 @@ def runtime_of(
 
 def read(database: Database, settings: Settings, estimate: bool = False) -> tuple[Snapshot, Survey]:
     raw = exporting.export(database, settings, estimate=estimate)
-    if not raw.types:
+    if not raw.types or (
+        not len(raw.snapshot.facts) and settings.scope_digest == DEFAULTS.scope_digest
+    ):
         raise NoDataError(
             f"The database {database.name!r} has no relationships to learn from. "
             "Load some, or check NEO4J_DATABASE."

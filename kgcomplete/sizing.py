@@ -40,8 +40,8 @@ class Size:
         """The peak memory of one worker's `sync`, without Neo4j."""
         held = self.entities / launch.workers()
         examples = min(self.slots / 4, 70_000) * 18_000
-        graph = 130 * self.slots + 500 * self.entities
-        return (0.7e9 + examples + graph + 4 * _TABLES * held * vector_width(held)) / _GB
+        graph = 150 * self.slots + 500 * self.entities
+        return (1.1e9 + examples + graph + 4 * _TABLES * held * vector_width(held)) / _GB
 
     @property
     def least_seconds(self) -> float:

@@ -38,6 +38,8 @@ class Ends:
     @classmethod
     def fit(cls, finder: Finder, hidden: Statements, shares: Floats) -> Self | None:
         """Learn by asking for the ends of hidden statements, in the roles that some node lacks."""
+        if not len(hidden):
+            return None
         runtime, queries = finder.model.runtime, Queries.every(hidden)
         queries = queries[among(queries.roles, _unfinished(finder).roles)]
         queries = queries[runtime.rng(_TASK).permutation(len(queries))]

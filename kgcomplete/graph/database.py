@@ -156,8 +156,11 @@ class Database:
 
     def reading(self, work: Callable[[ManagedTransaction], _Result]) -> _Result:
         """Do some reads in one transaction, from the start again if the connection drops."""
-        with self._session() as session:
-            return session.execute_read(_as_ours(work))
+        results = []
+        # The driver does not retry a lost commit, but by then a read has all that it came for.
+        with self._session() as session, suppress(faults.IncompleteCommit):
+            session.execute_read(_as_ours(lambda transaction: results.append(work(transaction))))
+        return results[-1]
 
     def read(self, query: str, /, **parameters: Any) -> list[list[Any]]:
         return self.reading(lambda transaction: transaction.run(query, parameters).values())

@@ -1,6 +1,6 @@
 """Break a run while users write, delete and decide. The next one must put everything right.
 
-KGCOMPLETE_TEST_FAULTS sets how many trials run. Each number has its own seed.
+KGCOMPLETE_TEST_FAULTS lists the numbers of the trials to run. Each has its own seed.
 """
 
 import json
@@ -104,7 +104,7 @@ FAULTS = {
     "restart-write": partial(restart, "Writing"),
     "overlap": overlap,
 }
-TRIALS = range(int(os.environ.get("KGCOMPLETE_TEST_FAULTS", 6)))
+TRIALS = map(int, os.environ.get("KGCOMPLETE_TEST_FAULTS", "0 2 3 4 5 11").split())
 TRIALS = [(number, list(FAULTS)[number % len(FAULTS)]) for number in TRIALS]
 
 
@@ -156,7 +156,7 @@ def busy_users(cypher):
         finally:
             stop.set()
             working.result()
-    cypher("MATCH (n:Supplier {passing: true}) DETACH DELETE n")
+            cypher("MATCH (n:Supplier {passing: true}) DETACH DELETE n")
 
 
 @pytest.mark.parametrize("number, fault", TRIALS)
