@@ -44,10 +44,10 @@ asked = rng.permutation(len(data.facts("test").roles))[:QUERIES]
 
 def mrr(state):
     """A query with anything that the model has never met counts as a miss."""
-    model = pipeline.restore(state, DEFAULTS, silent).model
-    words = model.snapshot.vocabulary
+    trained = pipeline.restore(state, DEFAULTS, silent)
+    model, words = trained.model, trained.model.snapshot.vocabulary
     test = data.snapshot("test").aligned(words).facts
-    unseen = (test.entities >= words.n_entities) | (test.roles >= words.n_roles)
+    unseen = (test.entities >= words.n_entities) | (test.roles >= trained.vocabulary.n_roles)
     queries = Queries(test, asked[~np.isin(test.owners[asked], test.owners[unseen])])
     every = whole.aligned(words).facts
     known = KnownAnswers(

@@ -14,6 +14,8 @@ from kgcomplete.settings import Settings
 
 _GB = 1e9
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_MOST_SLOTS = 1_000_000_000
+"""Slots and edges are numbered in 32 bits."""
 _TABLES = 5
 """The entity vectors, three tables derived from them, and one that is being made."""
 
@@ -49,6 +51,11 @@ class Size:
         return 12 + 2.5e-5 * self.slots
 
     def require_room(self, settings: Settings) -> None:
+        if self.slots > _MOST_SLOTS:
+            raise LimitError(
+                f"This graph has {self.slots:,} ends and qualifiers, and the most is "
+                f"{_MOST_SLOTS:,}. Read less of it, with include_types or include_labels."
+            )
         limit = settings.max_memory or _memory() / _GB
         if self.gigabytes > limit:
             raise LimitError(

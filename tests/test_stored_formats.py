@@ -8,6 +8,7 @@ import pytest
 import kgcomplete
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
+from kgcomplete.jobs.journal import local_records
 from kgcomplete.state import State
 
 FOLDERS = sorted((Path(__file__).parent / "stored").iterdir())
@@ -32,3 +33,7 @@ def test_a_repeated_ask_sees_a_replaced_snapshot(tmp_path):
     assert kgcomplete.ask(*asked, state=state.folder)["known"][0]
     snapshot.with_facts(snapshot.facts.take(snapshot.facts.heads != head)).save(state.snapshot)
     assert not kgcomplete.ask(*asked[:2], "?", state=state.folder)["known"].any()
+
+
+def test_stored_run_records_open():
+    assert [run.status for run in local_records(State(FOLDERS[2]))] == ["complete"]
