@@ -10,6 +10,7 @@ from kgcomplete.graph.database import ManagedTransaction
 from kgcomplete.progress import Progress
 from kgcomplete.settings import Settings
 
+_FEW = 200
 _SHARE, _SLACK = 0.05, 100
 """How far what was read may lie from the counts. Others write while we read."""
 
@@ -41,7 +42,11 @@ class Scan:
 
         def fetch(block: list[int]) -> list[list[Any]]:
             given = self._given | reading | {"first": block[1], "last": block[2]}
-            return self._transaction.run(query, given).values()
+            # A plan cached while the graph was nearly empty scans it all for each id.
+            is_replanned = block is self._blocks[0] and self.count > _FEW
+            return self._transaction.run(
+                "CYPHER replan=force " * is_replanned + query, given
+            ).values()
 
         with ThreadPoolExecutor(1) as pool:
             coming = [pool.submit(fetch, block) for block in self._blocks[:1]]

@@ -6,6 +6,7 @@ import pytest
 from kgcomplete.errors import GateError
 from kgcomplete.graph import database as databases
 from kgcomplete.graph import export as exporting
+from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.export import export
 
 
@@ -63,3 +64,15 @@ def test_columns_of_mixed_and_awkward_values_keep_their_types(database, cypher, 
         + [("MIXED",), ("MIXED", "2", "3")]
         + [("MIXED", text) for text in ("1", "1.0", "true", '"1"', "-0.0", "0.0", unread)]
     )
+
+
+def test_a_plan_from_an_emptier_graph_is_not_reused(database, driver, cypher):
+    cypher("CALL db.clearQueryCaches()")
+    cypher("CREATE (:N {id: 0})-[:R]->(:N {id: 1})")
+    export(database)
+    cypher("UNWIND range(2, 2000) AS id CREATE (:N {id: id})-[:R]->(:N {id: -id})")
+    export(database)
+    scope = {"labels": None, "not_labels": [], "types": None, "not_types": [], "everything": True}
+    given = scope | {"size": 1, "hidden": [], "whole": False, "first": 0, "last": 0}
+    summary = driver.execute_query(f"EXPLAIN {statement('export_relationships')}", given).summary
+    assert "RelationshipByIdSeek" in str(summary.plan)
