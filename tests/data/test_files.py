@@ -15,7 +15,7 @@ def read(path):
 @pytest.mark.parametrize(
     "name, content",
     [
-        ("a.tsv.gz", gzip.compress(CLEAN.encode())),
+        ("a.tsv.gz", gzip.compress(CLEAN.encode(), mtime=0)),
         ("bom.tsv", CLEAN.encode("utf-8-sig")),
         ("crlf.tsv", CLEAN.replace("\n", "\r\n").encode()),
         ("cr.tsv", CLEAN.replace("\n", "\r").encode()),
@@ -42,8 +42,8 @@ def test_files_as_people_save_them_read_the_same(tmp_path, spelled, name, conten
         ("a.tsv", b"a" * 2_000_000, "longer than"),
         ("a.tsv", CLEAN.encode("latin-1"), "not UTF-8"),
         ("a.tsv", "a\tr\tb".encode("utf-16-le"), "not UTF-8"),
-        ("a.tsv", gzip.compress(CLEAN.encode()), "must end in .gz"),
-        ("a.tsv.gz", gzip.compress(CLEAN.encode())[:-12], "Cannot read"),
+        ("a.tsv", gzip.compress(CLEAN.encode(), mtime=0), "must end in .gz"),
+        ("a.tsv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], "Cannot read"),
         ("a.tsv", b'"a"\t"r"\t"b"', "line 1: every field is in quotes"),
     ],
     ids=range(10),

@@ -55,7 +55,7 @@ def test_cells_get_their_types(tmp_path):
     "name, content",
     [
         ("bom.csv", CLEAN.replace("\n", "\r\n").encode("utf-8-sig")),
-        ("a.csv.gz", gzip.compress(CLEAN.encode())),
+        ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)),
         ("semicolons.csv", CLEAN.replace(",", ";").replace("x; y", "x, y").encode()),
         ("tabs.tsv", CLEAN.replace(",", "\t").replace("x\t y", "x, y").encode()),
         ("titled.csv", f"Routes,,\n\n{CLEAN},,,\n".encode()),
