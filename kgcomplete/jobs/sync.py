@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from kgcomplete.discovery.backtest import Trained
     from kgcomplete.learn.runtime import Runtime
 
+_PLANNED = 0.85
+"""The share of a time budget that is handed out. Stages end a little late."""
 _WRITE_SECONDS, _SECONDS_A_SUGGESTION = 2.0, 1e-3
 
 
@@ -132,7 +134,7 @@ class Sync:
             )
             spent = time.monotonic() - self._started + reserve
             size.require_time(settings, spent)
-            seconds = settings.time_budget and settings.time_budget - spent
+            seconds = settings.time_budget and _PLANNED * settings.time_budget - spent
             runtime = pipeline.runtime_of(settings, self.progress, seconds, shared=True)
             trained = self._updated(snapshot, runtime)
             if trained is None:
