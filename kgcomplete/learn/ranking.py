@@ -1,5 +1,6 @@
 """The one evaluator: filtered ranks of true answers under any scorer."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -17,8 +18,6 @@ from kgcomplete.progress import Progress, chunks, silent
 
 Scorer = Callable[[Queries], Tensor]
 """Gives a fresh row for each query, with a score for every entity or every predicate."""
-
-_BLOCK = 32
 
 
 def chunk_size(candidates: int) -> int:
@@ -73,9 +72,14 @@ def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     if not (scores.is_cpu and scores.dtype == torch.float32 and 0 < 8 * k <= scores.shape[1]):
         return torch.topk(scores, k)
     bits, heaps = to_numpy(scores.contiguous()).view(np.int32), np.empty((len(scores), k), np.int64)
-    size = max(-(-len(bits) // torch.get_num_threads()), 16)
-    in_threads(lambda part: _best(bits[part], heaps[part]), chunks(len(bits), size))
-    columns = torch.from_numpy(~np.sort(heaps)[:, ::-1] & 0xFFFFFFFF)
+    lanes, size = math.isqrt(k * bits.shape[1]), max(-(-len(bits) // torch.get_num_threads()), 16)
+
+    def work(part: slice) -> None:
+        _best(bits[part], np.empty(lanes, np.int32), heaps[part])
+        heaps[part].sort()
+
+    in_threads(work, chunks(len(bits), size))
+    columns = torch.from_numpy(~heaps[:, ::-1] & 0xFFFFFFFF)
     return scores.gather(1, columns), columns
 
 
@@ -86,27 +90,53 @@ def _ordered(bits: int) -> int:
 
 
 @kernel
-def _best(scores: Ints, heaps: Ints) -> None:
+def _best(scores: Ints, maxima: Ints, heaps: Ints) -> None:
     """Keep each row's best in a heap, as a score above a complemented column.
 
-    torch looks at every score in turn. Here most blocks are passed over by their maximum.
+    torch looks at every score in turn. Here a row is dealt into lanes, and nearly all of those
+    are passed over: if k lanes reach some score, nothing below it is among the k best.
     """
-    size = heaps.shape[1]
+    lanes = len(maxima)
     for row in range(len(scores)):
         heap, own = heaps[row], scores[row]
-        heap[:] = -(2**63)
-        for start in range(0, len(own), _BLOCK):
-            block, highest = own[start : start + _BLOCK], np.int32(-(2**31))
-            for at in range(len(block)):
-                highest = max(highest, _ordered(block[at]))  # type: ignore[arg-type]
-            for at in range(len(block) if highest >= heap[0] >> 32 else 0):
-                entry, place = np.int64(_ordered(block[at])) << 32 | ~(start + at) & 0xFFFFFFFF, 0
-                if entry <= heap[0]:
-                    continue
-                while 2 * place + 1 < size:
-                    child = 2 * place + 1
-                    child += child + 1 < size and heap[child + 1] < heap[child]
-                    if heap[child] >= entry:
-                        break
-                    heap[place], place = heap[child], child
-                heap[place] = entry
+        heap[:], maxima[:] = -(2**63), -(2**31)
+        for start in range(0, len(own), lanes):
+            block = own[start : start + lanes]
+            for lane in range(len(block)):
+                maxima[lane] = max(maxima[lane], _ordered(block[lane]))
+        floor = _reached_by(maxima, len(heap))
+        for lane in range(lanes):
+            if maxima[lane] >= floor:
+                for column in range(lane, len(own), lanes):
+                    score = np.int64(_ordered(own[column]))
+                    if score >= floor:
+                        _offer(heap, score << 32 | ~column & 0xFFFFFFFF)  # type: ignore[arg-type]
+
+
+@kernel
+def _reached_by(values: Ints, count: int) -> int:
+    """A number that at least `count` of the values reach, and if possible few more."""
+    low, high, reaching = -(2**31), 2**31, len(values)
+    while high - low > 1 and reaching > count + count // 8:
+        middle, found = np.int32((low + high) >> 1), np.int32(0)
+        for at in range(len(values)):
+            found = np.int32(found + (values[at] >= middle))
+        if found >= count:
+            low, reaching = middle, found  # type: ignore[assignment]
+        else:
+            high = middle  # type: ignore[assignment]
+    return low
+
+
+@kernel
+def _offer(heap: Ints, entry: int) -> None:
+    """Put the entry in the place of the least, if it is greater."""
+    if entry > heap[0]:
+        place = 0
+        while 2 * place + 1 < len(heap):
+            child = 2 * place + 1
+            child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+            if heap[child] >= entry:
+                break
+            heap[place], place = heap[child], child
+        heap[place] = entry

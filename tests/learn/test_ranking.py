@@ -64,3 +64,13 @@ def test_top_k_is_exact(columns, k):
     values, at = top_k(scores, k)
     assert torch.equal(at, scores.topk(min(k, columns)).indices)
     assert torch.equal(values, scores.gather(1, at))
+
+
+@given(st.integers(160, 3000), st.integers(1, 20), st.integers(1, 500), st.floats(0, 1))
+def test_top_k_of_single_precision_takes_the_first_of_equals(columns, k, levels, barred):
+    rng = np.random.default_rng(columns)
+    scores = torch.from_numpy(rng.integers(-levels, levels, (5, columns)).astype(np.float32))
+    scores[torch.from_numpy(rng.random(scores.shape) < barred)] = -torch.inf
+    values, at = top_k(scores, k)
+    assert torch.equal(at, scores.argsort(descending=True, stable=True)[:, :k])
+    assert torch.equal(values, scores.gather(1, at))
