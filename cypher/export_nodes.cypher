@@ -1,6 +1,8 @@
-// One run of nodes, as columns, with a row for each set of labels and keys.
-UNWIND range($first, $last) AS id
-MATCH (n) WHERE id(n) = id AND {{>n_in_scope}}
-WITH id, labels(n) AS labels, properties(n) AS x
-WITH labels, keys(x) AS keys, collect(id) AS ids, collect(x) AS xs
-RETURN ids, labels, keys, {{>columns_of_xs}}
+// Each run of nodes in turn, as columns, with a row for each set of labels and keys.
+UNWIND range(0, size($blocks) - 1) AS at
+CALL (at) {
+  MATCH (n) WHERE id(n) IN range($blocks[at][1], $blocks[at][2]) AND {{>n_in_scope}}
+  WITH id(n) AS id, labels(n) AS labels, properties(n) AS x
+  RETURN labels, keys(x) AS keys, collect(id) AS ids, collect(x) AS xs
+}
+RETURN at AS {{size}}, ids, labels, keys, {{>columns_of_xs}}

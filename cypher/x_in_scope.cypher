@@ -1,3 +1,3 @@
-// A condition: the settings let the relationship x, out of n, be read.
+// A condition: the settings let the relationship x be read.
 ($everything OR (NOT type(x) IN $not_types AND ($types IS NULL OR type(x) IN $types)
-  AND {{>n_in_scope}}))
+  AND all(n IN [startNode(x)] WHERE {{>n_in_scope}})))

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 
@@ -33,6 +34,20 @@ class SnapshotBuilder:
 
     def value(self, value: Value) -> int:
         return self.entity(value_term(value), display(value))
+
+    def several(self, terms: list[str], names: list[str], labels: list[tuple[str, ...]]) -> Ints:
+        """`entity` for many terms, all different."""
+        known, first = self.entities, len(self._names)
+        numbers = np.array([known.setdefault(term, len(known)) for term in terms], np.int64)
+        is_new = (numbers >= first).tolist()
+        self._names += compress(names, is_new)
+        self._labels += compress(labels, is_new)
+        return numbers
+
+    def values(self, values: list[Value]) -> Ints:
+        """`value` for many values, all different."""
+        terms, names = list(map(value_term, values)), list(map(display, values))
+        return self.several(terms, names, [()] * len(values))
 
     def extend(
         self,
@@ -73,7 +88,7 @@ class SnapshotBuilder:
         vocabulary, entities, predicates = Vocabulary(
             list(self.entities),
             self._names,
-            np.array([label_sets[labels] for labels in self._labels], np.int32),
+            np.fromiter(map(label_sets.__getitem__, self._labels), np.int32),
             [list(labels) for labels in label_sets],
             list(self.predicates),
             [self.predicate_names.get(predicate, predicate) for predicate in self.predicates],

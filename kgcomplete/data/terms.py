@@ -31,6 +31,13 @@ def node_term(label: str, key: dict[str, Value]) -> str:
     return f'["node",{spelled(label)},{{{pairs}}}]'
 
 
+def node_terms(label: str, key: dict[str, list[Value]]) -> list[str]:
+    """The same for many nodes, from a column for each part of their key."""
+    pairs = [map(f"{spelled(name)}:".__add__, map(spelled, key[name])) for name in sorted(key)]
+    start = f'["node",{spelled(label)},{{'
+    return [f"{start}{own}}}]" for own in map(",".join, zip(*pairs, strict=True))]
+
+
 def print_term(labels: Sequence[str], properties: dict[str, Any], copy: int = 0) -> str:
     return _encode(["print", sorted(labels), digest(properties), copy])
 
@@ -107,11 +114,7 @@ def parse_all(terms: Sequence[str]) -> list[list[Any]]:
 
 def plain(term: str) -> Value:
     """What a property would hold to name this entity: the value, or the node's key."""
-    return plain_of(parse(term))
-
-
-def plain_of(parsed: list[Any]) -> Value:
-    form, *parts = parsed
+    form, *parts = parse(term)
     if form != "node":
         return parts[form == "print"]  # type: ignore[no-any-return]
     key: list[Value] = list(parts[1].values())
@@ -122,6 +125,8 @@ def display(value: Value) -> str:
     """A value as a person reads it."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if ends := bounds(value):
         return " to ".join(map(display, ends))
     if isinstance(value, dict):

@@ -1,8 +1,10 @@
 """One Neo4j database: connecting, transactions, batches that shrink, and errors in plain words."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -22,7 +24,7 @@ _Row = TypeVar("_Row")
 Run = Callable[..., list[list[Any]]]
 """Runs a statement with keyword parameters, and returns its rows."""
 
-_BATCH = 2000
+_BATCH, _FETCHED = 2000, 10_000
 _ATTEMPTS = 5
 _BRIEF_SECONDS = 10
 _TOO_BIG = ("OutOfMemory", "TransactionMemoryLimit", "TransactionTimedOut")
@@ -127,7 +129,7 @@ class Database:
                 database=self.name,
                 bookmark_manager=self._driver.execute_query_bookmark_manager,
                 notifications_min_severity="OFF",
-                fetch_size=10_000,
+                fetch_size=_FETCHED,
             ) as session,
         ):
             yield session
@@ -195,18 +197,56 @@ class Database:
         task: str = "",
         repeatable: bool = True,
     ) -> list[_Result]:
-        """One transaction for each batch of rows.
+        """One transaction for each batch of rows, in their order."""
+        return self._gathered(self._commits(work, rows, repeatable), task, len(rows))
+
+    def side_by_side(
+        self, work: Callable[[Run, Sequence[_Row]], _Result], rows: Sequence[_Row], task: str
+    ) -> list[_Result]:
+        """The same, two transactions at a time, so that neither we nor the server stand idle."""
+        pool = ThreadPoolExecutor(2)
+
+        def commits() -> Iterator[tuple[int, _Result]]:
+            for size, result in islice(self._commits(work, rows), 1):  # Finds a size that fits.
+                yield size, result
+                parts = (rows[start : start + size] for start in range(size, len(rows), size))
+                for done in pool.map(lambda part: list(self._commits(work, part)), parts):
+                    yield from done
+
+        try:
+            return self._gathered(commits(), task, len(rows))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _gathered(
+        self, commits: Iterator[tuple[int, _Result]], task: str, total: int
+    ) -> list[_Result]:
+        results, done = [], 0
+        for size, result in commits:
+            results.append(result)
+            done += size
+            if task:
+                self.progress(task, done, total)
+        return results
+
+    def _commits(
+        self,
+        work: Callable[[Run, Sequence[_Row]], _Result],
+        rows: Sequence[_Row],
+        repeatable: bool = True,
+    ) -> Iterator[tuple[int, _Result]]:
+        """The size and the result of each batch, as it commits.
 
         The driver would retry a batch that is too big for the server at the same size, so any
         failure that it retries halves the batch. Only repeatable work is done again after a commit
         whose outcome is unknown.
         """
-        results, done, size, failures = [], 0, _BATCH, 0
+        done, size, failures = 0, _BATCH, 0
         while done < len(rows):
             batch = rows[done : done + size]
             with self._session() as session:
                 try:
-                    results.append(session.execute_write(_once(work, batch, self.fence)))
+                    result = session.execute_write(_once(work, batch, self.fence))
                 except _Shrink:
                     size = len(batch) // 2
                     continue
@@ -220,9 +260,7 @@ class Database:
                         raise
                     continue
             done, failures = done + len(batch), 0
-            if task:
-                self.progress(task, done, len(rows))
-        return results
+            yield len(batch), result
 
 
 def _once(

@@ -1,7 +1,8 @@
 """Reading all nodes or all relationships, in runs of internal ids, and checking that all came."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from kgcomplete.errors import GateError
@@ -10,7 +11,6 @@ from kgcomplete.graph.database import ManagedTransaction
 from kgcomplete.progress import Progress
 from kgcomplete.settings import Settings
 
-_FEW = 200
 _SHARE, _SLACK = 0.05, 100
 """How far what was read may lie from the counts. Others write while we read."""
 
@@ -36,25 +36,22 @@ class Scan:
         query = statement(f"export_{self._kind}_blocks")
         return sorted(self._transaction.run(query, self._given).values())
 
-    def runs(self, reading: dict[str, Any], progress: Progress) -> Iterator[list[list[Any]]]:
-        """The rows of each run. The server works on the next while the caller works on these."""
-        query, task = statement(f"export_{self._kind}s"), f"Exporting {self._kind}s"
+    def rows(self, reading: dict[str, Any], progress: Progress) -> Iterator[list[Any]]:
+        """One query for all runs, so that the server works ahead while the caller reads."""
+        task, blocks = f"Exporting {self._kind}s", self._blocks
+        # A plan cached while the graph was nearly empty scans it all for each run.
+        # A column named after the graph's size gives each size a plan of its own.
+        query = statement(f"export_{self._kind}s", size=f"{len(str(self.count))} digits")
+        result = self._transaction.run(query, self._given | reading, blocks=blocks)
 
-        def fetch(block: list[int]) -> list[list[Any]]:
-            given = self._given | reading | {"first": block[1], "last": block[2]}
-            # A plan cached while the graph was nearly empty scans it all for each id.
-            is_replanned = block is self._blocks[0] and self.count > _FEW
-            return self._transaction.run(
-                "CYPHER replan=force " * is_replanned + query, given
-            ).values()
+        def reported() -> Iterator[list[Any]]:
+            for done, records in groupby(result, itemgetter(0)):
+                progress(task, done, len(blocks))
+                yield from (record.values()[1:] for record in records)
+            if blocks:
+                progress(task, len(blocks), len(blocks))
 
-        with ThreadPoolExecutor(1) as pool:
-            coming = [pool.submit(fetch, block) for block in self._blocks[:1]]
-            for done in range(1, len(self._blocks) + 1):
-                rows = coming.pop().result()
-                coming += [pool.submit(fetch, block) for block in self._blocks[done : done + 1]]
-                yield rows
-                progress(task, done, len(self._blocks))
+        return reported()
 
     def require_whole(self, read: int) -> None:
         """What was read must lie between the counts before and after, or close to them."""

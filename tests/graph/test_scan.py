@@ -6,13 +6,13 @@ import pytest
 from kgcomplete.errors import GateError
 from kgcomplete.graph import database as databases
 from kgcomplete.graph import export as exporting
-from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.export import export
 
 
 @pytest.fixture
 def graph(database, cypher, monkeypatch):
     monkeypatch.setattr(exporting, "_IDS_A_RUN", 100)
+    monkeypatch.setattr(databases, "_FETCHED", 1)  # Or the server is done before a test can act.
     cypher("UNWIND range(1, 1000) AS id CREATE (:N {id: id})-[:R {k: id % 3}]->(:N {id: -id})")
     return database
 
@@ -66,13 +66,19 @@ def test_columns_of_mixed_and_awkward_values_keep_their_types(database, cypher, 
     )
 
 
-def test_a_plan_from_an_emptier_graph_is_not_reused(database, driver, cypher):
+def test_a_plan_from_an_emptier_graph_is_not_reused(database, cypher, monkeypatch):
     cypher("CALL db.clearQueryCaches()")
     cypher("CREATE (:N {id: 0})-[:R]->(:N {id: 1})")
     export(database)
     cypher("UNWIND range(2, 2000) AS id CREATE (:N {id: id})-[:R]->(:N {id: -id})")
+    plans, run = [], neo4j.ManagedTransaction.run
+
+    def explained(transaction, query, *given, **more):
+        if "$blocks" in query:
+            plans.append(str(run(transaction, f"EXPLAIN {query}", *given, **more).consume().plan))
+        return run(transaction, query, *given, **more)
+
+    monkeypatch.setattr(neo4j.ManagedTransaction, "run", explained)
     export(database)
-    scope = {"labels": None, "not_labels": [], "types": None, "not_types": [], "everything": True}
-    given = scope | {"size": 1, "hidden": [], "whole": False, "first": 0, "last": 0}
-    summary = driver.execute_query(f"EXPLAIN {statement('export_relationships')}", given).summary
-    assert "RelationshipByIdSeek" in str(summary.plan)
+    assert "NodeByIdSeek" in plans[0]
+    assert "RelationshipByIdSeek" in plans[1]
