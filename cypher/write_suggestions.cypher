@@ -1,20 +1,29 @@
-// Returns how many rows nobody has decided on.
+// Returns how many rows still had their nodes.
+// Batches take turns by these locks, so that two neither deadlock nor create the same edge.
+MATCH (run:KgcRun) WHERE run.id = $run OR run.status = 'writing'
+WITH run ORDER BY run.id
+SET run.id = run.id
+WITH count(*) AS locked, datetime() AS now
 UNWIND $rows AS row
 MATCH (a) WHERE elementId(a) = row.start
 MATCH (b) WHERE elementId(b) = row.end
-WITH row, a, b
-WHERE NOT EXISTS { (:KgcDecision {id: row.stored.id}) }
-  AND NOT EXISTS { (:KgcDecision {id: row.mirror, status: 'rejected'}) }
-  AND none(s IN [(a)-[s:{{type}}]-(b) | s] WHERE
-    s.id = row.stored.id AND coalesce(s.status <> 'pending', true)
-    OR s.id = row.mirror AND coalesce(s.status = 'rejected', false))
-CALL (row, a, b) {
-  MERGE (a)-[s:{{type}} {id: row.stored.id, kgc_suggestion: $type}]->(b)
-  ON CREATE SET s.status = 'pending', s.kgc_turn = $turn
-  // Writing takes the edge's lock, so a decision made just before is seen below.
-  ON MATCH SET s.kgc_suggestion = $type
-  WITH row, s, s AS x WHERE s.status = 'pending' AND s.kgc_turn <= $turn
-  SET s += row.stored, s.kgc_turn = $turn, s.suggested_at = datetime()
+WITH row, a, b, row.stored AS stored, now
+WITH row, a, b,
+  stored {.*, status: 'pending', kgc_suggestion: $type, kgc_turn: $turn, suggested_at: now} AS stored,
+  [(a)-[s:{{type}} {id: stored.id, kgc_suggestion: $type}]->(b) | s] AS earlier
+CALL (row, a, b, stored, earlier) {
+  CALL (a, b, stored, earlier) {
+    WITH * WHERE earlier = []
+    CREATE (a)-[x:{{type}}]->(b) SET x = stored
+    RETURN x
+    UNION ALL
+    UNWIND earlier AS x
+    // Writing takes the edge's lock, so a decision made just before is seen below.
+    SET x.kgc_suggestion = $type
+    WITH x, stored WHERE x.status = 'pending' AND x.kgc_turn <= $turn
+    SET x += stored
+    RETURN x
+  }
   {{>set_properties_of_x}}
 }
 RETURN count(*)

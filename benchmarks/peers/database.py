@@ -51,26 +51,26 @@ def exporting(driver):
     def plainly():
         driver.execute_query(PLAIN_READ, result_transformer_=neo4j.Result.to_df)
 
-    return fastest(lambda: export(Database(driver)), 3), fastest(plainly, 1)
+    return fastest(lambda: export(Database(driver)), 3), fastest(plainly, 3)
 
 
 def writing(driver):
-    """Both store the same properties. Each first writes a tenth as many, to warm the server."""
-    graph, seconds = Database(driver), {}
-    for count in (SUGGESTIONS // 10, SUGGESTIONS):
+    """Both store the same properties. The medians of three rounds, after one to warm the server."""
+    graph, ours, theirs = Database(driver), [], []
+    for seed, count in enumerate([SUGGESTIONS // 10, *[SUGGESTIONS] * 3]):
         kgcomplete.purge(driver)
-        made = list(suggestions(count, count))
+        made = list(suggestions(count, seed))
         rows = [{"head": h, "tail": t, "stored": row_of(s, "m", "r")["stored"]} for h, t, s in made]
         started = time.perf_counter()
         for part in chunks(count, 2000):
             driver.execute_query(PLAIN_WRITE, rows=rows[part])
-        seconds["plain"] = time.perf_counter() - started
+        theirs.append(time.perf_counter() - started)
         graph.command("MATCH ()-[s:PLAIN]->() CALL (s) { DELETE s } IN TRANSACTIONS")
         started = time.perf_counter()
         with lease.held(graph, "benchmark"):
             write(graph, Queue([s for *_, s in made], ["R1"], "m", f"r{count}", ""), "SUGGESTED")
-        seconds["ours"] = time.perf_counter() - started
-    return seconds["ours"], seconds["plain"]
+        ours.append(time.perf_counter() - started)
+    return np.median(ours[1:]), np.median(theirs[1:])
 
 
 def measure():

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kgcomplete import gate
@@ -70,29 +70,26 @@ def write(database: Database, queue: Queue, kind: str, scope: str = "") -> Writt
 
     def put(run: Run, batch: Sequence[Suggestion]) -> Counter[str]:
         nodes = confirm(run, located, (term for each in batch for term in _nodes(each)))
-        matches = match(run, batch, nodes)
-        rows = []
-        for each, found in zip(batch, matches, strict=True):
-            if found.outcome == OPEN:
-                rows.append(row := row_of(each, queue.model, queue.run))
-                row |= {
-                    "start": found.start,
-                    "end": found.end,
-                    "mirror": each.mirror_id or "",
-                }
-                row["stored"]["kgc_evidence"] = [
-                    part
-                    for head, relation, tail, *_ in each.evidence
-                    if head in nodes and tail in nodes
-                    for part in (nodes[head], relation, nodes[tail])
-                ]
-        written = run(statement("write_suggestions", type=kind), rows=rows, type=kind, turn=turn)[
-            0
-        ][0]
-        outcomes = Counter(found.outcome for found in matches if found.outcome != OPEN)
-        return outcomes + Counter(written=written, decided=len(rows) - written)
+        ids = [id for each in batch for id in (each.id, each.mirror_id) if id]
+        verdicts = run(statement("find_decided", type=kind), ids=ids)
+        decided, rejected = {id for id, _ in verdicts}, {id for id, is_no in verdicts if is_no}
+        rows, outcomes = dict[str, object](), Counter[str]()
+        for each, found in zip(batch, match(run, batch, nodes), strict=True):
+            if found.outcome != OPEN:
+                outcomes[found.outcome] += 1
+            elif each.id in decided or each.mirror_id in rejected:
+                outcomes["decided"] += 1
+            elif each.id in rows:
+                outcomes["exists"] += 1
+            else:
+                row = row_of(each, queue.model, queue.run)
+                row["stored"]["kgc_evidence"] = _evidence(each, nodes)
+                rows[each.id] = row | {"start": found.start, "end": found.end}
+        query, given = statement("write_suggestions", type=kind), {"run": queue.run, "turn": turn}
+        ((written,),) = run(query, rows=list(rows.values()), type=kind, **given)
+        return outcomes + Counter(written=written, node_not_found=len(rows) - written)
 
-    outcomes = sum(database.in_batches(put, queue.suggestions, "Writing"), Counter[str]())
+    outcomes = sum(database.side_by_side(put, queue.suggestions, "Writing"), Counter[str]())
     stale = database.read(statement("list_stale", type=kind), scope=queue.scope, turn=turn)
     query = statement("retire_suggestions", type=kind)
     retired = database.write_rows(query, [row[0] for row in stale], "Retiring", turn=turn)
@@ -102,6 +99,15 @@ def write(database: Database, queue: Queue, kind: str, scope: str = "") -> Writt
     results = counts | {"figures": figures and json.dumps(figures)}
     database.write(statement("run_finish"), run=queue.run, counts=results)
     return Written(written, retired, dict(outcomes), missing_indexes, len(queue.suggestions))
+
+
+def _evidence(suggestion: Suggestion, nodes: Mapping[str, str]) -> list[str]:
+    return [
+        part
+        for head, relation, tail, *_ in suggestion.evidence
+        if head in nodes and tail in nodes
+        for part in (nodes[head], relation, nodes[tail])
+    ]
 
 
 def _nodes(suggestion: Suggestion) -> list[str]:

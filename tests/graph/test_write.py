@@ -1,3 +1,4 @@
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,7 +9,8 @@ import pytest
 import kgcomplete
 from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
 from kgcomplete.data.terms import is_value, node_term, value_term
-from kgcomplete.errors import GraphError, InputError
+from kgcomplete.errors import BusyError, GraphError, InputError
+from kgcomplete.graph import database as databases
 from kgcomplete.graph.database import Database, connect
 from kgcomplete.graph.export import export
 from kgcomplete.graph.write import write
@@ -191,6 +193,32 @@ def test_a_run_that_dies_keeps_the_last_queue(graph, edges):
     graph.progress = lambda *_: None
     assert put(graph, *MANY).retired == 1
     assert len(edges()) == len(MANY)
+
+
+def test_batches_side_by_side_write_each_suggestion_once(graph, edges, monkeypatch):
+    monkeypatch.setattr(databases, "_BATCH", 40)
+    reported = []
+    graph.progress = lambda task, done, _: reported.append((done, threading.current_thread()))
+    assert put(graph, *MANY[:390], *MANY[380:390]).skipped == {"exists": 10}
+    assert reported == [(done, threading.current_thread()) for done in range(40, 401, 40)]
+    assert put(graph, *MANY[:400], *MANY[:400]).retired == 0
+    assert len(edges()) == 400
+
+
+def test_a_failed_batch_stops_those_after_it(graph, edges, monkeypatch):
+    monkeypatch.setattr(databases, "_BATCH", 10)
+    put(graph, suggestion(1, 2))
+    commits = count()
+
+    def fence(_):
+        if next(commits) == 4:
+            raise BusyError("The lease is lost.")
+
+    graph.fence = fence
+    with pytest.raises(BusyError):
+        put(graph, *MANY)
+    assert [1, 2, "pending"] in edges()
+    assert len(edges()) < 200
 
 
 def test_overlapping_runs_duplicate_and_lose_nothing(graph, edges):
