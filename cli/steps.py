@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kgcomplete
+from kgcomplete import gate
 from kgcomplete.data.plural import counted
 from kgcomplete.settings import Settings
 
@@ -227,15 +228,10 @@ def _quality_lines(quality: list[dict[str, Any]]) -> list[str]:
     lines = []
     for kind, noun in (("fact", "relations"), ("qualifier", "qualifier keys")):
         rows = [row for row in quality if row["kind"] == kind]
-        tested = [row for row in rows if row["mrr"] is not None]
         vouched = sum(not row["refusal"] for row in rows)
         line = f"The backtest vouches for {vouched} of {len(rows)} {noun}"
-        if hidden := sum(row["hidden"] for row in tested):
-            ours, theirs = (
-                sum(row[m] * row["hidden"] for row in tested) / hidden
-                for m in ("mrr", "popularity_mrr")
-            )
-            line += f" (MRR {ours:.2f}; popularity {theirs:.2f})"
+        if (mrr := gate.mean_mrr(rows)) is not None:
+            line += f" (MRR {mrr:.2f}; popularity {gate.mean_mrr(rows, 'popularity_mrr'):.2f})"
         lines += [f"{line}."] if rows else []
     return lines
 

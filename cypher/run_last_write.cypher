@@ -1,6 +1,5 @@
-// The last write of one job, or its last complete one, with how many of its edges are left.
+// The last write of one job, or its last complete one.
 MATCH (run:KgcRun {type: $type, scope: $scope})
 WHERE run.turn IS NOT NULL AND (run.figures IS NOT NULL OR NOT $complete)
 WITH run ORDER BY run.turn DESC LIMIT 1
-RETURN run {.id, .status, .written, .skipped, .figures, .format},
-  COUNT { ()-[s:{{type}}]->() WHERE s.run = run.id AND s.kgc_suggestion = type(s) }
+RETURN run {.id, .status, .written, .skipped, .figures, .format}

@@ -27,10 +27,14 @@ def figures_of(account: dict[str, Any]) -> Figures | None:
     return {"relations": account["relations"], "quality": rows}
 
 
-def mean_mrr(rows: list[dict[str, Any]]) -> float | None:
+def mean_mrr(rows: list[dict[str, Any]], column: str = "mrr") -> float | None:
     rows = [row for row in rows if row["mrr"] is not None]
     hidden = sum(row["hidden"] for row in rows)
-    return sum(row["mrr"] * row["hidden"] for row in rows) / hidden if hidden else None
+    return sum(row[column] * row["hidden"] for row in rows) / hidden if hidden else None
+
+
+def is_clearly_worse(after: float, before: float, standard_error: float) -> bool:
+    return after < _LEAST_KEPT * before and before - after > _STANDARD_ERRORS * standard_error
 
 
 def require_size(relations: list[tuple[str, int]], baseline: Figures | None) -> None:
@@ -58,7 +62,7 @@ def require_quality(quality: list[dict[str, Any]], baseline: Figures | None) -> 
         return
     # A reciprocal rank lies between 0 and 1, so it varies no more than a coin with its mean.
     error = math.sqrt((before * (1 - before) + after * (1 - after)) / sum(weights))
-    if after < _LEAST_KEPT * before and before - after > _STANDARD_ERRORS * error:
+    if is_clearly_worse(after, before, error):
         raise GateError(
             f"The model is clearly worse than the last: its backtest MRR is {after:.2f}, "
             f"down from {before:.2f}. {_ADVICE}"

@@ -25,9 +25,26 @@ from kgcomplete.state import State
 if TYPE_CHECKING:
     from kgcomplete.discovery.ask import Asker
 
-_ASKING = Lock()
-_LAST_ASKED: dict[object, "Asker"] = {}
-_LISTENER: list[Progress] = []
+
+class _LastModel:
+    """The last model asked stays in memory, for as long as its files stay the same."""
+
+    def __init__(self) -> None:
+        self.lock = Lock()
+        self._kept: dict[object, Asker] = {}
+
+    def asker(self, state: State, settings: Settings, progress: Progress) -> "Asker":
+        from kgcomplete.discovery.ask import Asker
+
+        self._progress, key = progress, (state.stamp(), settings.device, settings.seed)
+        if key not in self._kept:
+            self._kept.clear()
+            trained = pipeline.restore(state, settings, lambda *at: self._progress(*at))
+            self._kept[key] = Asker(trained)
+        return self._kept[key]
+
+
+_LAST = _LastModel()
 
 
 def _snapshot(
@@ -61,29 +78,17 @@ def ask(
         [display(part) for part in (head, relation, tail, *chain(*pairs))],
         State(state),
     )
-    with _ASKING:
-        asker = _asker(folder, settings, progress)
+    with _LAST.lock:
+        asker = _LAST.asker(folder, settings, progress)
         if BLANK in elements[1::2] and not asker.model.is_prepared("predicate"):
             with folder.locked():
-                asker = _asker(folder, settings, progress)
+                asker = _LAST.asker(folder, settings, progress)
                 asker.model.prepare("predicate")
                 asker.trained.save(folder.model)
         answers = asker.ask(elements, limit)
     columns = [field.name for field in fields(Answer) if field.name != "scores"]
     rows = [[*(getattr(each, name) for name in columns), *each.scores.values()] for each in answers]
     return pd.DataFrame(rows, columns=[*columns, *(answers[0].scores if answers else ())])
-
-
-def _asker(state: State, settings: Settings, progress: Progress) -> "Asker":
-    """The last model asked stays in memory, for as long as its files stay the same."""
-    from kgcomplete.discovery.ask import Asker
-
-    _LISTENER[:] = [progress]
-    key = state.stamp(), settings.device, settings.seed
-    if key not in _LAST_ASKED:
-        _LAST_ASKED.clear()
-        _LAST_ASKED[key] = Asker(pipeline.restore(state, settings, lambda *at: _LISTENER[0](*at)))
-    return _LAST_ASKED[key]
 
 
 def audit(

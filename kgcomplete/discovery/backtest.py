@@ -184,9 +184,9 @@ def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     ends = Ends.fit(finder, withheld.singly, shares)
     del finder, constraints, candidates, withheld
     model.absorb(snapshot)
-    return replace(
-        trained, ends=ends, lineage=Lineage.of(snapshot, settings, trained.vouched_names)
-    )
+    hashes = vocabulary.content_hashes(snapshot.facts)
+    lineage = Lineage.of(snapshot, hashes, settings, trained.vouched_names)
+    return replace(trained, ends=ends, lineage=lineage)
 
 
 def _stated_shares(vocabulary: Vocabulary, settings: Settings) -> dict[str, float]:

@@ -34,8 +34,8 @@ class Lineage:
     tested: list[float] = field(default_factory=lambda: [0.0] * 4)
 
     @classmethod
-    def of(cls, seen: Snapshot, settings: Settings, vouched: list[str]) -> Self:
-        schema, learned = seen.schema, distinct(seen.vocabulary.content_hashes(seen.facts))
+    def of(cls, seen: Snapshot, hashes: Hashes, settings: Settings, vouched: list[str]) -> Self:
+        schema, learned = seen.schema, distinct(hashes)
         hubs = {label: vars(hub) for label, hub in schema.hubs.items()}
         reading = digest([[schema.identity.get(name) for name in vouched], hubs])
         return cls(

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kgcomplete import gate
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among
 from kgcomplete.data.queries import Queries, taken_answers
@@ -26,7 +27,6 @@ _MOST_CHANGED = 0.2
 _MOST_MOVED, _ENOUGH = 0.5, 80
 """One relation or key may grow or shrink by this share, or by fewer than this many examples."""
 _TESTED, _LEAST_TESTED = 1000, 100
-_LEAST_KEPT, _STANDARD_ERRORS = 0.75, 3
 
 
 class Outgrown(Exception):
@@ -37,12 +37,13 @@ def update(trained: Trained, settings: Settings) -> Trained:
     """`trained` has the new snapshot in view. Returns it as it is if nothing is left to learn."""
     model, then, earlier = trained.model, trained.lineage, trained.vocabulary
     snapshot, facts = model.snapshot, model.snapshot.facts
-    now = Lineage.of(snapshot, settings, trained.vouched_names)
+    hashes = snapshot.vocabulary.content_hashes(facts)
+    now = Lineage.of(snapshot, hashes, settings, trained.vouched_names)
     if then is None or now.recipe != then.recipe:
         raise Outgrown("the settings, the database or the release have changed")
     if now.reading != then.reading:
         raise Outgrown("statements are now told apart in another way")
-    is_new = ~among(snapshot.vocabulary.content_hashes(facts), then.learned)
+    is_new = ~among(hashes, then.learned)
     is_due = is_new | _renamed(snapshot, earlier) if model.reads_names else is_new
     changed = int(is_due.sum() + np.sum(~among(then.learned, now.learned)))
     remaining = _without_absent(snapshot.vocabulary, earlier)
@@ -55,8 +56,7 @@ def update(trained: Trained, settings: Settings) -> Trained:
     is_usable = ~facts.mention(facts.roles >= earlier.n_roles)
     tested = (then.tested + _test(trained, snapshot, is_new & is_usable, ~is_new)).tolist()
     count, found, expected, squares = tested
-    is_sure = count >= _LEAST_TESTED and expected - found > _STANDARD_ERRORS * math.sqrt(squares)
-    if is_sure and found < _LEAST_KEPT * expected:
+    if count >= _LEAST_TESTED and gate.is_clearly_worse(found, expected, math.sqrt(squares)):
         raise Outgrown("the model ranks new statements far lower than its backtest promised")
 
     model.observe(snapshot)

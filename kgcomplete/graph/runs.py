@@ -46,10 +46,12 @@ def baseline(database: Database, settings: Settings) -> dict[str, Any] | None:
 
 def is_in_place(database: Database, queue: Queue, settings: Settings) -> bool:
     """Whether the last write was all of this queue, and its edges are all still there."""
+    edges = statement("count_of_run", type=settings.suggestion_type)
     return any(
-        (run["id"], run["status"], run["written"]) == (queue.run, "complete", edges)
+        (run["id"], run["status"]) == (queue.run, "complete")
         and run["written"] + run["skipped"] == len(queue.suggestions)
-        for run, edges in _last_write(database, settings, complete=False)
+        and run["written"] == database.read(edges, run=queue.run)[0][0]
+        for (run,) in _last_write(database, settings, complete=False)
     )
 
 

@@ -79,7 +79,7 @@ class Sync:
             snapshot = pipeline.read(graph, settings, estimate=True)[0]
             run.statements, run.training = len(snapshot.facts), "none"
             self._gate(gate.require_size, snapshot.relation_sizes)
-            self._graph_digest = archive.digest(snapshot.to_tree())
+            self._given = terms.digest([archive.digest(snapshot.to_tree()), settings.digest])
             snapshot.save(self.state.snapshot)
 
         self.queue = self._last_queue() or self._new_queue(snapshot)
@@ -111,15 +111,15 @@ class Sync:
             self.notes.append(f"A real run would stop here: {error}")
 
     def _basis(self, lineage: archive.Tree | None) -> str:
-        model = archive.digest(lineage or {})
-        return terms.digest([self._graph_digest, model, self.settings.digest])
+        return self._given + archive.digest(lineage or {})
 
     def _last_queue(self) -> Queue | None:
         with suppress(UnreadableError):
             queue = Queue.load(self.state.suggestions)
-            lineage = archive.load(self.state.model, "model", {1: dict, 2: dict}).get("lineage")
-            if not self.retrain and queue.basis == self._basis(lineage):
-                return queue
+            if not self.retrain and queue.basis.startswith(self._given):
+                model = archive.load(self.state.model, "model", {1: dict, 2: dict})
+                if queue.basis == self._basis(model.get("lineage")):
+                    return queue
         return None
 
     def _new_queue(self, snapshot: Snapshot) -> Queue:
