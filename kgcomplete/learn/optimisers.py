@@ -54,9 +54,8 @@ class Table:
         total = gradients.new_zeros(len(unique), gradients.shape[1])
         total.index_add_(0, inverse, gradients)
         squares = self._squares.index_select(0, unique).addcmul_(total, total)
-        self._squares.index_copy_(0, unique, squares)
-        moved = self.weights.index_select(0, unique).addcmul_(total, squares.rsqrt_(), value=-rate)
-        self.weights.index_copy_(0, unique, moved)
+        self._squares[unique] = squares
+        self.weights.index_add_(0, unique, total.mul_(squares.rsqrt_()).mul_(-rate))
 
 
 class Adam:

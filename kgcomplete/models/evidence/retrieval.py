@@ -70,7 +70,10 @@ class Retrieval:
     def best(
         self, vectors: Tensor, roles: Ints, barred: tuple[Ints, Ints], count: int
     ) -> tuple[Tensor, Tensor]:
-        """Scores and entities, best first. The barred pairs of query and entity score -inf."""
+        """Scores and entities, best first.
+
+        `barred` has pairs of a query and an entity, ordered by query. They score -inf.
+        """
         tensor, count = self.runtime.tensor, min(count, self.table.size)
         values = vectors.new_full((len(vectors), count), -torch.inf)
         found = torch.zeros_like(values, dtype=torch.int64)
@@ -81,7 +84,7 @@ class Retrieval:
                 at = tensor(rows[part])
                 scores = self.runtime.product(vectors[at], weights.T)
                 first, last = part.start * len(pool), part.stop * len(pool)
-                inside = cells[(cells >= first) & (cells < last)] - first
+                inside = cells[slice(*np.searchsorted(cells, [first, last]))] - first
                 scores.view(-1).index_fill_(0, tensor(inside), _BARRED)
                 best, places = top_k(scores, count)
                 values[at, : best.shape[1]], found[at, : best.shape[1]] = best, numbers[places]
