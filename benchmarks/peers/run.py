@@ -1,5 +1,6 @@
 """Runs kgcomplete and its peers in turn, on this machine, and prints the ratios."""
 
+import gc
 import json
 import os
 import subprocess
@@ -106,6 +107,7 @@ def ask(folder):
 @click.option("--keep", type=Path, help="Save the peers' results here, and reuse those it has.")
 def main(data, rows, minutes, environment, keep):
     """DATA has the folders codex-s, codex-m, fb15k-237 and wd50k. By default all ROWS run."""
+    gc.set_threshold(100_000)  # As the command line does.
     peers, rows, codex = Peers(environment, keep), rows or ROWS, data / "codex-m"
     if "race" in rows:
         for name in ("codex-m", "fb15k-237"):

@@ -20,6 +20,7 @@ class SnapshotBuilder:
         self.entities: dict[str, int] = {}
         self.predicates: dict[str, int] = {}
         self.predicate_names: dict[str, str] = {}
+        self._plain_values: dict[str | int, int] = {}
         self._names: list[str] = []
         self._labels: list[tuple[str, ...]] = []
         self._tables: dict[str, tuple[array[int], array[int]]] = {}
@@ -44,10 +45,12 @@ class SnapshotBuilder:
         self._labels += compress(labels, is_new)
         return numbers
 
-    def values(self, values: list[Value]) -> Ints:
-        """`value` for many values, all different."""
-        terms, names = list(map(value_term, values)), list(map(display, values))
-        return self.several(terms, names, [()] * len(values))
+    def values(self, column: list[str | int]) -> Ints:
+        """`value` for each of many texts and integers."""
+        new = list(set(column).difference(known := self._plain_values))
+        terms, names = list(map(value_term, new)), list(map(display, new))
+        known.update(zip(new, self.several(terms, names, [()] * len(new)).tolist(), strict=True))
+        return np.fromiter(map(known.__getitem__, column), np.int64, len(column))
 
     def extend(
         self,

@@ -217,8 +217,9 @@ def _sorted_rows(keys: list[NDArray[Any]]) -> Ints:
     if math.prod(sizes) >= 2**63:
         return np.lexsort(keys)
     packed = np.ravel_multi_index(leading, sizes)
-    order = np.argsort(packed, kind="stable")
+    order = np.argsort(packed)
     same = np.diff(packed[order]) == 0
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))[: len(order)]
-    order[tied] = order[tied][np.lexsort([key[order[tied]] for key in keys])]
+    rows = order[tied]
+    order[tied] = rows[np.lexsort([rows, *(key[rows] for key in keys)])]
     return order

@@ -27,11 +27,8 @@ def numbered(
         return node if isinstance(node, int) else builder.value(value)
 
     cells = np.arange(len(column))
-    if is_key(column):
-        values = list(set(column))
-        numbers = map(number_of, values) if label else builder.values(values).tolist()
-        known = dict(zip(values, numbers, strict=True))
-        return cells, np.fromiter(map(known.__getitem__, column), np.int64, len(column))
+    if is_key(column) and not label:
+        return cells, builder.values(column)
     if type(column[0]) is list:
         cells, column = cells.repeat(list(map(len, column))), list(chain.from_iterable(column))
     elif type(column[0]) is float:
