@@ -62,7 +62,7 @@ def writing(driver):
         made = list(suggestions(count, seed))
         rows = [{"head": h, "tail": t, "stored": row_of(s, "m", "r")["stored"]} for h, t, s in made]
         started = time.perf_counter()
-        for part in chunks(count, 2000):
+        for part in chunks(count, 1000):
             driver.execute_query(PLAIN_WRITE, rows=rows[part])
         theirs.append(time.perf_counter() - started)
         graph.command("MATCH ()-[s:PLAIN]->() CALL (s) { DELETE s } IN TRANSACTIONS")

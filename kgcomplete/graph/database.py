@@ -203,11 +203,12 @@ class Database:
     def side_by_side(
         self, work: Callable[[Run, Sequence[_Row]], _Result], rows: Sequence[_Row], task: str
     ) -> list[_Result]:
-        """The same, two transactions at a time, so that neither we nor the server stand idle."""
+        """The same in two halves at a time, so that neither we nor the server stand idle."""
         pool = ThreadPoolExecutor(2)
 
         def commits() -> Iterator[tuple[int, _Result]]:
-            for size, result in islice(self._commits(work, rows), 1):  # Finds a size that fits.
+            # The first goes alone, and finds a size that fits.
+            for size, result in islice(self._commits(work, rows[: _BATCH // 2]), 1):
                 yield size, result
                 parts = (rows[start : start + size] for start in range(size, len(rows), size))
                 for done in pool.map(lambda part: list(self._commits(work, part)), parts):

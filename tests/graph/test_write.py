@@ -196,7 +196,7 @@ def test_a_run_that_dies_keeps_the_last_queue(graph, edges):
 
 
 def test_batches_side_by_side_write_each_suggestion_once(graph, edges, monkeypatch):
-    monkeypatch.setattr(databases, "_BATCH", 40)
+    monkeypatch.setattr(databases, "_BATCH", 80)
     reported = []
     graph.progress = lambda task, done, _: reported.append((done, threading.current_thread()))
     assert put(graph, *MANY[:390], *MANY[380:390]).skipped == {"exists": 10}
