@@ -46,7 +46,8 @@ class Scan:
 
         def reported() -> Iterator[list[Any]]:
             for done, records in groupby(result, itemgetter(0)):
-                progress(task, done, len(blocks))
+                if done:
+                    progress(task, done, len(blocks))
                 yield from (record.values()[1:] for record in records)
             if blocks:
                 progress(task, len(blocks), len(blocks))
