@@ -38,6 +38,12 @@ def test_a_holder_that_lost_it_writes_nothing_more(database, driver, cypher):
     assert cypher("MATCH (n) RETURN labels(n)") == [[["Early"]]]
 
 
+def test_a_lease_that_is_read_as_it_is_deleted_counts_as_gone(database, cypher):
+    cypher("CREATE (:KgcLease), (:KgcLease {token: 'going', run: 'other'})")
+    with lease.held(database, "ours"):
+        assert [held["run"] for held, _ in lease.leases(database)] == ["ours"]
+
+
 def test_rivals_never_hold_it_together(database, driver):
     inside, most, start = [], [], threading.Barrier(5)
 
