@@ -27,8 +27,11 @@ def numbered(
         return node if isinstance(node, int) else builder.value(value)
 
     cells = np.arange(len(column))
-    if is_key(column) and not label:
-        return cells, builder.values(column)
+    if is_key(column):
+        if not label:
+            return cells, builder.values(column)
+        known = {value: number_of(value) for value in set(column)}
+        return cells, np.fromiter(map(known.__getitem__, column), np.int64, len(column))
     if type(column[0]) is list:
         cells, column = cells.repeat(list(map(len, column))), list(chain.from_iterable(column))
     elif type(column[0]) is float:
