@@ -5,7 +5,8 @@ RUN uv venv /opt/kgcomplete \
   && uv pip install --no-cache --compile-bytecode --python /opt/kgcomplete --torch-backend cpu /source
 
 FROM python:3.11-slim
-RUN useradd --create-home --uid 10001 kgcomplete && install -d -m 700 -o kgcomplete /state
+RUN useradd --create-home --uid 10001 kgcomplete \
+  && install -d -m 700 -o kgcomplete /state && install -d -m 755 -o kgcomplete /metrics
 COPY --from=build /opt/kgcomplete /opt/kgcomplete
 ENV PATH=/opt/kgcomplete/bin:$PATH KGCOMPLETE_STATE=/state NUMBA_CACHE_DIR=/state/kernels
 USER 10001

@@ -48,7 +48,7 @@ def purge(yes: bool, target: options.Target, state: Path, as_json: bool) -> None
 
     with target.open() as (driver, database), output.progress() as progress:
         purged = kgcomplete.purge(
-            driver, drop_decisions=may_drop, database=database, progress=progress
+            driver, drop_decisions=may_drop, database=database, state=state, progress=progress
         )
     counts = "; ".join(f"{what}: {count:,}" for what, count in asdict(purged).items())
     output.report(as_json, asdict(purged), [f"Removed {counts}."])

@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PREVIEWED = 5
-_HINTS = {"key": "Give it with --key.", "value": "Give it with --value."}
+_HINTS = {
+    "key": "Give it with --key.",
+    "value": "Give it with --value.",
+    "properties": "Give it with --set.",
+}
 by = click.option(
     "--by", metavar="NAME", envvar="KGCOMPLETE_BY", help="Who decides. By default, your login name."
 )
@@ -36,10 +40,17 @@ def _deciding(command: options.Command) -> options.Command:
 @click.option(
     "--key", "keys", multiple=True, metavar="[NAME=]KEY", help="The key of a new intermediate node."
 )
-@click.option("--value", help="The exact value, where a range was suggested.")
-def accept(keys: tuple[str, ...], **given: Any) -> None:
+@click.option("--value", help="The exact value in a suggested range, or else the right answer.")
+@click.option(
+    "--set", "pairs", multiple=True, metavar="NAME=VALUE", help="A further property of a new fact."
+)
+def accept(keys: tuple[str, ...], pairs: tuple[str, ...], **given: Any) -> None:
     """Make suggestions real: by ID, or in bulk by relation and confidence."""
-    _decide("Accept", kgcomplete.accept, key=list(keys) or None, **given)
+    for pair in pairs:
+        if "=" not in pair:
+            raise InputError(f"--set takes NAME=VALUE, not {pair!r}.")
+    properties = dict(pair.partition("=")[::2] for pair in pairs)
+    _decide("Accept", kgcomplete.accept, key=list(keys) or None, properties=properties, **given)
 
 
 @click.command()
@@ -81,12 +92,19 @@ def _decide(
 
     with target.open() as (driver, database), output.progress() as progress:
         shared = {"confirm": None if yes else confirm, "database": database, "progress": progress}
-        _report(verb(driver, ids or None, **shared, **given), as_json)
+        _report(verb(driver, ids or None, **shared, state=state, **given), as_json)
 
 
 def outcome_line(row: dict[str, Any]) -> str:
     detail = f" ({row['detail']})" if row["detail"] else ""
     return f"{row['outcome'].capitalize()}: {row['text'] or row['id']}{detail}"
+
+
+def remark_lines(rows: list[dict[str, Any]]) -> list[str]:
+    """What was said of the decisions that were made, where they are too many to list."""
+    made = ("accepted", "undone")
+    remarks = Counter(row["detail"] for row in rows if row["detail"] and row["outcome"] in made)
+    return [f"For {count:,}: {remark}." for remark, count in remarks.most_common(_PREVIEWED)]
 
 
 def _report(outcomes: "pd.DataFrame", as_json: bool) -> None:
@@ -98,6 +116,7 @@ def _report(outcomes: "pd.DataFrame", as_json: bool) -> None:
     shown = rows if len(rows) <= 2 * _PREVIEWED else failed
     lines = [f"{outcome_line(row)}. {_HINTS.get(row['needs'], '')}".rstrip() for row in shown]
     if shown is failed or not rows:
+        lines += remark_lines(rows)
         counts = Counter(row["outcome"] for row in rows)
         lines.append(
             "; ".join(f"{what}: {n:,}" for what, n in counts.items()) or "Nothing was changed."
@@ -132,5 +151,8 @@ def restore(file: Path, target: options.Target, state: Path, as_json: bool) -> N
     """Record the decisions in FILE, and make the accepted facts that the graph lacks."""
     with target.open() as (driver, database), output.progress() as progress:
         _report(
-            kgcomplete.import_decisions(driver, file, database=database, progress=progress), as_json
+            kgcomplete.import_decisions(
+                driver, file, database=database, state=state, progress=progress
+            ),
+            as_json,
         )

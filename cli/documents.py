@@ -34,7 +34,7 @@ def init(out: Path, force: bool, target: options.Target, state: Path, as_json: b
         )
         if found
     ]
-    lines += [f"Left out: {line}" for line in survey.omissions()]
+    lines += [f"Left out: {line}" for line in survey.omissions()] + survey.remarks
     output.report(as_json, {"file": str(out), **survey.to_tree()}, [*lines, f"Wrote {out}."])
 
 

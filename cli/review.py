@@ -37,7 +37,7 @@ def review(
     with target.open() as (driver, database):
 
         def call(verb: Callable[..., Any], id: str, **given: Any) -> Row:
-            return records(verb(driver, id, database=database, **given))[0]
+            return records(verb(driver, id, database=database, state=state, **given))[0]
 
         queue = records(kgcomplete.pending(driver, database=database, **chosen))
         answers = {

@@ -12,7 +12,7 @@ from kgcomplete.data.plural import counted
 from kgcomplete.settings import Settings
 
 from . import options, output
-from .decisions import outcome_line
+from .decisions import outcome_line, remark_lines
 
 if TYPE_CHECKING:
     from kgcomplete.data.suggestions import Queue
@@ -83,6 +83,7 @@ def sync(
     if synced.unchanged:
         lines = [
             *_decided_lines(decided),
+            *synced.events,
             "Nothing has changed, so nothing was trained or written.",
         ]
     output.report(as_json, value, lines)
@@ -112,7 +113,11 @@ def export(settings: Settings, target: options.Target, state: Path, as_json: boo
     line = "Exported {statements:,} statements with {qualifiers:,} qualifiers on {nodes:,} nodes"
     value = counts | {"left_out": snapshot.left_out, "snapshot": str(folder.snapshot)}
     left_out = [f"Left out: {count:,} {what}." for what, count in snapshot.left_out.items()]
-    output.report(as_json, value, [f"{line.format(**counts)} to {folder.snapshot}.", *left_out])
+    output.report(
+        as_json,
+        value,
+        [f"{line.format(**counts)} to {folder.snapshot}.", *left_out, *snapshot.remarks],
+    )
 
 
 @click.command()
@@ -221,7 +226,8 @@ def _decided_lines(outcomes: list[dict[str, Any]]) -> list[str]:
 
     failed = [f"{outcome_line(row)}." for row in outcomes if row["outcome"] in FAILURES]
     done = counted(len(outcomes) - len(failed), "decision")
-    return [f"Carried out {done} made in Cypher.", *failed] if outcomes else []
+    lines = [f"Carried out {done} made in Cypher.", *remark_lines(outcomes), *failed]
+    return lines if outcomes else []
 
 
 def _quality_lines(quality: list[dict[str, Any]]) -> list[str]:
@@ -254,6 +260,7 @@ def _written_lines(written: "Written | None") -> list[str]:
         return ["Nothing was written. `kgcomplete write` can still write these suggestions."]
     lines = [f"Wrote {written.written:,} and retired {written.retired:,} stale."]
     lines += [f"Skipped {n:,}, where {OBSTACLES[reason]}." for reason, n in written.skipped.items()]
+    lines += filter(None, [written.refusal])
     if written.missing_indexes:
         lines.append(
             "This user may not create indexes. For fast look-ups, have an administrator run:"

@@ -1,7 +1,9 @@
 // An expression: [key, column] for the `keys` that all of the maps `xs` have, less our own and
-// those in $hidden. A column of plain values of one type comes as it is, which is far faster.
+// the private ones that the settings do not name for one of the `owners`.
+// A column of plain values of one type comes as it is, which is far faster.
 // Any other has a list of values in each cell.
-[key IN keys WHERE NOT (key STARTS WITH 'kgc_' OR key IN $hidden) | [key,
+[key IN keys WHERE NOT key STARTS WITH 'kgc_'
+  AND (NOT {{>key_is_private}} OR any(owner IN owners WHERE key IN $named[owner])) | [key,
   [column IN [[x IN xs | x[key]]] | CASE
     WHEN column IS :: LIST<INTEGER NOT NULL> | LIST<FLOAT NOT NULL> | LIST<BOOLEAN NOT NULL>
       THEN column

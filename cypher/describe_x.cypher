@@ -1,6 +1,9 @@
 // What an undo compares: properties, marks, list keys and, for a node, its labels and relationships.
+// With a $key, it is only that property. A secret shows by its name.
 {{>find_x}}
-RETURN x.kgc_id, {{>pairs_of_x}}, coalesce(x.kgc_accepted, []),
+WITH x, [key IN keys(x) WHERE coalesce(key = $key, NOT (key STARTS WITH 'kgc_' OR key IN $hidden))] AS wanted
+RETURN x.kgc_id, {{>pairs_of_x}} + [key IN keys(x) WHERE $key IS NULL AND key IN $hidden | [key, true]],
+  coalesce({{>marks_of_x}}, []),
   [key IN keys(x) WHERE x[key] IS :: LIST<ANY>],
   COLLECT {
     MATCH (n) WHERE elementId(n) = $node

@@ -2,7 +2,7 @@
 UNWIND range(0, size($blocks) - 1) AS at
 CALL (at) {
   MATCH (n) WHERE id(n) IN range($blocks[at][1], $blocks[at][2]) AND {{>n_in_scope}}
-  WITH id(n) AS id, labels(n) AS labels, properties(n) AS x
-  RETURN labels, keys(x) AS keys, collect(id) AS ids, collect(x) AS xs
+  WITH id(n) AS id, labels(n) AS owners, properties(n) AS x
+  RETURN owners, keys(x) AS keys, collect(id) AS ids, collect(x) AS xs
 }
-RETURN at AS {{size}}, ids, labels, keys, {{>columns_of_xs}}
+RETURN at AS {{size}}, ids, owners, keys, {{>columns_of_xs}}, {{>xs_have_foreign_marks}}

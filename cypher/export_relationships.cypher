@@ -6,5 +6,6 @@ CALL (at) {
   WITH type(x) AS type, id(n) AS head, id(other) AS tail, properties(x) AS x
   RETURN type, keys(x) AS keys, collect(head) AS heads, collect(tail) AS tails, collect(x) AS xs
 }
+WITH *, [type] AS owners
 RETURN at AS {{size}}, size(heads), CASE WHEN coalesce(xs[0].kgc_suggestion <> type, true)
-  THEN [type, heads, tails, {{>columns_of_xs}}] END
+  THEN [type, heads, tails, keys, {{>columns_of_xs}}, {{>xs_have_foreign_marks}}] END

@@ -1,3 +1,4 @@
 MATCH ()-[x:{{type}}]->()
-WHERE x.kgc_id = $id AND $mark IS NULL OR $mark IN x.kgc_accepted
+WHERE CASE WHEN $start IS NULL THEN x.kgc_id = $id
+  ELSE any(mark IN {{>marks_of_x}} WHERE mark STARTS WITH $start) END
 RETURN elementId(x) LIMIT 1

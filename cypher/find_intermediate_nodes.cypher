@@ -5,5 +5,5 @@ MATCH (b) WHERE elementId(b) = row.tail
 WITH row, CASE WHEN COUNT { (a)--() } < COUNT { (b)--() } THEN [a, b] ELSE [b, a] END AS ends
 WITH row, ends[0] AS near, ends[1] AS far
 MATCH (near)--(x) WHERE row.relation IN labels(x) AND EXISTS { (x)--(far) }
-WITH DISTINCT row.number AS number, x
-RETURN number, elementId(x), {{>pairs_of_x}}, coalesce(x.kgc_accepted, []), {{>links_of_x}}
+WITH row.number AS number, x, {{>wanted_of_row}} AS wanted
+RETURN number, elementId(x), {{>pairs_of_x}}, {{>marks_of_x}}, {{>links_of_x}}

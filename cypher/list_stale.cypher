@@ -1,10 +1,15 @@
-// Pending suggestions from earlier writes, of relations that were scored or that no longer exist.
-// Also any that was decided on while it was being written.
+// Pending suggestions from earlier writes: of relations that were scored or that no longer exist,
+// from the queues that this one replaces, or on what is now excluded. The last stay if they are from
+// another job that reads its own part of the graph. Also any that was decided on meanwhile.
 WITH COLLECT { CALL db.relationshipTypes() YIELD relationshipType RETURN relationshipType }
-  + COLLECT { CALL db.labels() YIELD label RETURN label } AS present
-CALL (present) {
-  MATCH ()-[s:{{type}}]->()
-  WHERE s.kgc_turn < $turn AND (s.relation IN $scope OR NOT s.relation IN present)
+  + COLLECT { CALL db.labels() YIELD label RETURN label } AS present,
+  COLLECT { MATCH (run:KgcRun) WHERE NOT run.scope IN $own_scopes RETURN run.id } AS others
+CALL (present, others) {
+  MATCH (a)-[s:{{type}}]->(b)
+  WHERE s.kgc_turn < $turn AND (s.relation IN $scope OR NOT s.relation IN present
+    OR s.run IN $replaces
+    OR (NOT s.run IN others AND (s.relation IN $not_types
+      OR any(label IN labels(a) + labels(b) + s.relation WHERE label IN $not_labels))))
   RETURN s
   UNION
   MATCH (decision:KgcDecision)

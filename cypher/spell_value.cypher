@@ -1,4 +1,4 @@
 // A value as the server spells it.
-WITH $edit.value AS value
-WITH {value: {{>typed_value}}} AS x
+WITH $value AS value
+WITH {value: {{>typed_value}}} AS x, ['value'] AS wanted
 RETURN {{>pairs_of_x}}[0][1]

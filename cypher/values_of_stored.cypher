@@ -15,5 +15,8 @@ END WHERE value = value | CASE
     WHEN value.srid IN [4979, 9157] THEN {srid: value.srid, x: value.x, y: value.y, z: value.z}
     ELSE {srid: value.srid, x: value.x, y: value.y}
   END}
-  ELSE {type: replace(valueType(value), ' NOT NULL', ''), value: toString(value)}
+  WHEN value IS :: DATE | ZONED DATETIME | LOCAL DATETIME | ZONED TIME | LOCAL TIME | DURATION
+    THEN {type: replace(valueType(value), ' NOT NULL', ''), value: toString(value)}
+  // Such as a UUID, which no statement could write back that Neo4j 5 also accepts.
+  ELSE {type: 'UNREAD', value: 'a value of type ' + replace(valueType(value), ' NOT NULL', '')}
 END]

@@ -23,6 +23,11 @@ class Label:
     name: str | None = None
     properties: list[str] | None = None
 
+    @property
+    def listed(self) -> list[str]:
+        """The properties that it asks for, apart from a key."""
+        return [*(self.properties or []), *filter(None, [self.name])]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Relation:
@@ -44,6 +49,11 @@ class Relation:
     missing_share: float | None = None
     cardinality: str | None = None
     symmetric: bool | None = None
+
+    @property
+    def listed(self) -> list[str]:
+        """The properties that it asks for, apart from a key."""
+        return [*(self.qualifiers or []), *(self.identity or [])]
 
     def __post_init__(self) -> None:
         require_one_of("cardinality", self.cardinality or CARDINALITIES[0], CARDINALITIES)

@@ -28,6 +28,10 @@ class GraphError(KgcompleteError):
     exit_code = 4
 
 
+class RefusedError(GraphError):
+    """Neo4j refused a statement, and would do so again."""
+
+
 class NoDataError(KgcompleteError):
     """There is nothing to learn from."""
 

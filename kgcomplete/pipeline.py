@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kgcomplete import gate, launch
+from kgcomplete.data.plural import counted
 from kgcomplete.data.raw import Raw
 from kgcomplete.data.runs import new_run
 from kgcomplete.data.snapshot import Snapshot
@@ -18,7 +19,9 @@ from kgcomplete.errors import InputError, NoDataError, StateError
 from kgcomplete.graph import export as exporting
 from kgcomplete.graph import lease, runs
 from kgcomplete.graph import write as writing
+from kgcomplete.graph.backup import Backup
 from kgcomplete.graph.database import Database
+from kgcomplete.graph.upkeep import refresh
 from kgcomplete.progress import Progress
 from kgcomplete.settings import DEFAULTS, Settings
 from kgcomplete.shaping.shape import shape
@@ -52,8 +55,11 @@ def runtime_of(
     return Runtime(settings.seed, choose_device(device), progress, team, clock)
 
 
-def read(database: Database, settings: Settings, estimate: bool = False) -> tuple[Snapshot, Survey]:
-    raw = exporting.export(database, settings, estimate=estimate)
+def read(database: Database, settings: Settings) -> tuple[Snapshot, Survey]:
+    return _shaped(exporting.export(database, settings), database, settings)
+
+
+def _shaped(raw: Raw, database: Database, settings: Settings) -> tuple[Snapshot, Survey]:
     if not raw.types or (
         not len(raw.snapshot.facts) and settings.scope_digest == DEFAULTS.scope_digest
     ):
@@ -69,8 +75,35 @@ def shaped(statements: Snapshot, settings: Settings) -> Snapshot:
     return shape(Raw(statements), settings)[0]
 
 
+def take_snapshot(
+    database: Database,
+    state: State,
+    settings: Settings,
+    estimate: bool = False,
+    upkeep: bool = False,
+) -> tuple[Snapshot, list[str]]:
+    """Also scrubs the state folder and, with `upkeep`, our records in the graph, and says so."""
+    lost, _ = Backup(state, database).lost()
+    raw = exporting.export(database, settings, estimate=estimate, lost=lost)
+    snapshot, said = _shaped(raw, database, settings)[0], []
+    privacy = settings.privacy
+    if state.screen(privacy, raw.has_secrets):
+        said.append("Deleted the last model and snapshot, which may have held what is now hidden.")
+    if upkeep and (
+        count := refresh(database, raw.tracked, snapshot.vocabulary, privacy, raw.has_secrets)
+    ):
+        said.append(
+            f"Scrubbed hidden properties from {counted(count, 'suggestion')}, decided or not."
+        )
+    if lost:
+        said.append(
+            f"The graph lacks {counted(len(lost), 'decision')} that a real sync will restore."
+        )
+    return snapshot, said
+
+
 def export(database: Database, state: State, settings: Settings) -> Snapshot:
-    snapshot, _ = read(database, settings)
+    snapshot, _ = take_snapshot(database, state, settings)
     snapshot.save(state.snapshot)
     return snapshot
 
@@ -108,7 +141,9 @@ def suggest(
 
     queue = replace(compose.suggest(trained, settings, run or new_run()), basis=basis)
     with suppress(StateError):
-        queue.account["changes"] = account.changes(Queue.load(state.suggestions), queue)
+        earlier = Queue.load(state.suggestions)
+        queue = queue.after(earlier)
+        queue.account["changes"] = account.changes(earlier, queue)
     queue.save(state.suggestions)
     return queue
 
@@ -121,13 +156,18 @@ def write(
     accept_change: bool,
 ) -> writing.Written | None:
     """None if the first write to this database was not approved."""
+    if queue.source and queue.privacy is None and exporting.has_secrets(database):
+        raise StateError(
+            "These suggestions are from a release that read secrets, and the graph has some. "
+            "Run `kgcomplete sync`, or `export`, `train` and `suggest` again."
+        )
     is_first = queue.suggestions and not writing.has_written(database)
     if approve and is_first and not approve(queue, database.name or ""):
         return None
     with lease.held(database, queue.run):
         figures = gate.figures_of(queue.account)
         if figures and queue.source == database.id and not accept_change:
-            baseline = runs.baseline(database, settings)
+            baseline = runs.baseline(database, settings, figures["relations"])
             gate.require_size(figures["relations"], baseline)
             gate.require_quality(figures["quality"], baseline)
-        return writing.write(database, queue, settings.suggestion_type, settings.scope_digest)
+        return writing.write(database, queue, settings.suggestion_type, settings)

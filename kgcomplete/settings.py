@@ -9,9 +9,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
-from kgcomplete import config
+from kgcomplete import config, sensitive
 from kgcomplete.choices import Intermediate, Label, Relation
 from kgcomplete.errors import InputError, require_one_of, require_share
+from kgcomplete.privacy import Privacy
 
 STATE = Path(".kgcomplete")
 CONFIG = Path("kgcomplete.toml")
@@ -140,6 +141,21 @@ class Settings:
     def assumed_share(self) -> float:
         return self.missing_share or MISSING_SHARE
 
+    @property
+    def privacy(self) -> Privacy:
+        """Naming a secret lets it be read. Only being a key overrules an exclusion."""
+        excluded, named = frozenset(self.exclude_properties) - {"negated"}, set()
+        for group in (self.labels, self.types, self.statements):
+            for owner, chosen in group.items():
+                key = getattr(chosen, "key", None) or []
+                named |= {(owner, name) for name in key if name in excluded}
+                named |= {
+                    (owner, name)
+                    for name in {*key, *chosen.listed} - excluded
+                    if sensitive.secret_kind(name, owner) or sensitive.is_contact(name)
+                }
+        return Privacy(excluded, frozenset(named))
+
     def _digest(self, names: Iterable[str], release: bool = True) -> str:
         """Some settings in twenty hex digits. One at its default does not count."""
         given, usual = asdict(self), asdict(DEFAULTS)
@@ -149,8 +165,13 @@ class Settings:
 
     @property
     def scope_digest(self) -> str:
-        """Stands for the part of the graph that is read."""
-        return self._digest([*_SCOPES[:4], "statements"], release=False)
+        """Stands for the labels and types that are read."""
+        return self._digest(_SCOPES[:4], release=False)
+
+    @property
+    def scope_digests(self) -> list[str]:
+        """The same as a `KgcRun` may have it. Until format 3, it took in `statements`."""
+        return [self.scope_digest, self._digest([*_SCOPES[:4], "statements"], release=False)]
 
     @property
     def training_digest(self) -> str:

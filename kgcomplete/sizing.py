@@ -1,6 +1,8 @@
 """What a graph of some size will need. The constants are fitted to the runs in docs/speed.md."""
 
-from contextlib import suppress
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -70,6 +72,19 @@ class Size:
                 f"This graph needs at least {spent + self.least_seconds:,.0f} s, and the time "
                 f"budget is {settings.time_budget:,.0f} s. Raise it, or read less of the graph."
             )
+
+
+@contextmanager
+def within_gpu_memory() -> Iterator[None]:
+    """torch and the CUDA libraries each have their own way of saying that a GPU is full."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not re.search(r"CUDA( error:)? out of memory|_STATUS_ALLOC_FAILED", str(error)):
+            raise
+        raise LimitError(
+            "The GPU ran out of memory. Use --device cpu, or read less of the graph."
+        ) from error
 
 
 def _memory() -> int:

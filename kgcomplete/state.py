@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from kgcomplete.errors import StateError
+from kgcomplete.privacy import Privacy
 
 
 class State:
@@ -16,11 +17,30 @@ class State:
         self.model = self.folder / "model.npz"
         self.suggestions = self.folder / "suggestions.npz"
         self.runs = self.folder / "runs.npz"
+        self.predicates = self.folder / "predicates.npz"
+        self.decisions = self.folder / "decisions"
+        self._privacy = self.folder / "privacy.json"
 
-    def stamp(self) -> tuple[object, ...]:
+    def screen(self, privacy: Privacy, has_secrets: bool) -> bool:
+        """Delete what may hold a property that is now hidden. Returns whether there was any."""
+        copies = self.snapshot, self.model, self.suggestions, self.predicates
+        found = [file for path in copies for file in self.folder.glob(f"{path.name}*")]
+        try:
+            is_forbidden = privacy.forbids(self._privacy.read_text(), has_secrets)
+        except (OSError, UnicodeError):
+            is_forbidden = privacy.forbids(None, has_secrets)
+        try:
+            for file in found if is_forbidden else ():
+                file.unlink(missing_ok=True)
+            self._privacy.write_text(privacy.stamp)
+        except OSError as error:
+            raise StateError(f"Cannot write in {self.folder}: {error.strerror}.") from error
+        return is_forbidden and bool(found)
+
+    def stamp(self) -> str:
         """Differs once the snapshot or the model has been replaced."""
         found = [path.stat() for path in (self.snapshot, self.model) if path.is_file()]
-        return self.folder.resolve(), *((s.st_ino, s.st_mtime_ns, s.st_size) for s in found)
+        return str([self.folder.resolve(), *((s.st_ino, s.st_mtime_ns, s.st_size) for s in found)])
 
     def is_in_use(self) -> bool:
         try:

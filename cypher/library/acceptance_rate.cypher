@@ -1,6 +1,7 @@
-// How often suggestions were accepted, by relation and by tenths of confidence. Bulk decisions do not count.
+// How often suggestions were accepted, by relation and by tenths of confidence. Bulk decisions do not count, and a correction counts against.
 CALL () {
-  MATCH (s:KgcDecision) RETURN s.relation AS relation, s.kind AS kind, s.confidence AS confidence, s.status AS status, s.bulk AS bulk
+  MATCH (s:KgcDecision) RETURN s.relation AS relation, s.kind AS kind, s.confidence AS confidence,
+    CASE WHEN s.correction IS NULL THEN s.status ELSE 'rejected' END AS status, s.bulk AS bulk
   UNION ALL
   MATCH ()-[s:SUGGESTED]->() RETURN s.relation AS relation, s.kind AS kind, s.confidence AS confidence, s.status AS status, s.bulk AS bulk
 }

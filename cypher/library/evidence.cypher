@@ -1,7 +1,9 @@
 // A suggestion with the statements that its reasons cite, to be drawn as a graph. Parameter: $id.
-MATCH suggestion = ()-[s:SUGGESTED {id: $id}]->()
+MATCH suggestion = (start)-[s:SUGGESTED {id: $id}]->()
 RETURN suggestion, s.reasons AS reasons, COLLECT {
   UNWIND range(0, size(s.kgc_evidence) - 1, 3) AS at
+  // If the server has changed its element ids, nothing is drawn until the next sync.
+  WITH at WHERE coalesce(s.kgc_written_on = elementId(start), true)
   MATCH (a) WHERE elementId(a) = s.kgc_evidence[at]
   MATCH (b) WHERE elementId(b) = s.kgc_evidence[at + 2]
   WITH a, b, s.kgc_evidence[at + 1] AS relation

@@ -2,7 +2,7 @@
 
 import getpass
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -11,15 +11,23 @@ from typing import Any, Unpack
 import pandas as pd
 
 from kgcomplete import tables
-from kgcomplete.data import files
+from kgcomplete.data import archive, files
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import InputError
-from kgcomplete.graph import queue
+from kgcomplete.graph import queue, restore
+from kgcomplete.graph.backup import Backup
 from kgcomplete.graph.changes import Verdict
 from kgcomplete.graph.database import Database, Driver
-from kgcomplete.graph.decide import ACCEPTED, REJECTED, Decider, Outcome
+from kgcomplete.graph.decide import Decider, Outcome
 from kgcomplete.graph.queue import Choice, Filter
-from kgcomplete.graph.stored import Stored, checked_decision
+from kgcomplete.graph.stored import (
+    ACCEPTED,
+    MALFORMED,
+    REJECTED,
+    Stored,
+    as_lines,
+    checked_decision,
+)
 from kgcomplete.progress import Progress, silent
 from kgcomplete.settings import STATE
 from kgcomplete.state import State
@@ -46,18 +54,22 @@ def accept(
     *,
     key: Any = None,
     value: Any = None,
+    properties: Mapping[str, Any] | None = None,
     by: str | None = None,
     confirm: Confirm | None = None,
     database: str | None = None,
+    state: str | Path = STATE,
     progress: Progress = silent,
     **chosen: Unpack[Choice],
 ) -> pd.DataFrame:
     """Make suggestions real. Returns an `outcome` for each; a conflict changes nothing.
 
-    `key` is for a new intermediate node, and `value` is the exact one for a suggested range.
+    `key` is for a new intermediate node, and `properties` are further ones for a new fact. `value`
+    is the exact one for a suggested range, or else the right answer in place of the suggested one.
     """
-    verdict = Verdict(ACCEPTED, by or _user(), None, key, value, bulk=ids is None)
-    return _decide(Database(driver, database, progress), ids, Filter(**chosen), confirm, verdict)
+    verdict = Verdict(ACCEPTED, by or _user(), None, key, value, ids is None, properties or {})
+    graph = Database(driver, database, progress)
+    return _decide(graph, State(state), ids, Filter(**chosen), confirm, verdict)
 
 
 def reject(
@@ -67,12 +79,14 @@ def reject(
     by: str | None = None,
     confirm: Confirm | None = None,
     database: str | None = None,
+    state: str | Path = STATE,
     progress: Progress = silent,
     **chosen: Unpack[Choice],
 ) -> pd.DataFrame:
     """Take suggestions out of the queue for good."""
     verdict = Verdict(REJECTED, by or _user(), bulk=ids is None)
-    return _decide(Database(driver, database, progress), ids, Filter(**chosen), confirm, verdict)
+    graph = Database(driver, database, progress)
+    return _decide(graph, State(state), ids, Filter(**chosen), confirm, verdict)
 
 
 def undo(
@@ -81,6 +95,7 @@ def undo(
     *,
     confirm: Confirm | None = None,
     database: str | None = None,
+    state: str | Path = STATE,
     progress: Progress = silent,
     **chosen: Unpack[Choice],
 ) -> pd.DataFrame:
@@ -89,16 +104,28 @@ def undo(
     # Later decisions may rest on earlier ones.
     listed = _ids(ids, Filter(**chosen), confirm, lambda f: queue.decided(graph.read, f)[::-1])
     decider = Decider(graph)
-    return outcome_frame(decider.each("Undoing", decider.undo, listed))
+    try:
+        return outcome_frame(decider.each("Undoing", decider.undo, listed))
+    finally:
+        Backup(State(state), graph).follow()
 
 
 def _decide(
-    graph: Database, ids: Ids, chosen: Filter, confirm: Confirm | None, verdict: Verdict
+    graph: Database,
+    state: State,
+    ids: Ids,
+    chosen: Filter,
+    confirm: Confirm | None,
+    verdict: Verdict,
 ) -> pd.DataFrame:
     listed, decider = _ids(ids, chosen, confirm, partial(queue.pending, graph.read)), Decider(graph)
     if len(listed) > 1 and (verdict.key, verdict.value) != (None, None):
         raise InputError("A key or a value goes with one suggestion at a time.")
-    return outcome_frame(decider.each("Deciding", partial(decider.decide, verdict=verdict), listed))
+    decide = partial(decider.decide, verdict=verdict)
+    try:
+        return outcome_frame(decider.each("Deciding", decide, listed))
+    finally:
+        Backup(state, graph).follow(added=listed)
 
 
 def _ids(
@@ -137,12 +164,20 @@ def decisions(
     found = queue.decided(Database(driver, database).read, Filter(**chosen))
     if out is not None:
         tables.check_output(Path(out), [".jsonl"])
-        tables.save(pd.DataFrame(found, dtype=object), Path(out))
-    return pd.DataFrame(found, columns=[*_SHOWN, "status", "decided_by", "decided_at", "bulk"])
+        with tables.writing(Path(out)), archive.replacing(Path(out)) as file:
+            file.write(as_lines(found))
+    return pd.DataFrame(
+        found, columns=[*_SHOWN, "status", "decided_by", "decided_at", "bulk", "correction"]
+    )
 
 
 def import_decisions(
-    driver: Driver, path: str | Path, *, database: str | None = None, progress: Progress = silent
+    driver: Driver,
+    path: str | Path,
+    *,
+    database: str | None = None,
+    state: str | Path = STATE,
+    progress: Progress = silent,
 ) -> pd.DataFrame:
     """Record saved decisions, and make the accepted facts that the graph lacks."""
     found = {}
@@ -150,12 +185,15 @@ def import_decisions(
         if line.strip():
             try:
                 stored = checked_decision(json.loads(line))
-            except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            except MALFORMED:
                 raise InputError(
                     f"{path}, line {number}: not a decision as `decisions export` saves it."
                 ) from None
             found[stored["id"]] = stored
-    return outcome_frame(Decider(Database(driver, database, progress)).restore_all(found))
+    graph = Database(driver, database, progress)
+    outcomes = restore.imported(graph, found)
+    Backup(State(state), graph).follow()
+    return outcome_frame(outcomes)
 
 
 def report(out: str | Path = "kgcomplete-report.html", *, state: str | Path = STATE) -> Path:

@@ -1,6 +1,7 @@
 """Questions about a graph or a model: `ask`, `audit`, `evaluate` and `slices`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from itertools import chain
 from pathlib import Path
@@ -10,16 +11,17 @@ from typing import TYPE_CHECKING, Any, Unpack
 import pandas as pd
 
 from kgcomplete import pipeline, tables
-from kgcomplete.data import sources
+from kgcomplete.data import archive, sources
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.sources import Names, Source
 from kgcomplete.data.tabular import Columns
 from kgcomplete.data.terms import LOADED_LABEL, display
 from kgcomplete.data.wording import statement_words
-from kgcomplete.errors import InputError, require_one_of
+from kgcomplete.errors import InputError, StateError, require_one_of
 from kgcomplete.graph.database import Database, Driver
 from kgcomplete.progress import Progress, silent
 from kgcomplete.settings import DEFAULTS, STATE, STUDIED_SLICES, TASKS, Settings
+from kgcomplete.sizing import within_gpu_memory
 from kgcomplete.state import State
 
 if TYPE_CHECKING:
@@ -36,7 +38,8 @@ class _LastModel:
     def asker(self, state: State, settings: Settings, progress: Progress) -> "Asker":
         from kgcomplete.discovery.ask import Asker
 
-        self._progress, key = progress, (state.stamp(), settings.device, settings.seed)
+        self._progress, self.stamp = progress, state.stamp()
+        key = self.stamp, settings.device, settings.seed
         if key not in self._kept:
             self._kept.clear()
             trained = pipeline.restore(state, settings, lambda *at: self._progress(*at))
@@ -45,6 +48,19 @@ class _LastModel:
 
 
 _LAST = _LastModel()
+
+
+def _prepare(asker: "Asker", state: State, stamp: str) -> None:
+    """Kept in a file of its own and without the folder's lock, so that no run is the worse."""
+    with suppress(StateError):
+        kept = archive.load(state.predicates, "predicates")
+        if kept["stamp"] == stamp:
+            asker.model.take_preparation(kept["network"])
+            return
+    asker.model.prepare("predicate")
+    with suppress(StateError):
+        tree = {"stamp": stamp, "network": asker.model.preparation()}
+        archive.save(state.predicates, "predicates", tree)
 
 
 def _snapshot(
@@ -59,6 +75,7 @@ def _snapshot(
     return pipeline.shaped(sources.read(source, *reading), settings)
 
 
+@within_gpu_memory()
 def ask(
     head: str,
     relation: str,
@@ -81,16 +98,14 @@ def ask(
     with _LAST.lock:
         asker = _LAST.asker(folder, settings, progress)
         if BLANK in elements[1::2] and not asker.model.is_prepared("predicate"):
-            with folder.locked():
-                asker = _LAST.asker(folder, settings, progress)
-                asker.model.prepare("predicate")
-                asker.trained.save(folder.model)
+            _prepare(asker, folder, _LAST.stamp)
         answers = asker.ask(elements, limit)
     columns = [field.name for field in fields(Answer) if field.name != "scores"]
     rows = [[*(getattr(each, name) for name in columns), *each.scores.values()] for each in answers]
     return pd.DataFrame(rows, columns=[*columns, *(answers[0].scores if answers else ())])
 
 
+@within_gpu_memory()
 def audit(
     source: Driver | Source,
     settings: Settings = DEFAULTS,
@@ -119,6 +134,7 @@ def audit(
     return frame
 
 
+@within_gpu_memory()
 def evaluate(
     folder: str | Path,
     task: str = "entity",
@@ -144,6 +160,7 @@ def evaluate(
     return {"task": task, "model": settings.model, **report}
 
 
+@within_gpu_memory()
 def slices(
     source: Driver | Source,
     settings: Settings = DEFAULTS,

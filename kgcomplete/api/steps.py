@@ -21,6 +21,7 @@ from kgcomplete.graph import lease
 from kgcomplete.graph import load as loading
 from kgcomplete.graph import purge as purging
 from kgcomplete.graph import write as writing
+from kgcomplete.graph.backup import Backup
 from kgcomplete.graph.database import Database, Driver, Login
 from kgcomplete.jobs import crew, metrics
 from kgcomplete.jobs.sync import Sync
@@ -28,6 +29,7 @@ from kgcomplete.progress import Progress, silent
 from kgcomplete.settings import DEFAULTS, STATE, Settings
 from kgcomplete.shaping.draft import draft
 from kgcomplete.shaping.survey import Survey
+from kgcomplete.sizing import within_gpu_memory
 from kgcomplete.state import State
 
 
@@ -41,6 +43,7 @@ class Synced:
         decisions: The outcome of each status that had been set in Cypher.
         training: `full`, `update` if it went on from the last model, or `none`.
         unchanged: Whether the queue in the graph was up to date, so that nothing was written.
+        events: Those of the notes that are about this run, and not about its queue.
     """
 
     run: str
@@ -52,6 +55,7 @@ class Synced:
     decisions: pd.DataFrame
     training: str
     unchanged: bool
+    events: list[str]
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,7 @@ def export(
         return tables.statements(pipeline.export(graph, folder, settings))
 
 
+@within_gpu_memory()
 def train(
     source: Source | None = None,
     settings: Settings = DEFAULTS,
@@ -133,6 +138,7 @@ def train(
         return tables.quality(trained)
 
 
+@within_gpu_memory()
 def suggest(
     settings: Settings = DEFAULTS,
     *,
@@ -210,6 +216,7 @@ def sync(
         outcome_frame(job.decided),
         run.training or "none",
         run.status == "unchanged",
+        job.notes,
     )
 
 
@@ -218,14 +225,17 @@ def purge(
     *,
     drop_decisions: bool | Callable[[int], bool] = False,
     database: str | None = None,
+    state: str | Path = STATE,
     progress: Progress = silent,
 ) -> purging.Purged:
     """Remove our suggestions, records and indexes. Loaded data and accepted facts stay.
 
     Refuses if some suggestions were decided on, unless `drop_decisions` is true or, given their
-    number, returns true.
+    number, returns true. The state folder's copy of the decisions goes too.
     """
     allowed = drop_decisions if callable(drop_decisions) else lambda _: drop_decisions
     graph = Database(driver, database, progress)
     with lease.held(graph, "purge"):
-        return purging.purge(graph, allowed)
+        purged = purging.purge(graph, allowed)
+        Backup(State(state), graph).drop()
+        return purged

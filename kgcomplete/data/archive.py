@@ -6,8 +6,8 @@ zip's checksums expose damage, and a file is replaced only once its successor is
 
 import json
 import os
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,8 +18,9 @@ from kgcomplete.errors import StateError, UnreadableError
 
 Tree = dict[str, Any]
 
-VERSIONS = {"snapshot": 2, "model": 3, "suggestions": 3, "runs": 1}
+VERSIONS = {"snapshot": 3, "model": 3, "suggestions": 4, "runs": 1, "predicates": 1}
 _MADE_BY = {"snapshot": "export", "model": "train", "suggestions": "suggest", "runs": "sync"}
+_MADE_BY["predicates"] = "ask"
 
 
 def _split(content: Tree) -> tuple[bytes, dict[str, Any]]:
@@ -48,17 +49,27 @@ def dump(file: BinaryIO, kind: str, content: Tree) -> None:
     np.savez(file, allow_pickle=False, header=np.frombuffer(text, np.uint8), **arrays)
 
 
-def save(path: Path, kind: str, content: Tree) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that only its owner can read, and that takes the place of `path` once it is whole."""
     partial = path.with_name(f"{path.name}.partial")
     try:
-        with partial.open("wb") as file:
-            dump(file, kind, content)
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
-    except OSError as error:
+    except OSError:
         with suppress(OSError):
             partial.unlink()
+        raise
+
+
+def save(path: Path, kind: str, content: Tree) -> None:
+    try:
+        with replacing(path) as file:
+            dump(file, kind, content)
+    except OSError as error:
         raise StateError(f"Cannot write {path}: {error.strerror}.") from error
 
 

@@ -58,6 +58,8 @@ class Snapshot:
         source: The id of the database that it came from; empty for files.
         left_out: How many things were not read, by reason.
         omitted: The labels, types and properties that are not used, each with its reason.
+        remarks: Sentences on the secrets and reserved names that were passed over.
+        privacy: The stamp of the `Privacy` that it was read under. None before version 3.
     """
 
     vocabulary: Vocabulary
@@ -74,6 +76,8 @@ class Snapshot:
     source: str = ""
     left_out: dict[str, int] = field(default_factory=dict)
     omitted: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    privacy: str | None = None
 
     @cached_property
     def identity(self) -> Identity:
@@ -97,6 +101,9 @@ class Snapshot:
     def with_facts(self, facts: Statements) -> "Snapshot":
         """The same vocabulary and verdicts around other facts, to learn or to test on."""
         return replace(self, facts=facts)
+
+    def undecided(self) -> "Snapshot":
+        return replace(self, decided_facts=_none(), decided_qualifiers=_none())
 
     def changed(self, change: Callable[[Statements], Statements], **fields: Any) -> "Snapshot":
         """With the same change made to every table."""
@@ -141,7 +148,7 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: Path | BinaryIO) -> Self:
-        tree = archive.load(path, "snapshot", {1: _from_version_1})
+        tree = archive.load(path, "snapshot", {1: _from_version_1, 2: dict})
         tree.update({name: Statements(**tree[name]) for name in TABLES if name in tree})
         tree["vocabulary"] = Vocabulary.from_tree(tree["vocabulary"])
         tree["schema"] = Schema.from_tree(tree["schema"])

@@ -1,21 +1,22 @@
 """Suggestions as they pass from a model to the graph."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from kgcomplete.data import archive
+from kgcomplete.data import archive, terms
 from kgcomplete.data.schema import Hub
 from kgcomplete.data.snapshot import Judged
-from kgcomplete.data.terms import digest
 
 Kind = Literal["fact", "qualifier"]
 KINDS: tuple[Kind, ...] = ("fact", "qualifier")
+_REMEMBERED = 100
 
 
 def suggestion_id(head: str, relation: str, tail: str, *rest: str) -> str:
     """From the terms of a statement's identity, and a qualifier's key and term."""
-    return digest([head, relation, tail, *rest])
+    return terms.digest([head, relation, tail, *rest])
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Suggestion:
         node: That node's term, if it exists and has a key.
         first_confidence, missing_share: The confidence before verdicts corrected it, and the
             share that had been set.
+        single: For a fact, `tail` if its head may have only one, and `head` for the reverse.
+        correction: The term of the answer that a curator gave in place of the suggested one.
     """
 
     id: str
@@ -63,6 +66,17 @@ class Suggestion:
     node: str | None = None
     first_confidence: float | None = None
     missing_share: float | None = None
+    single: list[str] = field(default_factory=list)
+    correction: str | None = None
+
+    @property
+    def answer(self) -> str:
+        """The term of a qualifier's value, or of a fact's tail."""
+        return self.addition[1] if self.addition else self.tail
+
+    @property
+    def is_range(self) -> bool:
+        return terms.is_range(self.answer)
 
     @property
     def shape(self) -> Hub | None:
@@ -90,6 +104,51 @@ class Suggestion:
         pairs = [*self.qualifiers, *filter(None, [self.addition])]
         return [self.head, self.tail, *(term for key, term, _ in pairs if key in self.roles)]
 
+    @property
+    def mentioned(self) -> list[str]:
+        """The terms of all the nodes that it names, linked or not."""
+        pairs = (term for _, term, _ in self.qualifiers)
+        every = (self.head, self.tail, *pairs, self.answer, self.node, self.correction)
+        return [term for term in dict.fromkeys(every) if term and not terms.is_value(term)]
+
+    @property
+    def compared_keys(self) -> set[str]:
+        """The properties that show whether the graph has it, and which statement it is about."""
+        pairs = [*self.qualifiers, *filter(None, [self.addition])]
+        named = terms.parse(self.node)[2] if self.node else ()
+        return {"negated", *(self.keys or ()), *self.identity, *named, *(row[0] for row in pairs)}
+
+    def with_nodes(self, now: Mapping[str, str]) -> "Suggestion":
+        """With other terms for some of its nodes. The id stays."""
+
+        def moved(row: list[str]) -> list[str]:
+            return [row[0], now.get(row[1], row[1]), row[2]]
+
+        node = self.node and now.get(self.node, self.node)
+        return replace(
+            self,
+            head=now.get(self.head, self.head),
+            tail=now.get(self.tail, self.tail),
+            qualifiers=list(map(moved, self.qualifiers)),
+            addition=self.addition and moved(self.addition),
+            node=node if node and terms.parse(node)[0] == "node" else None,
+            correction=self.correction and now.get(self.correction, self.correction),
+        )
+
+    def corrected(self) -> "Suggestion":
+        """With the curator's answer. Qualifiers that were likely for another tail are dropped."""
+        if not (term := self.correction):
+            return self
+        if not self.addition:
+            kept = [row for row in self.qualifiers if row[0] in self.identity]
+            return replace(self, tail=term, qualifiers=kept)
+        return replace(
+            self,
+            head=term if self.role in self.roles[:1] else self.head,
+            tail=term if self.role in self.roles[1:2] else self.tail,
+            addition=[self.addition[0], term, ""],
+        )
+
     def id_as(self, head: str, relation: str, tail: str) -> str:
         """The id that it has on a triple: its own, or its mirror."""
         place = [self.node] if self.node else [part for pair in self.identifying for part in pair]
@@ -102,7 +161,7 @@ class Suggestion:
         kind, name, answer = "fact", self.relation, self.tail
         if self.addition and self.role not in self.roles[:2]:
             kind, name, answer = "qualifier", *self.addition[:2]
-        known = self.first_confidence, self.missing_share, accepted
+        known = self.first_confidence, self.missing_share, accepted and not self.correction
         return Judged(kind, name, self.head, answer, *known)
 
     @property
@@ -119,6 +178,8 @@ class Queue:
         notes: What a reader should know about what was not suggested.
         account: The run's figures, for the report and the gate.
         basis: Stands for the snapshot, the model and the settings that it was made from.
+        privacy: The stamp of the `Privacy` that its snapshot was read under.
+        replaces: The runs whose queues came before it in its state folder, latest first.
     """
 
     suggestions: list[Suggestion]
@@ -129,6 +190,11 @@ class Queue:
     notes: list[str] = field(default_factory=list)
     account: dict[str, Any] = field(default_factory=dict)
     basis: str = ""
+    privacy: str | None = None
+    replaces: list[str] = field(default_factory=list)
+
+    def after(self, earlier: "Queue") -> "Queue":
+        return replace(self, replaces=[earlier.run, *earlier.replaces][:_REMEMBERED])
 
     def save(self, path: Path) -> None:
         rows = [vars(suggestion) for suggestion in self.suggestions]
@@ -136,6 +202,7 @@ class Queue:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        tree = archive.load(path, "suggestions", {1: dict, 2: dict})  # Each only added fields.
+        # Each version only added fields.
+        tree = archive.load(path, "suggestions", {1: dict, 2: dict, 3: dict})
         tree["suggestions"] = [Suggestion(**row) for row in tree["suggestions"]]
         return cls(**tree)

@@ -19,9 +19,13 @@ from json.encoder import encode_basestring_ascii
 from math import isfinite
 from typing import Any
 
+from kgcomplete import sensitive
+
 Value = str | int | float | bool | dict[str, Any]
 
 LOADED_LABEL = "Entity"
+LONGEST_NAME = 1000
+"""Names are indexed, and an index takes about 8,000 bytes."""
 
 _encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
 
@@ -62,6 +66,12 @@ def gone_term(number: int) -> str:
     return _encode(["gone", number])
 
 
+def lost_term(term: str, number: int) -> str:
+    """Stands for a node that was not found: it keeps the labels, and fits no node."""
+    labels = parse(term)[1]
+    return print_term([labels] if isinstance(labels, str) else labels, {"kgc_lost": number})
+
+
 def between(low: Value, high: Value) -> Value:
     return {"type": "RANGE", "value": [low, high]}
 
@@ -74,6 +84,10 @@ def bounds(value: Value) -> list[Value] | None:
 def unread(value: Value) -> str:
     """What this stands in for, such as "an embedding"; empty for a real value."""
     return value["value"] if isinstance(value, dict) and value["type"] == "UNREAD" else ""
+
+
+def unread_term(what: str) -> str:
+    return value_term({"type": "UNREAD", "value": what})
 
 
 def digest(content: object) -> str:
@@ -119,6 +133,20 @@ def plain(term: str) -> Value:
         return parts[form == "print"]  # type: ignore[no-any-return]
     key: list[Value] = list(parts[1].values())
     return key[0] if len(key) == 1 else ", ".join(map(display, key))
+
+
+def shown_key(term: str) -> str:
+    """What tells a node apart in a text. A contact detail does so through a digest."""
+    form, _, key, *_ = (*parse(term), None)
+    text = display(plain(term))
+    is_contact = form == "node" and (
+        any(map(sensitive.is_contact, key)) or sensitive.has_address(text)
+    )
+    return digest(term)[:8] if is_contact else shortened(text)
+
+
+def shortened(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1]}…"
 
 
 def display(value: Value) -> str:

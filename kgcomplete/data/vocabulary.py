@@ -110,7 +110,7 @@ class Vocabulary:
             name for name, value in zip(self.names, self.is_value, strict=True) if not value
         )
         return [
-            name if value or times[name] == 1 else f"{name} [{terms.display(terms.plain(term))}]"
+            name if value or times[name] == 1 else f"{name} [{terms.shown_key(term)}]"
             for name, term, value in zip(self.names, self.terms, self.is_value, strict=True)
         ]
 

@@ -143,7 +143,9 @@ def require_enough(snapshot: Snapshot) -> None:
 def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     require_enough(exact)
     view, assumed, clock = View.of(exact), settings.assumed_share, runtime.clock
-    snapshot, vocabulary = view.seen, view.seen.vocabulary
+    # The backtest must not see decisions. They would take candidates out of the confidence that all
+    # relations share, and so a verdict on one would move the others.
+    snapshot, vocabulary = view.seen.undecided(), view.seen.vocabulary
     inferred = Twins.of(snapshot).least_missing()
     inferred = inferred if settings.missing_share is None and inferred > assumed else 0.0
     stated, of_facts = _stated_shares(vocabulary, settings), inferred or assumed
@@ -183,7 +185,7 @@ def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
             judged[at] = replace(verdict, refusal=verdicts.TOO_FEW_HITS)
     ends = Ends.fit(finder, withheld.singly, shares)
     del finder, constraints, candidates, withheld
-    model.absorb(snapshot)
+    model.absorb(view.seen)
     hashes = vocabulary.content_hashes(snapshot.facts)
     lineage = Lineage.of(snapshot, hashes, settings, trained.vouched_names)
     return replace(trained, ends=ends, lineage=lineage)

@@ -27,6 +27,7 @@ from kgcomplete.models.base import Pattern
 from kgcomplete.settings import Settings
 
 _LIKELY = 0.5
+_ENDS = {"head": HEAD, "tail": TAIL}
 
 
 def suggest(trained: Trained, settings: Settings, run: str) -> Queue:
@@ -46,7 +47,8 @@ def suggest(trained: Trained, settings: Settings, run: str) -> Queue:
     if not suggestions and len(trained.vouched) and settings.limit:
         said.append(f"Nothing reached a confidence of {settings.min_confidence}.")
     figures = account(trained, composer.patterns)
-    return Queue(suggestions, scope, trained.model.name, run, finder.snapshot.source, said, figures)
+    origin = trained.model.name, run, finder.snapshot.source
+    return Queue(suggestions, scope, *origin, said, figures, privacy=finder.snapshot.privacy)
 
 
 class _Composer:
@@ -92,6 +94,7 @@ class _Composer:
 
     def _facts(self, statements: Statements) -> Iterator[dict[str, Any]]:
         words, schema, twins = self.words, self.seen.schema, self.finder.constraints.twins
+        single = self.finder.constraints.single
         mirrored = twins.reversed & (twins.share >= TWIN_SHARE)
         statements = _with_likely_qualifiers(statements, self.finder)
         for row, relation in enumerate(statements.relations):
@@ -103,6 +106,7 @@ class _Composer:
                 else None,
                 "addition": None,
                 "is_either_way": relation in self._one_way,
+                "single": [side for side, end in _ENDS.items() if single[3 * relation + end]],
             }
 
     @cached_property

@@ -17,6 +17,7 @@ def notes(trained: Trained) -> Iterator[str]:
     then, now = trained.vocabulary, trained.model.snapshot.vocabulary
     for reason, count in trained.model.snapshot.left_out.items():
         yield f"Left out of the export: {count:,} {reason}."
+    yield from trained.model.snapshot.remarks
     if omitted := trained.model.snapshot.omitted:
         yield f"Not used: {_listed(omitted)}. `kgcomplete init` lists them all."
     if not len(trained.vouched) and not trained.ends:

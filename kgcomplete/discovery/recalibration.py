@@ -1,10 +1,11 @@
-"""Confidence as corrected by people's verdicts.
+"""Confidence as corrected by people's verdicts, for each relation and each qualifier key alone.
 
-The log odds get a slope, and a shift for everything, for each kind, for each relation or key, and
-for each node within that. Priors keep all of them small until verdicts bear them out. So a
-rejection is a negative example: it counts most against other suggestions with the same end.
+The log odds get a slope, a shift for the whole relation or key, and a shift for each node within
+that. Priors keep all of them small until verdicts bear them out. So a rejection is a negative
+example: it counts most against other suggestions with the same end.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,24 +19,44 @@ from kgcomplete.data.statements import KEY, Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.rates import Matrix
 
-LEAST = 20
-"""Shared corrections need this many verdicts, both ways. A few picked by hand are no sample."""
-_SLOPE = 1.2
-_SHIFTS = np.array([4.0, 0.6, 0.5, 0.5, 0.5])
-_SHARED = 3
+LEAST = 8
+"""The whole moves only after this many verdicts, both ways. A few picked by hand are no sample."""
+_SLOPE, _WHOLE_SHIFT, _NODE_SHIFT = 0.5, 2.0, 0.5
+"""The standard deviations of the priors."""
 _EDGE = 1e-3
 
 
 class Recalibration:
     def __init__(self, judged: Sequence[Judged]) -> None:
+        self.count, grouped = len(judged), defaultdict(list)
+        for each in judged:
+            grouped[each.kind == "fact", each.name].append(each)
+        self._corrections = {group: _Correction(own) for group, own in grouped.items()}
+
+    def of(
+        self, words: Vocabulary, statements: Statements, asked: np.ndarray, confidence: Floats
+    ) -> Floats:
+        """`asked` is the role that each statement had filled in."""
+        is_fact, corrected = asked % 3 != KEY, confidence.copy()
+        answers = np.where(is_fact, statements.tails, statements.entities[statements.lasts])
+        for (of_facts, name), correction in self._corrections.items():
+            is_own = (is_fact == of_facts) & (asked // 3 == words.predicate_numbers.get(name, -1))
+            rows = np.flatnonzero(is_own & (confidence > _EDGE))
+            ends = words.entity_hashes[statements.heads[rows]], words.entity_hashes[answers[rows]]
+            corrected[rows] = correction.of(_nodes(*ends), confidence[rows])
+        return corrected
+
+
+class _Correction:
+    """A logistic regression on one relation's or key's verdicts."""
+
+    def __init__(self, judged: Sequence[Judged]) -> None:
         labels = np.array([each.accepted for each in judged], bool)
-        self.count, self._is_sample = len(judged), len(judged) >= LEAST and 0 < labels.mean() < 1
-        kinds = np.array([each.kind == "fact" for each in judged], bool)
-        texts = ([getattr(each, part) for each in judged] for part in ("name", "head", "answer"))
-        groups = _groups(kinds, *map(hash_texts, texts))
-        self._known = distinct(groups)
+        self._is_sample = len(judged) >= LEAST and 0 < labels.mean() < 1
+        nodes = _nodes(hash_texts(j.head for j in judged), hash_texts(j.answer for j in judged))
+        self._known = distinct(nodes)
         odds = _odds(np.array([each.confidence for each in judged]))
-        terms, signs = self._terms(groups, odds), np.where(labels, 1, -1)
+        terms, signs = self._terms(nodes, odds), np.where(labels, 1, -1)
 
         def loss(weights: Floats) -> tuple[float, Floats]:
             margins = signs * (odds + terms @ weights)
@@ -44,40 +65,25 @@ class Recalibration:
 
         self._weights = minimize(loss, np.zeros(terms.shape[1]), jac=True, method="L-BFGS-B").x
 
-    def _terms(self, groups: Hashes, odds: Floats) -> Matrix:
-        columns = find(self._known, groups)
-        sizes = np.where(self._is_sample | (np.arange(len(_SHIFTS)) >= _SHARED), _SHIFTS, 0)
-        rows, levels = np.nonzero(columns >= 0)
+    def _terms(self, nodes: Hashes, odds: Floats) -> Matrix:
+        columns = find(self._known, nodes)
+        rows, ends = np.nonzero(columns >= 0)
         shifts = sparse.csr_array(
-            (sizes[levels], (rows, columns[rows, levels])), shape=(len(odds), len(self._known))
+            (np.full(len(rows), _NODE_SHIFT), (rows, columns[rows, ends])),
+            shape=(len(odds), len(self._known)),
         )
-        return sparse.hstack(
-            [shifts, sparse.csr_array(_SLOPE * self._is_sample * odds[:, None])], "csr"
-        )
+        whole = np.column_stack([np.full(len(odds), _WHOLE_SHIFT), _SLOPE * odds])
+        return sparse.hstack([shifts, sparse.csr_array(whole * self._is_sample)], "csr")
 
-    def of(
-        self, words: Vocabulary, statements: Statements, asked: np.ndarray, confidence: Floats
-    ) -> Floats:
-        """`asked` is the role that each statement had filled in."""
-        if not self.count:
-            return confidence
-        is_fact = asked % 3 != KEY
-        answers = np.where(is_fact, statements.tails, statements.entities[statements.lasts])
-        ends = words.entity_hashes[statements.heads], words.entity_hashes[answers]
-        groups, odds = (
-            _groups(is_fact, words.predicate_hashes[asked // 3], *ends),
-            _odds(confidence),
-        )
-        moved = self._terms(groups, odds) @ self._weights
-        return np.where(confidence > _EDGE, expit(odds + moved), confidence)
+    def of(self, nodes: Hashes, confidence: Floats) -> Floats:
+        odds = _odds(confidence)
+        return np.asarray(expit(odds + self._terms(nodes, odds) @ self._weights))
 
 
 def _odds(confidence: Floats) -> Floats:
     return logit(confidence.clip(_EDGE, 1 - _EDGE))
 
 
-def _groups(is_fact: np.ndarray, names: Hashes, heads: Hashes, answers: Hashes) -> Hashes:
-    own = mix(is_fact, names)
-    return np.column_stack(
-        [np.zeros_like(own), mix(is_fact), own, mix(own, heads), mix(own, 0, answers)]
-    )
+def _nodes(heads: Hashes, answers: Hashes) -> Hashes:
+    """A node has one shift as a head, and another as an answer."""
+    return np.column_stack([mix(heads), mix(answers, 1)])

@@ -1,6 +1,8 @@
 """One Neo4j database: connecting, transactions, batches that shrink, and errors in plain words."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,7 +14,7 @@ import neo4j
 from neo4j import Driver, ManagedTransaction
 from neo4j import exceptions as faults
 
-from kgcomplete.errors import ConnectError, GraphError, InputError
+from kgcomplete.errors import ConnectError, GraphError, InputError, RefusedError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.progress import Progress, silent
 
@@ -23,10 +25,16 @@ _Row = TypeVar("_Row")
 
 Run = Callable[..., list[list[Any]]]
 """Runs a statement with keyword parameters, and returns its rows."""
+Rows = Callable[..., Iterable[Sequence[Any]]]
+"""The same, where the rows may come as they are read."""
 
 _BATCH, _FETCHED = 2000, 10_000
 _ATTEMPTS = 5
 _BRIEF_SECONDS = 10
+_PAUSES = (0.2, 1, 2, 4, 8, 15)
+"""Seconds between tries after a transient error. A cluster elects a leader within their sum."""
+_OLDEST = 5, 26
+_TOO_OLD = "kgcomplete needs Neo4j {}.{} or later".format(*_OLDEST)
 _TOO_BIG = ("OutOfMemory", "TransactionMemoryLimit", "TransactionTimedOut")
 _as_ours = neo4j.unit_of_work(metadata={"app": "kgcomplete"})
 
@@ -88,13 +96,13 @@ def _in_plain_words(where: str, database: str | None) -> Iterator[None]:
             named = f"database named {database!r}" if database else "home database for this user"
             raise ConnectError(f"Neo4j{where} has no {named}. Check NEO4J_DATABASE.") from error
         if isinstance(error, faults.Forbidden):
-            raise GraphError(f"The Neo4j user lacks a right that this needs: {said}") from error
-        kind = (
-            ConnectError
-            if ".Security." in error.code or "Unavailable" in error.code
-            else GraphError
-        )
+            raise RefusedError(f"The Neo4j user lacks a right that this needs: {said}") from error
+        if ".Security." in error.code or "Unavailable" in error.code:
+            raise ConnectError(f"Neo4j{where} refused: {said}") from error
+        kind = GraphError if error.is_retryable() else RefusedError
         raise kind(f"Neo4j{where} refused: {said}") from error
+    except faults.UnsupportedServerProduct as error:
+        raise ConnectError(f"The server{where} is too old, or no Neo4j: {_TOO_OLD}.") from error
     except faults.IncompleteCommit as error:
         raise ConnectError(
             "The connection to Neo4j broke during a commit. Run this again."
@@ -104,6 +112,21 @@ def _in_plain_words(where: str, database: str | None) -> Iterator[None]:
             f"Cannot reach Neo4j{where}. Check that it is running, and that NEO4J_URI has its "
             "Bolt address and the right scheme (+s for TLS)."
         ) from error
+
+
+def _require_recent(agent: str) -> None:
+    """An agent is such as `Neo4j/5.26.30`, `Neo4j/2025.10.1` or `Neo4j/5.27-aura`."""
+    found = re.match(r"Neo4j/((\d+)\.(\d+)\S*)", agent)
+    if found and (int(found[2]), int(found[3])) < _OLDEST:
+        raise ConnectError(f"The server is Neo4j {found[1]}, and {_TOO_OLD}.")
+
+
+def streaming(transaction: ManagedTransaction) -> Rows:
+    return lambda query, /, **given: transaction.run(query, given)
+
+
+def is_forbidden(error: RefusedError) -> bool:
+    return isinstance(error.__cause__, faults.Forbidden)
 
 
 class _Shrink(Exception):
@@ -116,17 +139,29 @@ class Database:
     ) -> None:
         """With no name, the user's home database. Fails at once if it cannot be used."""
         self._driver, self.progress = driver, progress
-        self.name = name
+        self._chosen = name
+        """Only this is sent. The name that the server gives may, for an alias, be another's."""
         self.fence: Callable[[Run], None] | None = None
         """Runs last in each write transaction, and raises to roll it back."""
-        self.id, self.name = self.command(statement("database_id"))[0]
+        rows, agent = self._auto_commit(
+            neo4j.Query(statement("database_id")), {}, neo4j.READ_ACCESS
+        )
+        _require_recent(agent)
+        self.id, self.name = rows[0][0], name or rows[0][1]
+
+    @property
+    def address(self) -> str:
+        """Where the user finds it, which stays the same if it is dropped and made again."""
+        routers = getattr(self._driver, "initial_addresses", None)
+        return f"{routers[0] if routers else getattr(self._driver, 'address', '')}/{self.name}"
 
     @contextmanager
-    def _session(self) -> Iterator[neo4j.Session]:
+    def _session(self, access: str = neo4j.WRITE_ACCESS) -> Iterator[neo4j.Session]:
         with (
-            _in_plain_words("", self.name),
+            _in_plain_words("", self._chosen),
             self._driver.session(
-                database=self.name,
+                database=self._chosen,
+                default_access_mode=access,
                 bookmark_manager=self._driver.execute_query_bookmark_manager,
                 notifications_min_severity="OFF",
                 fetch_size=_FETCHED,
@@ -137,23 +172,42 @@ class Database:
     def command(self, query: str, /, seconds: float | None = None, **given: Any) -> list[list[Any]]:
         """Run a statement that is safe to repeat, on its own and unfenced, as schema commands need.
 
-        It is tried once more if the connection breaks, but never waits for a server to come back.
+        It outlasts a transient error, such as a change of leader. It is tried once more if the
+        connection breaks, but never waits for a server to come back.
         """
-        timed = neo4j.Query(query, {"app": "kgcomplete"}, seconds)
-        with self._session() as session:
-            with suppress(faults.ServiceUnavailable, faults.SessionExpired):
-                return session.run(timed, given).values()
-            return session.run(timed, given).values()
+        return self._auto_commit(neo4j.Query(query, {"app": "kgcomplete"}, seconds), given)[0]
+
+    def _auto_commit(
+        self, query: neo4j.Query, given: dict[str, Any], access: str = neo4j.WRITE_ACCESS
+    ) -> tuple[list[list[Any]], str]:
+        """The rows, and the agent of the server that gave them."""
+        pauses, was_lost = list(_PAUSES), False
+        while True:
+            with self._session(access) as session:
+                try:
+                    result = session.run(query, given)
+                    return result.values(), result.consume().server.agent
+                except (faults.ServiceUnavailable, faults.SessionExpired) as error:
+                    # A cluster with no leader can still be reached.
+                    is_electing = isinstance(error, faults.SessionExpired) and pauses
+                    if was_lost and not is_electing:
+                        raise
+                    time.sleep(pauses.pop(0) if was_lost else 0)
+                    was_lost = True
+                except faults.Neo4jError as error:
+                    if not (error.is_retryable() and pauses):
+                        raise
+                    time.sleep(pauses.pop(0))
 
     def briefly(self, query: str, /, **parameters: Any) -> None:
         """The same for our own records, with only a short wait for locks."""
         self.command(query, _BRIEF_SECONDS, **parameters)
 
     def attempt(self, query: str) -> list[list[Any]] | None:
-        """Run a command that the job can do without. None if the server would not."""
+        """Run a command that the job can do without. None if the server will never do it."""
         try:
             return self.command(query)
-        except GraphError:
+        except RefusedError:
             return None
 
     def reading(self, work: Callable[[ManagedTransaction], _Result]) -> _Result:
@@ -201,17 +255,41 @@ class Database:
         return self._gathered(self._commits(work, rows, repeatable), task, len(rows))
 
     def side_by_side(
-        self, work: Callable[[Run, Sequence[_Row]], _Result], rows: Sequence[_Row], task: str
+        self,
+        work: Callable[[Run, Sequence[_Row]], _Result],
+        rows: Sequence[_Row],
+        task: str,
+        refused: Callable[[RefusedError], _Result],
     ) -> list[_Result]:
-        """The same in two halves at a time, so that neither we nor the server stand idle."""
+        """The same in two halves at a time, so that neither we nor the server stand idle.
+
+        A row that the server refuses does not stop the others: `refused` gives its result.
+        """
         pool = ThreadPoolExecutor(2)
+
+        def tolerant(part: Sequence[_Row]) -> Iterator[tuple[int, _Result]]:
+            done = 0
+            try:
+                for size, result in self._commits(work, part):
+                    done += size
+                    yield size, result
+            except RefusedError as error:
+                rest = part[done:]
+                if is_forbidden(error):
+                    raise
+                if len(rest) == 1:
+                    yield 1, refused(error)
+                else:
+                    yield from tolerant(rest[: len(rest) // 2])
+                    yield from tolerant(rest[len(rest) // 2 :])
 
         def commits() -> Iterator[tuple[int, _Result]]:
             # The first goes alone, and finds a size that fits.
-            for size, result in islice(self._commits(work, rows[: _BATCH // 2]), 1):
+            for size, result in islice(tolerant(rows[: _BATCH // 2]), 1):
                 yield size, result
-                parts = (rows[start : start + size] for start in range(size, len(rows), size))
-                for done in pool.map(lambda part: list(self._commits(work, part)), parts):
+                step = max(size, _BATCH // 20)
+                parts = (rows[start : start + step] for start in range(size, len(rows), step))
+                for done in pool.map(lambda part: list(tolerant(part)), parts):
                     yield from done
 
         try:

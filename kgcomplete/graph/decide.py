@@ -3,22 +3,33 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from kgcomplete.data.magnitudes import is_iso_date
+from kgcomplete.data import terms
 from kgcomplete.data.suggestions import Suggestion
-from kgcomplete.errors import ConflictError, MissingValueError
-from kgcomplete.graph import changes, queue
-from kgcomplete.graph.changes import Verdict
+from kgcomplete.errors import ConflictError, MissingValueError, RefusedError
+from kgcomplete.graph import changes, marks, profiles, queue, supplied
+from kgcomplete.graph.changes import Change, Editor, Verdict
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Run
-from kgcomplete.graph.identity import Naming, confirm, locate
-from kgcomplete.graph.matching import OPEN, Match, match
+from kgcomplete.graph.identity import confirm, locate
+from kgcomplete.graph.matching import OBSTACLES, OPEN, match
+from kgcomplete.graph.profiles import Profiler
+from kgcomplete.graph.recognition import Recognition, recognise
 from kgcomplete.graph.records import FORMAT
-from kgcomplete.graph.stored import Stored, row_of, spec_of, suggestion_of
-from kgcomplete.settings import DEFAULTS
+from kgcomplete.graph.stored import (
+    ACCEPTED,
+    DAMAGED,
+    REJECTED,
+    Stored,
+    ends_of,
+    is_whole,
+    spec_of,
+    status_of,
+    suggestion_of,
+    traces_of,
+)
+from kgcomplete.privacy import Privacy
 
-ACCEPTED, REJECTED = "accepted", "rejected"
 CONFLICT, UNKNOWN, INCOMPLETE = FAILURES = "conflict", "unknown", "incomplete"
 
 
@@ -27,7 +38,7 @@ class Outcome:
     """
     Attributes:
         outcome: `accepted`, `rejected`, `undone`, `unchanged`, or one of the `FAILURES`.
-        needs: For an incomplete one, what the user must supply: `key` or `value`.
+        needs: For an incomplete one, what the user must supply: `key`, `value` or `properties`.
     """
 
     id: str
@@ -40,126 +51,130 @@ class Outcome:
 class Decider:
     def __init__(self, database: Database) -> None:
         self.database, self.types = database, queue.suggestion_types(database.read)
+        self._profilers: dict[str | None, Profiler] = {}
 
-    def _attempt(self, id: str, work: Callable[[Run], Outcome]) -> Outcome:
-        """A refusal rolls the whole transaction back."""
-        self._text = ""
+    def attempt(self, id: str, work: Callable[[Run], Outcome], text: str = "") -> Outcome:
+        """A refusal, ours or the server's, rolls the whole transaction back."""
+        self._text = text
         try:
             return self.database.writing(work)
         except MissingValueError as error:
             return Outcome(id, INCOMPLETE, self._text, str(error), error.needs)
-        except ConflictError as error:
-            return Outcome(id, CONFLICT, self._text, str(error))
+        except (ConflictError, RefusedError) as error:
+            return Outcome(id, CONFLICT, self._text, str(error).rstrip("."))
 
-    def _edge(self, run: Run, id: str) -> tuple[Stored, str, str, str] | None:
+    def edge(self, run: Run, id: str) -> tuple[Stored, str, str, str] | None:
         """The suggested edge, locked: what it stores, its two nodes and its element id."""
         for kind in self.types:
             for stored, start, end, element in run(statement("lock_suggestion", type=kind), id=id):
-                self._text = stored["text"]
+                self._text = str(stored["text"])
                 return stored, start, end, element
         return None
 
-    def _decision(self, run: Run, id: str) -> Stored | None:
+    def decision(self, run: Run, id: str) -> Stored | None:
         for (stored,) in run(statement("lock_decision"), id=id):
-            self._text = stored["text"]
+            self._text = str(stored["text"])
             return dict(stored)
         return None
 
-    @cached_property
-    def _naming(self) -> Naming:
-        return Naming.of(self.database, self.database.read(statement("list_names"))[0][0], DEFAULTS)
+    def profiler(self, run: Run, stored: Stored) -> Profiler:
+        """It reads no more than the run that made this record."""
+        if (stamp := stored["kgc_privacy"]) not in self._profilers:
+            self._profilers[stamp] = Profiler(run, Privacy.of(stamp))
+        return self._profilers[stamp]
 
     def decide(self, id: str, verdict: Verdict, if_marked: bool = False) -> Outcome:
         """With `if_marked`, only if the edge still has the verdict as its status."""
 
         def work(run: Run) -> Outcome:
-            edge, earlier = self._edge(run, id), self._decision(run, id)
+            edge, earlier = self.edge(run, id), self.decision(run, id)
+            if earlier and earlier["status"] == ACCEPTED and verdict.properties:
+                return self._completed(run, earlier, verdict)
             if earlier:
-                return _repeated(earlier, verdict)
+                return repeated(earlier, verdict)
             if not edge:
                 return Outcome(id, UNKNOWN, detail="there is no such suggestion")
-            stored, start, end, element = edge
-            if (status := str(stored["status"]).lower()) != verdict.status:
+            if (status := status_of(edge[0])) != verdict.status:
                 if if_marked:
-                    return Outcome(id, "unchanged", stored["text"], "its status was set back")
+                    return Outcome(id, "unchanged", self._text, "its status was set back")
                 if status in (ACCEPTED, REJECTED):
                     raise ConflictError(f"it was {status} in Cypher; undo that first")
-            ends = (
-                [] if stored["kgc_spec"] else [self._naming.term_of(run, n) for n in (start, end)]
-            )
-            suggestion, change = suggestion_of(stored, *ends), {}
-            if verdict.status == ACCEPTED:
-                # The edge itself is on the right nodes, whatever has been edited since.
-                known = {suggestion.head: start, suggestion.tail: end}
-                if suggestion.role and suggestion.addition:
-                    known = {suggestion.addition[1]: end}
-                nodes = _elements(run, set(suggestion.nodes) - known.keys()) | known
-                change = changes.carry_out(run, suggestion, nodes, verdict)
-            record = _record(suggestion, verdict, change)
-            query = statement("record_decision", type=stored["kgc_suggestion"])
-            run(query, edge=element, decision=record, at=verdict.at)
-            detail = "it was already in the graph" * (verdict.status == ACCEPTED and not change)
-            return Outcome(id, verdict.status, stored["text"], detail)
+            return self._decided(run, verdict, *edge)
 
-        return self._attempt(id, work)
+        return self.attempt(id, work)
+
+    def _decided(
+        self, run: Run, verdict: Verdict, stored: Stored, start: str, end: str, edge: str
+    ) -> Outcome:
+        if not is_whole(stored):
+            raise ConflictError(DAMAGED)
+        suggestion, profiler = suggestion_of(stored), self.profiler(run, stored)
+        # The edge itself is on the right nodes, whatever has been edited since.
+        nodes = ends_of(suggestion, start, end)
+        others = set(suggestion.mentioned) - nodes.keys()
+        nodes |= confirm(run, locate(run, others, profiler.screen), others) if others else {}
+        change, remarks = Change(), []
+        if verdict.status == ACCEPTED:
+            if verdict.value is not None and not suggestion.is_range:
+                term, element = supplied.correction(run, suggestion, verdict.value)
+                if term != suggestion.answer and element != nodes.get(suggestion.answer, ""):
+                    suggestion = replace(suggestion, correction=term)
+                    nodes |= {term: element} if element else {}
+                    remarks.append(f"corrected to {terms.display(verdict.value)}")
+            # Element ids hold only while the server keeps them, which the edge's own start shows.
+            pin = stored["kgc_pin"] if stored["kgc_written_on"] == start else None
+            editor = Editor(run, Privacy.of(stored["kgc_privacy"]), profiler.screen)
+            change = editor.carry_out(suggestion, nodes, verdict, pin)
+            remarks += editor.remarks if change else ["it was already in the graph"]
+        sightings = profiler.sight(run, nodes.values())
+        known = {term: sightings[at].kept for term, at in nodes.items() if at in sightings}
+        record = record_of(suggestion, verdict, change) | {"kgc_nodes": profiles.dumps(known)}
+        record["correction"] = suggestion.correction and terms.display(verdict.value)
+        query = statement("record_decision", type=stored["kgc_suggestion"])
+        run(query, edge=edge, decision=record, at=verdict.at)
+        return Outcome(stored["id"], verdict.status, stored["text"], "; ".join(remarks))
+
+    def _completed(self, run: Run, stored: Stored, verdict: Verdict) -> Outcome:
+        """Give further properties to a fact that was accepted earlier."""
+        editor = Editor(run, Privacy.of(stored["kgc_privacy"]), self.profiler(run, stored).screen)
+        made = replace(suggestion_of(stored), id=stored["kgc_first_id"] or stored["id"])
+        change = editor.complete(made, json.loads(stored["kgc_change"]), verdict.properties)
+        run(statement("set_change"), id=stored["id"], change=json.dumps(change))
+        return Outcome(stored["id"], ACCEPTED, stored["text"], "; ".join(editor.remarks))
 
     def undo(self, id: str) -> Outcome:
         """Take back what a decision did, and put its suggestion back in the queue."""
 
         def work(run: Run) -> Outcome:
-            edge, stored = self._edge(run, id), self._decision(run, id)
+            edge, stored = self.edge(run, id), self.decision(run, id)
             if not stored:
                 if not edge:
                     return Outcome(id, UNKNOWN, detail="there is no such decision")
                 run(statement("set_status"), edge=edge[3], status="pending", conflict=None)
                 outcome = "unchanged" if edge[0]["status"] == "pending" else "undone"
                 return Outcome(id, outcome, self._text)
-            changes.reverse(run, id, json.loads(stored["kgc_change"]))
-            suggestion, kind = suggestion_of(stored), stored["kgc_suggestion"]
-            (found,) = match(run, [suggestion], _elements(run, set(suggestion.nodes)))
-            found = found if found.outcome == OPEN else Match(found.outcome)
-            query = statement("reopen_decision", type=kind)
-            run(query, id=id, type=kind, start=found.start, end=found.end)
-            return Outcome(id, "undone", stored["text"])
-
-        return self._attempt(id, work)
-
-    def restore_all(self, decisions: Mapping[str, Stored]) -> list[Outcome]:
-        """A graph that was never written to first needs a record of their types, and an index."""
-        self.database.attempt(statement("index_decisions"))
-        for kind in {stored["kgc_suggestion"] for stored in decisions.values()} - set(self.types):
-            self.database.write(statement("record_import"), type=kind, format=FORMAT)
-        return self.each("Importing", lambda id: self._restore(decisions[id]), list(decisions))
-
-    def _restore(self, stored: Stored) -> Outcome:
-        """Take in an exported decision. An accepted fact that the graph lacks is made again."""
-        id, earlier_change = stored["id"], json.loads(stored["kgc_change"])
-        supplied = {name: earlier_change.get(name) for name in ("key", "value")}
-        verdict = Verdict(stored["status"], stored["decided_by"], stored["decided_at"], **supplied)
-        verdict, suggestion = replace(verdict, bulk=bool(stored["bulk"])), suggestion_of(stored)
-
-        def work(run: Run) -> Outcome:
-            edge, earlier, change = self._edge(run, id), self._decision(run, id), changes.Change()
-            if earlier:
-                return _repeated(earlier, verdict)
-            self._text = stored["text"]
-            if verdict.status == ACCEPTED:
-                nodes = _elements(run, set(suggestion.nodes))
-                change = changes.carry_out(run, suggestion, nodes, verdict) or earlier_change
-            row = row_of(suggestion, stored["model"], stored["run"])
-            row["stored"] |= _record(suggestion, verdict, change)
-            row["stored"]["kgc_suggestion"] = stored["kgc_suggestion"]
-            run(
-                statement("import_decision"),
-                row=row,
-                at=verdict.at,
-                suggested_at=stored["suggested_at"],
+            if not is_whole(stored):
+                raise ConflictError(DAMAGED)
+            profiler, kind = self.profiler(run, stored), stored["kgc_suggestion"]
+            editor = Editor(run, Privacy.of(stored["kgc_privacy"]), profiler.screen)
+            editor.reverse(stored["kgc_first_id"] or id, json.loads(stored["kgc_change"]))
+            traces = traces_of(stored)
+            found = recognise(run, profiler, traces)
+            suggestion, nodes = as_found(
+                replace(suggestion_of(stored), correction=None),
+                {trace[0]: found[trace] for trace in traces if trace in found},
             )
-            if edge:
-                run(statement("purge_suggestions"), rows=[edge[3]])
-            return Outcome(id, verdict.status, stored["text"])
+            (now,) = match(run, [suggestion], nodes, profiler.screen)
+            is_open = now.outcome == OPEN and not changes.is_withheld(suggestion)
+            ends = {"start": now.start, "end": now.end} if is_open else {"start": None, "end": None}
+            query = statement("reopen_decision", type=kind)
+            spec = {"format": FORMAT, "spec": spec_of(suggestion)}
+            run(query, id=id, type=kind, pin=now.pin, **spec, **ends)
+            obstacle = OBSTACLES.get(now.outcome, changes.WITHHELD)
+            detail = "" if is_open else f"it is not back in the queue, because {obstacle}"
+            return Outcome(id, "undone", stored["text"], detail)
 
-        return self._attempt(id, work)
+        return self.attempt(id, work)
 
     def each(self, task: str, act: Callable[[str], Outcome], ids: Sequence[str]) -> list[Outcome]:
         outcomes = []
@@ -170,47 +185,55 @@ class Decider:
 
     def carry_out_marked(self) -> list[Outcome]:
         """Act on each status that was set in Cypher. A failure gets the status `conflict`."""
-        marked = {
-            stored["id"]: stored
+        edges = [
+            stored
             for kind in self.types
             for stored, *_ in self.database.read(statement("list_marked", type=kind))
-            if str(stored["status"]).lower() in (ACCEPTED, REJECTED)
-        }
+        ]
+        verdicts = marks.verdicts_of(filter(is_whole, edges))
 
         def act(id: str) -> Outcome:
-            stored = marked[id]
-            at = stored["decided_at"] if is_iso_date(stored["decided_at"] or "") else None
-            supplied = stored["supplied_key"], stored["supplied_value"], bool(stored["bulk"])
-            by = str(stored["decided_by"] or "Cypher")
-            outcome = self.decide(id, Verdict(stored["status"].lower(), by, at, *supplied), True)
+            outcome = self.decide(id, verdicts[id], if_marked=True)
             if outcome.outcome in (CONFLICT, INCOMPLETE):
-                self.database.writing(lambda run: self._flag(run, outcome))
+                self.attempt(id, lambda run: self._flagged(run, outcome))
             return outcome
 
-        return self.each("Carrying out decisions", act, sorted(marked))
+        return self.each("Carrying out decisions", act, sorted(verdicts))
 
-    def _flag(self, run: Run, outcome: Outcome) -> None:
-        if edge := self._edge(run, outcome.id):
+    def _flagged(self, run: Run, outcome: Outcome) -> Outcome:
+        if edge := self.edge(run, outcome.id):
             run(statement("set_status"), edge=edge[3], status=CONFLICT, conflict=outcome.detail)
+        return outcome
 
 
-def _elements(run: Run, wanted: set[str]) -> dict[str, str]:
-    return confirm(run, locate(run, wanted), wanted) if wanted else {}
+def as_found(
+    suggestion: Suggestion, found: Mapping[str, Recognition]
+) -> tuple[Suggestion, dict[str, str]]:
+    """In the terms that its nodes have now, and with their element ids."""
+    nodes = {each.term: each.element for each in found.values()}
+    lost = [term for term in suggestion.nodes if term not in found]
+    now = {term: terms.lost_term(term, at) for at, term in enumerate(lost)}
+    return suggestion.with_nodes(now | {term: each.term for term, each in found.items()}), nodes
 
 
-def _repeated(earlier: Stored, verdict: Verdict) -> Outcome:
+def repeated(earlier: Stored, verdict: Verdict) -> Outcome:
     said = f"{earlier['decided_by']} {earlier['status']} it earlier"
     if earlier["status"] != verdict.status:
         raise ConflictError(f"{said}; undo that first")
+    if verdict.value is not None and earlier["status"] == ACCEPTED:
+        taken = earlier["correction"] or json.loads(earlier["kgc_change"]).get("value", "")
+        if terms.display(verdict.value) != terms.display(taken):
+            raise ConflictError(f"{said}; to give another value, undo that first")
     return Outcome(earlier["id"], "unchanged", earlier["text"], said)
 
 
-def _record(suggestion: Suggestion, verdict: Verdict, change: changes.Change) -> Stored:
+def record_of(suggestion: Suggestion, verdict: Verdict, change: Change) -> Stored:
     return {
         "status": verdict.status,
         "decided_by": verdict.by,
         "bulk": verdict.bulk,
         "conflict": None,
+        "supplied_properties": None,
         "kgc_format": FORMAT,
         "kgc_spec": spec_of(suggestion),
         "kgc_change": json.dumps(change),

@@ -1,42 +1,61 @@
 """Reading a property graph as it is. Read-only."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from kgcomplete.data import terms
 from kgcomplete.data.arrays import Ints, runs
 from kgcomplete.data.builder import SnapshotBuilder
-from kgcomplete.data.raw import Raw
+from kgcomplete.data.plural import counted
+from kgcomplete.data.raw import Raw, names_secret
 from kgcomplete.data.snapshot import Judged
-from kgcomplete.data.suggestions import Suggestion
 from kgcomplete.data.vocabulary import PROPERTY
 from kgcomplete.errors import GateError, GraphError
+from kgcomplete.graph import marks
 from kgcomplete.graph.columns import Column, numbered
 from kgcomplete.graph.cypher import statement
-from kgcomplete.graph.database import Database, ManagedTransaction
+from kgcomplete.graph.database import Database, ManagedTransaction, streaming
 from kgcomplete.graph.identity import Naming
 from kgcomplete.graph.nodes import Nodes
 from kgcomplete.graph.queue import ANY, suggestion_types
 from kgcomplete.graph.records import load_records
 from kgcomplete.graph.scan import Scan
-from kgcomplete.graph.stored import suggestion_of
+from kgcomplete.graph.stored import ACCEPTED, DAMAGED, REJECTED, Stored, is_whole, status_of
+from kgcomplete.graph.upkeep import Tracked, track
 from kgcomplete.progress import chunks
 from kgcomplete.settings import DEFAULTS, Settings
 from kgcomplete.sizing import Size
 
 _IDS_A_RUN = 10_000
+_OUR_KEYS = {
+    f"kgc_{name}"
+    for name in ("id", "accepted", "accepted_by", "accepted_at", "confidence", "loaded")
+}
+
+
+@dataclass(frozen=True)
+class Exported(Raw):
+    """`tracked` has our own records, for `upkeep.refresh`."""
+
+    tracked: list[Tracked] = field(default_factory=list)
 
 
 def export(
-    database: Database, settings: Settings = DEFAULTS, whole: bool = False, estimate: bool = False
-) -> Raw:
+    database: Database,
+    settings: Settings = DEFAULTS,
+    whole: bool = False,
+    estimate: bool = False,
+    lost: Sequence[Stored] = (),
+) -> Exported:
     """Read what is in scope. Unless `whole`, long texts and lists stay on the server.
 
-    With `estimate`, a graph too large to train on is refused before it is read.
+    With `estimate`, a graph too large to train on is refused before it is read. `lost` has
+    decisions that count although the graph lacks them.
     """
     try:
-        return database.reading(_Reader(database, settings, whole, estimate).read)
+        return database.reading(_Reader(database, settings, whole, estimate, lost).read)
     except GraphError as error:
         if "TransactionTimedOut" not in getattr(error.__cause__, "code", ""):
             raise
@@ -46,23 +65,34 @@ def export(
         ) from error
 
 
+def has_secrets(database: Database) -> bool:
+    return names_secret(database.read(statement("list_names"))[0][2])
+
+
 class _Reader:
-    def __init__(self, database: Database, settings: Settings, whole: bool, estimate: bool) -> None:
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        whole: bool,
+        estimate: bool,
+        lost: Sequence[Stored],
+    ) -> None:
         self.database, self.settings, self.estimate = database, settings, estimate
+        self.privacy, self.whole, self.lost = settings.privacy, whole, lost
         self.run_size = _IDS_A_RUN
         self.records = load_records(database)
         self.suggestion_types = suggestion_types(database.read)
         self.labels, self.types, self.properties = database.read(statement("list_names"))[0]
-        self.naming = Naming.of(database, self.labels, settings, loaded=self.records)
-        self.reading = {
-            "hidden": sorted({*settings.exclude_properties} - {"negated"}),
-            "whole": whole,
-        }
+        read = [label for label in self.labels if not label.startswith("Kgc")]
+        self.naming = Naming.of(database, read, settings, loaded=self.records)
 
-    def read(self, transaction: ManagedTransaction) -> Raw:
+    def read(self, transaction: ManagedTransaction) -> Exported:
         """All in one transaction, because internal ids hold no longer than that."""
         self.builder, self.nodes = SnapshotBuilder(), Nodes(self.naming)
         self._traits: list[tuple[Ints, list[tuple[str, Column]]]] = []
+        self._unread: dict[tuple[str, str], str] = {}
+        self._reserved: set[str] = set()
         for record in self.records.values():
             self.builder.predicate_names.update(record.names)
         # The driver tries again after a lack of memory, and shorter runs need less.
@@ -70,28 +100,42 @@ class _Reader:
         nodes, links = (Scan(transaction, k, self.settings, size) for k in ("node", "relationship"))
         if self.estimate:
             Size(nodes.count, 2 * links.count).require_room(self.settings)
+        # The names are read last of all, so that a secret that is new to the graph is among them.
+        labels, types, properties = transaction.run(statement("list_names")).values()[0]
+        self.reading = self.privacy.parameters([*labels, *types], properties) | {
+            "whole": self.whole
+        }
         self._read_nodes(transaction, nodes)
         strays = self._read_relationships(links)
-        decisions, judged = self._read_decisions(transaction)
         left_out = {"relationships to nodes that were not read": strays} if strays else {}
-        snapshot = replace(
-            self.builder.snapshot(), judged=judged, source=self.database.id, left_out=left_out
+        read = Exported(
+            replace(self.builder.snapshot(), source=self.database.id, left_out=left_out),
+            self.naming.keys,
+            sorted(label for label in self.labels if not label.startswith("Kgc")),
+            sorted(set(self.types) - set(self.suggestion_types)),
+            self.properties,
+            unread=self._unread,
         )
-        types = sorted(set(self.types) - set(self.suggestion_types))
-        return Raw(
-            snapshot, self.naming.keys, sorted(self.labels), types, self.properties, decisions
+        tracked, damaged = self._read_records(transaction, read.has_secrets)
+        return replace(
+            read,
+            snapshot=replace(read.snapshot, judged=_judged(tracked)),
+            decisions=[each.now for each in tracked if each.stored["status"] != "pending"],
+            remarks=self._remarks(damaged),
+            tracked=tracked,
         )
 
     def _read_nodes(self, transaction: ManagedTransaction, scan: Scan) -> None:
         nodes, read = self.nodes, 0
-        for ids, own, keys, columns in scan.rows(self.reading, self.database.progress):
+        for ids, own, keys, columns, is_foreign in scan.rows(self.reading, self.database.progress):
             read, labels = read + len(ids), tuple(sorted(own or ()))
             if keys is not None and not any(label.startswith("Kgc") for label in labels):
+                self._passed(labels, keys, is_foreign)
                 nodes.add(ids, labels, keys, dict(columns))
                 self._traits.append((np.array(ids), columns))
         scan.require_whole(read)
         waiting = list(nodes.keyless)
-        given = {"keys": self.naming.keys, "wanted": self.naming.wanted}
+        given = self.reading | {"keys": self.naming.keys}
         for part in chunks(len(waiting), self.run_size):
             rows = transaction.run(statement("export_node_prints"), given, ids=waiting[part])
             for id, pairs in rows.values()[0][0]:
@@ -115,9 +159,10 @@ class _Reader:
             read += count
             if group is None or None in group:  # Ours, or deleted while it was read.
                 continue
-            relation, starts, ends, columns = group
+            relation, starts, ends, keys, columns, is_foreign = group
             if relation in self.suggestion_types and not columns:  # Ours, as it was being deleted.
                 continue
+            self._passed([relation], keys, is_foreign)
             heads, tails = self.nodes.numbers(starts), self.nodes.numbers(ends)
             strays += int(np.sum((heads >= 0) & (tails < 0)))
             kept = np.flatnonzero((heads >= 0) & (tails >= 0))
@@ -131,42 +176,67 @@ class _Reader:
         scan.require_whole(read)
         return strays
 
-    def _read_decisions(
-        self, transaction: ManagedTransaction
-    ) -> tuple[list[Suggestion], list[Judged]]:
-        """Those on record, and those that are only marked on an edge so far."""
-        rows = transaction.run(statement("list_decisions"), ANY.parameters).values()
+    def _passed(self, owners: Sequence[str], keys: list[str], has_foreign_marks: bool) -> None:
+        """Note which of some nodes' or relationships' properties stayed on the server."""
+        for key in keys:
+            if why := self.privacy.why_hidden(key, owners):
+                self._unread[owners[0] if owners else "Node", key] = why
+            elif key.startswith("kgc_") and key not in _OUR_KEYS:
+                self._reserved.add(f"the property {key}")
+        if has_foreign_marks:
+            self._reserved.add("your own property kgc_accepted")
+
+    def _remarks(self, damaged: int) -> list[str]:
+        said = []
+        if reserved := self._reserved | {f"{x} nodes" for x in self.labels if x.startswith("Kgc")}:
+            said.append(
+                f"Not read: {', '.join(sorted(reserved))}. Labels that start with Kgc and "
+                "properties that start with kgc_ are reserved; rename them to have them read."
+            )
+        if not self.naming.sees_constraints:
+            said.append("This user may not list constraints, so keys were inferred without them.")
+        if damaged:
+            said.append(f"Passed over {counted(damaged, 'decision')}, where {DAMAGED}.")
+        return said
+
+    def _read_records(
+        self, transaction: ManagedTransaction, has_secrets: bool
+    ) -> tuple[list[Tracked], int]:
+        """Decisions, edges that are marked or must be scrubbed, and how many were unreadable."""
+        run = streaming(transaction)
+        decisions = [row[0] for row in run(statement("list_decisions"), **ANY.parameters)]
+        known = {stored["id"] for stored in decisions}
+        decisions += [stored for stored in self.lost if stored["id"] not in known]
+        edges: list[Sequence[Any]] = []
         for kind in self.suggestion_types:
-            rows += transaction.run(statement("list_marked", type=kind)).values()
-        decisions, judged = [], list[Judged]()
-        elements = sorted({element for row in rows for element in row[1:] if element})
-        ids = dict(transaction.run(statement("export_node_ids"), elements=elements).values())
-        known = [*self.builder.entities, ""] if ids else []
-        numbers = self.nodes.numbers(list(ids.values()))
-        terms_now = {element: known[at] for element, at in zip(ids, numbers, strict=True)}
-        for stored, *elements in sorted(rows, key=lambda row: row[0]["id"]):
-            now = [terms_now.get(element, "") for element in elements]
-            each = suggestion_of(stored, *now)
-            if not each.role:
-                each = replace(
-                    each, head=self._same(each.head, now[0]), tail=self._same(each.tail, now[1])
-                )
-            decisions.append(each)
-            if stored["status"] in ("accepted", "rejected") and not stored["bulk"]:
-                judged += filter(None, [each.judged(stored["status"] == "accepted")])
-        return decisions, judged
+            edges += run(statement("list_marked", type=kind))
+            stamps = [
+                stamp or ""
+                for (stamp,) in run(statement("list_stamps", type=kind))
+                if (stamp is None or kind == self.settings.suggestion_type)
+                and self.privacy.forbids(stamp, has_secrets)
+            ]
+            edges += run(statement("list_stamped", type=kind), stamps=stamps) if stamps else ()
 
-    def _same(self, then: str, now: str) -> str:
-        """A node's fingerprint changes when it is edited, and its key when the settings do.
+        def terms_of(elements: list[str]) -> dict[str, str]:
+            ids = dict(transaction.run(statement("export_node_ids"), elements=elements).values())
+            every, numbers = list(self.builder.entities), self.nodes.numbers(list(ids.values()))
+            return {element: every[at] for element, at in zip(ids, numbers, strict=True) if at >= 0}
 
-        Then the node that still has its internal id, and its labels, is taken to be the same.
-        """
-        if then in self.builder.entities or not (then and now):
-            return then
-        (old, old_labels, old_key, *_), (new, new_labels, new_key, *_) = map(
-            terms.parse, (then, now)
-        )
-        if old == new == "node" and old_key.keys() == new_key.keys():
-            return then
-        before, after = ({x} if isinstance(x, str) else set(x) for x in (old_labels, new_labels))
-        return now if before & after or before == after else then
+        whole = list(filter(is_whole, decisions)), [row for row in edges if is_whole(row[0])]
+        tracked = track(run, self.privacy, *whole, terms_of)
+        tracked.sort(key=lambda each: each.stored["id"])
+        return tracked, len(decisions) + len(edges) - len(tracked)
+
+
+def _judged(tracked: list[Tracked]) -> list[Judged]:
+    """The verdicts that someone gave on single suggestions."""
+    marked = marks.verdicts_of(each.stored for each in tracked if each.is_edge)
+    found = []
+    for each in tracked:
+        status, is_bulk = status_of(each.stored), each.stored["bulk"]
+        if each.is_edge and each.stored["id"] in marked:
+            is_bulk = marked[each.stored["id"]].bulk
+        if status in (ACCEPTED, REJECTED) and not is_bulk:
+            found.append(each.now.judged(status == ACCEPTED))
+    return [each for each in found if each]

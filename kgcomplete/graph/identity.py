@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from kgcomplete.data import terms
+from kgcomplete.errors import RefusedError
 from kgcomplete.graph.cypher import statement
-from kgcomplete.graph.database import Database, Run
+from kgcomplete.graph.database import Database, Rows, Run, is_forbidden
 from kgcomplete.progress import chunks
 from kgcomplete.settings import Settings
 
@@ -19,21 +20,27 @@ Located = tuple[str, list[str], list[Any]]
 """A node's element id, and the labels and the pairs of key and value that it is known by."""
 
 
+Screen = dict[str, Any]
+"""The parameters that keep private properties on the server."""
+
+
 @dataclass(frozen=True)
 class Naming:
     """Each label's key properties. A node goes by the first of these labels that it has."""
 
     keys: dict[str, list[str]]
+    sees_constraints: bool = True
 
     @classmethod
     def of(
         cls, database: Database, labels: list[str], settings: Settings, loaded: Collection[str] = ()
     ) -> Self:
         """A key is declared, or a uniqueness constraint, or an id-like property that is unique."""
-        constraints = database.attempt(statement("list_unique_keys")) or []
+        constraints, privacy = _constraints(database), settings.privacy
         keys: dict[str, list[str]] = {}
-        for label, properties in sorted(constraints, key=lambda row: (row[0], len(row[1]), row[1])):
-            keys.setdefault(label, properties)
+        for label, own in sorted(constraints or [], key=lambda row: (row[0], len(row[1]), row[1])):
+            if not any(privacy.why_hidden(key, [label]) for key in own):
+                keys.setdefault(label, own)
         given = {label: ["id"] for label in loaded} | {
             label: chosen.key
             for group in (settings.labels, settings.statements)
@@ -44,20 +51,15 @@ class Naming:
             if label in given:
                 keys[label] = given[label]
             elif label not in settings.exclude_labels:
-                present = [
-                    key for (key,) in database.read(statement("sample_properties", label=label))
-                ]
-                for key in _named_like(
-                    _KEY_NAMES, label, set(present) - {*settings.exclude_properties}
-                ):
+                present = database.read(statement("sample_properties", label=label))
+                readable = [key for (key,) in present if not privacy.why_hidden(key, [label])]
+                for key in _named_like(_KEY_NAMES, label, readable):
                     if database.read(statement("is_unique_key", label=label, key=key))[0][0]:
                         keys[label] = [key]
                         break
-        return cls({label: key for label, key in (keys | given).items() if key})
-
-    @property
-    def wanted(self) -> list[str]:
-        return sorted({key for keys in self.keys.values() for key in keys})
+        return cls(
+            {label: key for label, key in (keys | given).items() if key}, constraints is not None
+        )
 
     def term(self, labels: Sequence[str], properties: dict[str, Any]) -> str:
         for label, keys in self.keys.items():
@@ -65,9 +67,15 @@ class Naming:
                 return terms.node_term(label, {key: properties[key] for key in keys})
         return terms.print_term(labels, properties)
 
-    def term_of(self, run: Run, element: str) -> str:
-        labels, pairs = run(statement("find_node"), element=element)[0]
-        return self.term(labels, dict(pairs))
+
+def _constraints(database: Database) -> list[list[Any]] | None:
+    """None if the user may not see them. Any other failure must not pass for there being none."""
+    try:
+        return database.command(statement("list_unique_keys"))
+    except RefusedError as error:
+        if not is_forbidden(error):
+            raise
+        return None
 
 
 def _named_like(patterns: Iterable[str], label: str, properties: Iterable[str]) -> list[str]:
@@ -82,11 +90,17 @@ def _named_like(patterns: Iterable[str], label: str, properties: Iterable[str]) 
     return list(dict.fromkeys(found))
 
 
-def locate(run: Run, wanted: Iterable[str]) -> dict[str, Located]:
+def locate(run: Run, wanted: Iterable[str], screen: Screen) -> dict[str, Located]:
     """Find nodes by their terms. A term that now fits no node, or several, is left out.
 
     Each comes with what `confirm` must check, since its internal id may pass to another.
     """
+    found = holders(run, wanted, screen)
+    return {term: own[0] for term, own in found.items() if len(own) == 1}
+
+
+def holders(run: Rows, wanted: Iterable[str], screen: Screen) -> dict[str, list[Located]]:
+    """All the nodes that each term fits."""
     by_key: dict[tuple[str, ...], dict[tuple[Any, ...], str]] = defaultdict(dict)
     label_sets, wanted = set(), list(dict.fromkeys(wanted))
     for term, (form, labels, key, *_) in zip(wanted, terms.parse_all(wanted), strict=True):
@@ -100,15 +114,16 @@ def locate(run: Run, wanted: Iterable[str]) -> dict[str, Located]:
         query = statement("find_nodes_by_key", label=label, key=keys[0])
         firsts, labels = list(dict.fromkeys(values[0] for values in term_of)), [label]
         for part in chunks(len(firsts), _LOOKED_UP):
-            for element, values in run(query, values=firsts[part], keys=keys)[0][0]:
+            ((rows,),) = run(query, values=firsts[part], keys=keys)
+            for element, values in rows:
                 if all(value is not False for value in values):
                     pairs = list(zip(keys, values, strict=True))
                     found[term_of.get(tuple(values))].append((element, labels, pairs))
     if label_sets:
         query = statement("find_nodes_by_labels")
-        for element, labels, pairs in run(query, label_sets=list(label_sets)):
+        for element, labels, pairs in run(query, label_sets=list(label_sets), **screen):
             found[terms.print_term(labels, dict(pairs))].append((element, labels, pairs))
-    return {term: found[term][0] for term in wanted if len(found[term]) == 1}
+    return {term: found[term] for term in wanted}
 
 
 def confirm(run: Run, located: Mapping[str, Located], wanted: Iterable[str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Hashes, among, distinct, mix, rank_within
+from kgcomplete.data.raw import Raw
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import GraphError, InputError
@@ -17,8 +18,11 @@ from kgcomplete.graph.database import Database, Run
 from kgcomplete.graph.export import export
 from kgcomplete.graph.records import LoadRecord, load_records
 from kgcomplete.graph.stored import properties_of
+from kgcomplete.privacy import Privacy
 from kgcomplete.settings import Settings
+from kgcomplete.shaping.screening import screened
 
+_LONGEST_ID = 8000
 _Kind = tuple[str, str, str]
 """A head label, a type and a tail label."""
 
@@ -73,6 +77,14 @@ def _check(database: Database, snapshot: Snapshot, labels: list[str]) -> None:
             raise InputError(
                 f"The qualifier key {name!r} starts with kgc_, which kgcomplete reserves."
             )
+    for term in snapshot.vocabulary.terms:
+        if len(term) > _LONGEST_ID and not terms.is_value(term):
+            id = terms.display(terms.plain(term))
+            if len(id.encode(errors="replace")) > _LONGEST_ID:
+                raise InputError(
+                    f"The id that starts with {id[:40]!r} has over {_LONGEST_ID:,} bytes, "
+                    "which is more than Neo4j can index."
+                )
     for label in labels:
         if label.startswith("Kgc"):
             raise InputError(f"The label {label!r} starts with Kgc, which kgcomplete reserves.")
@@ -91,7 +103,8 @@ def _missing(database: Database, snapshot: Snapshot, labels: list[str]) -> State
 
     def counted(each: Snapshot) -> Hashes:
         texts = [terms.display(terms.plain(term)) for term in each.vocabulary.terms]
-        hashes = replace(each.vocabulary, terms=texts).content_hashes(each.facts)
+        facts, _ = screened(Raw(each), each.facts, Privacy())  # An export reads no secrets.
+        hashes = replace(each.vocabulary, terms=texts).content_hashes(facts)
         return mix(hashes, rank_within(hashes))
 
     present = export(database, Settings(include_labels=labels), whole=True).snapshot

@@ -17,14 +17,15 @@ from filelock import FileLock
 from platformdirs import user_data_path
 
 from kgcomplete.data.terms import digest
-from kgcomplete.errors import ConnectError, LocalServerError
+from kgcomplete.errors import ConnectError, GraphError, LocalServerError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Login, connect
 from kgcomplete.progress import Progress, silent
 from kgcomplete.settings import NEO4J_VERSIONS
 
 _HOST = "127.0.0.1"
-_START_SECONDS = 180
+_START_SECONDS = 600
+_EXEC_SECONDS = 10
 _STOP_SECONDS = 120
 _OPENED = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
 _CONFIG = {
@@ -85,9 +86,17 @@ class LocalServer:
         """The running server. A process id can be reused, so its command line is checked too."""
         with suppress(psutil.Error, KeyError):
             process = psutil.Process(self._read()["pid"])
-            if f"--home-dir={self.home}" in process.cmdline():
+            # A process shows no command line while it execs, which Java's launcher does twice.
+            deadline = time.monotonic() + _EXEC_SECONDS
+            while not (command := process.cmdline()) and self._is_starting(process, deadline):
+                time.sleep(0.02)
+            if f"--home-dir={self.home}" in command:
                 return process
         return None
+
+    @staticmethod
+    def _is_starting(process: psutil.Process, deadline: float) -> bool:
+        return process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline
 
     def login(self) -> Login | None:
         """How to reach the server, if it is running."""
@@ -157,7 +166,7 @@ class LocalServer:
                 with connect(login) as driver:
                     Database(driver, login.database)
                     return
-            except ConnectError as error:
+            except (ConnectError, GraphError) as error:
                 if isinstance(error.__cause__, neo4j.exceptions.AuthError):
                     self._set_first_password(login)
                 time.sleep(0.2)

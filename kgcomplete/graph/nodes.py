@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
+from kgcomplete import sensitive
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Ints
 from kgcomplete.data.builder import SnapshotBuilder
@@ -33,14 +34,17 @@ class Nodes:
                 if not all(is_key(columns.get(key)) for key in own):
                     break
                 key = {name: columns[name] for name in sorted(own)}
-                shown = zip(*(map(str, column) for column in key.values()), strict=True)
-                self._add(ids, labels, terms.node_terms(label, key), [*map(", ".join, shown)])
+                parts = zip(*(map(str, column) for column in key.values()), strict=True)
+                named, shown = terms.node_terms(label, key), [*map(", ".join, parts)]
+                if any(map(sensitive.is_contact, key)) or "@" in "".join(shown):
+                    shown = list(map(terms.shown_key, named))
+                self._add(ids, labels, named, shown)
                 return
         self.keyless.update(dict.fromkeys(ids, labels))
 
     def add_whole(self, id: int, properties: dict[str, terms.Value]) -> None:
         term = self._naming.term(self.keyless[id], properties)
-        self._add([id], self.keyless[id], [term], [terms.display(terms.plain(term))])
+        self._add([id], self.keyless[id], [term], [terms.shown_key(term)])
 
     def _add(self, ids: list[int], labels: Labels, named: list[str], shown: list[str]) -> None:
         label = labels[0] if labels else "Node"

@@ -6,7 +6,7 @@ from kgcomplete.errors import GraphError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database
 
-FORMAT = 2
+FORMAT = 3
 """The version of everything that we store in the graph: records, suggestions and decisions."""
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from kgcomplete.data.runs import KEPT, RunRecord
@@ -33,15 +34,23 @@ def records(database: Database) -> list[RunRecord]:
 
 def _last_write(database: Database, settings: Settings, complete: bool) -> list[list[Any]]:
     """Jobs that read different parts of a graph each have their own."""
-    kind, scope = settings.suggestion_type, settings.scope_digest
-    query = statement("run_last_write", type=kind)
-    return database.read(query, type=kind, scope=scope, complete=complete)
+    given = {"type": settings.suggestion_type, "scopes": settings.scope_digests}
+    return database.read(statement("run_last_write"), complete=complete, **given)
 
 
-def baseline(database: Database, settings: Settings) -> dict[str, Any] | None:
-    """The figures of the last complete write."""
-    found = _last_write(database, settings, complete=True)
-    return json.loads(found[0][0]["figures"]) if found else None
+def baseline(
+    database: Database, settings: Settings, relations: Iterable[tuple[str, int]] = ()
+) -> dict[str, Any] | None:
+    """The figures of the last complete write.
+
+    None also if the settings have made a label one of the present `relations` since, which folds
+    several relationships into each of its statements.
+    """
+    for (run,) in _last_write(database, settings, complete=True):
+        figures: dict[str, Any] = json.loads(run["figures"])
+        new = dict(relations).keys() - dict(figures["relations"]).keys()
+        return figures if new.isdisjoint(settings.statements) else None
+    return None
 
 
 def is_in_place(database: Database, queue: Queue, settings: Settings) -> bool:

@@ -8,15 +8,19 @@ from dataclasses import dataclass, field
 from kgcomplete import gate
 from kgcomplete.data import terms
 from kgcomplete.data.suggestions import Queue, Suggestion
-from kgcomplete.errors import GraphError
+from kgcomplete.errors import GraphError, RefusedError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Run
 from kgcomplete.graph.identity import confirm, locate
 from kgcomplete.graph.matching import OPEN, match
 from kgcomplete.graph.records import FORMAT, require_known_format
 from kgcomplete.graph.stored import row_of
+from kgcomplete.privacy import Privacy
+from kgcomplete.settings import DEFAULTS, Settings
 
 _INDEXED = ("id", "confidence", "head_name", "tail_name")
+_MOST_REFUSED = 100
+"""If the server refuses more than this and a tenth of a queue, the fault is in no single one."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Written:
     Attributes:
         planned: The suggestions in the queue. Each is either written or skipped.
         skipped: Counts by reason, each a key of `matching.OBSTACLES`.
+        refusal: What the server said of the first suggestion that it refused.
         missing_indexes: Statements for an administrator, if we may not create our indexes.
     """
 
@@ -33,6 +38,7 @@ class Written:
     skipped: dict[str, int] = field(default_factory=dict)
     missing_indexes: list[str] = field(default_factory=list)
     planned: int = 0
+    refusal: str | None = None
 
 
 def check_type(database: Database, kind: str) -> None:
@@ -50,15 +56,15 @@ def has_written(database: Database) -> bool:
     return bool(database.read(statement("has_written")))
 
 
-def write(database: Database, queue: Queue, kind: str, scope: str = "") -> Written:
-    """`scope` stands for the part of the graph that the job reads."""
+def write(database: Database, queue: Queue, kind: str, settings: Settings = DEFAULTS) -> Written:
+    """`settings` say which part of the graph the job reads."""
     if queue.source not in ("", database.id):
         raise GraphError(
             f"These suggestions were made for another database than {database.name!r}. "
             "Run `kgcomplete sync` on this one."
         )
     check_type(database, kind)
-    record = {"format": FORMAT, "type": kind, "model": queue.model, "scope": scope}
+    record = {"format": FORMAT, "type": kind, "model": queue.model, "scope": settings.scope_digest}
     turn = database.write(statement("run_start"), run=queue.run, record=record)[0][0]
     prefix = f"kgc_suggestions_{terms.digest(kind)}"
     indexes = [statement("index_decisions")] + [
@@ -66,15 +72,19 @@ def write(database: Database, queue: Queue, kind: str, scope: str = "") -> Writt
         for key in _INDEXED
     ]
     missing_indexes = [index for index in indexes if database.attempt(index) is None]
-    located = locate(database.read, (term for each in queue.suggestions for term in _nodes(each)))
+    labels, types, properties = database.read(statement("list_names"))[0]
+    screen = Privacy.of(queue.privacy).parameters([*labels, *types], properties)
+    located = locate(database.read, (t for each in queue.suggestions for t in _nodes(each)), screen)
 
     def put(run: Run, batch: Sequence[Suggestion]) -> Counter[str]:
         nodes = confirm(run, located, (term for each in batch for term in _nodes(each)))
         ids = [id for each in batch for id in (each.id, each.mirror_id) if id]
         verdicts = run(statement("find_decided", type=kind), ids=ids)
-        decided, rejected = {id for id, _ in verdicts}, {id for id, is_no in verdicts if is_no}
+        displaced = {id for id, _, is_displaced in verdicts if is_displaced}
+        decided = {id for id, _, is_displaced in verdicts if not is_displaced}
+        rejected = {id for id, is_no, is_displaced in verdicts if is_no and not is_displaced}
         rows, outcomes = dict[str, object](), Counter[str]()
-        for each, found in zip(batch, match(run, batch, nodes), strict=True):
+        for each, found in zip(batch, match(run, batch, nodes, screen), strict=True):
             if found.outcome != OPEN:
                 outcomes[found.outcome] += 1
             elif each.id in decided or each.mirror_id in rejected:
@@ -83,14 +93,40 @@ def write(database: Database, queue: Queue, kind: str, scope: str = "") -> Writt
                 outcomes["exists"] += 1
             else:
                 row = row_of(each, queue.model, queue.run)
-                row["stored"]["kgc_evidence"] = _evidence(each, nodes)
+                row["stored"] |= {
+                    "kgc_evidence": _evidence(each, nodes),
+                    "kgc_written_on": found.start,
+                    "kgc_pin": found.pin,
+                    "kgc_privacy": queue.privacy,
+                }
                 rows[each.id] = row | {"start": found.start, "end": found.end}
+        if taken := [[id, terms.digest([id, queue.run])] for id in displaced & rows.keys()]:
+            run(statement("rename_decisions"), rows=taken)
         query, given = statement("write_suggestions", type=kind), {"run": queue.run, "turn": turn}
         ((written,),) = run(query, rows=list(rows.values()), type=kind, **given)
         return outcomes + Counter(written=written, node_not_found=len(rows) - written)
 
-    outcomes = sum(database.side_by_side(put, queue.suggestions, "Writing"), Counter[str]())
-    stale = database.read(statement("list_stale", type=kind), scope=queue.scope, turn=turn)
+    refusals: list[RefusedError] = []
+
+    def refused(error: RefusedError) -> Counter[str]:
+        refusals.append(error)
+        if len(refusals) > max(_MOST_REFUSED, len(queue.suggestions) // 10):
+            raise error
+        return Counter(refused=1)
+
+    parts = database.side_by_side(put, queue.suggestions, "Writing", refused)
+    outcomes = sum(parts, Counter[str]())
+    if len(refusals) > 1 and not outcomes["written"]:
+        raise refusals[0]
+    stale = database.read(
+        statement("list_stale", type=kind),
+        scope=queue.scope,
+        turn=turn,
+        replaces=queue.replaces if queue.source else [],
+        own_scopes=[*settings.scope_digests, DEFAULTS.scope_digest],
+        not_types=settings.exclude_types,
+        not_labels=settings.exclude_labels,
+    )
     query = statement("retire_suggestions", type=kind)
     retired = database.write_rows(query, [row[0] for row in stale], "Retiring", turn=turn)
     written = outcomes.pop("written", 0)
@@ -98,7 +134,8 @@ def write(database: Database, queue: Queue, kind: str, scope: str = "") -> Writt
     figures = gate.figures_of(queue.account) if queue.source else None
     results = counts | {"figures": figures and json.dumps(figures)}
     database.write(statement("run_finish"), run=queue.run, counts=results)
-    return Written(written, retired, dict(outcomes), missing_indexes, len(queue.suggestions))
+    planned, refusal = len(queue.suggestions), str(refusals[0]) if refusals else None
+    return Written(written, retired, dict(outcomes), missing_indexes, planned, refusal)
 
 
 def _evidence(suggestion: Suggestion, nodes: Mapping[str, str]) -> list[str]:

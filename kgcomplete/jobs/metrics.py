@@ -47,5 +47,6 @@ def write(path: Path, records: list[RunRecord]) -> None:
         steps.labels(step).set(seconds)
     try:
         write_to_textfile(str(path), registry)
+        path.chmod(0o644)  # The exporter runs as another user, and these are only counts.
     except OSError as error:
         log("metrics_failed", f"Cannot write {path}: {error.strerror}.", logging.WARNING)

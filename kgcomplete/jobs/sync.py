@@ -9,19 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 from kgcomplete import gate, launch, pipeline
 from kgcomplete.data import archive, terms
+from kgcomplete.data.plural import counted
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import GateError, UnreadableError
-from kgcomplete.graph import lease, runs
+from kgcomplete.graph import lease, restore, runs
+from kgcomplete.graph.backup import Backup
 from kgcomplete.graph.database import Database, Driver, Login, opened
-from kgcomplete.graph.decide import Decider, Outcome
+from kgcomplete.graph.decide import FAILURES, Decider, Outcome
+from kgcomplete.graph.stored import Stored
 from kgcomplete.graph.write import Written, check_type, has_written
 from kgcomplete.jobs import crew
 from kgcomplete.jobs.journal import Journal
 from kgcomplete.jobs.timetable import Timetable
 from kgcomplete.progress import Progress, log
 from kgcomplete.settings import Settings
-from kgcomplete.sizing import Size
+from kgcomplete.sizing import Size, within_gpu_memory
 from kgcomplete.state import State
 
 if TYPE_CHECKING:
@@ -64,19 +67,56 @@ class Sync:
             check_type(graph, settings.suggestion_type)
             if not self.dry_run:
                 # Until the first write is approved, not even a lease goes into the graph.
-                if not self.approve or has_written(graph):
+                lost, copies = Backup(self.state, graph).lost()
+                if not self.approve or lost or has_written(graph):
                     dead = [run.id for run in journal.earlier]
                     stack.enter_context(lease.held(graph, journal.run.id, dead))
                 stack.enter_context(journal.in_graph(graph, settings.suggestion_type))
-                self.decided = Decider(graph).carry_out_marked()
-            self._baseline = None if self.accept_change else runs.baseline(graph, settings)
+                self._decisions(graph, lost, copies)
             self._steps(graph)
         return journal
+
+    def _say(self, event: str, note: str) -> None:
+        self.notes.append(note)
+        log(event, note, run=self._journal.run.id)
+
+    def _decisions(self, graph: Database, lost: list[Stored], copies: list[Path]) -> None:
+        """Restore those that a wipe took, and carry out those that were made in Cypher."""
+        backup, is_first = Backup(self.state, graph), not has_written(graph)
+        if lost:
+            restore.restored(graph, lost)
+            said = f"Restored {counted(len(lost), 'decision')} from the state folder"
+            self._say("restored", f"{said}, because the database was wiped.")
+        again = restore.retried(graph)
+        failed = [each for each in again if each.outcome in FAILURES]
+        if made := len(again) - len(failed):
+            self._say("restored", f"Made {counted(made, 'accepted suggestion')} real again.")
+        if failed:
+            self._say(
+                "restored",
+                f"{counted(len(failed), 'restored acceptance')} cannot be carried out yet, such as "
+                f"{failed[0].id}: {failed[0].detail}. Each sync tries again, until you undo it.",
+            )
+        for file in backup.of_others() if is_first else ():
+            self.notes.append(
+                f"The state folder has decisions from another database. To use them here, run "
+                f"`kgcomplete decisions import {file}`."
+            )
+        self.decided = Decider(graph).carry_out_marked()
+        if copies or self.decided:
+            backup.save(copies)
 
     def _steps(self, graph: Database) -> None:
         run, settings = self._journal.run, self.settings
         with self._journal.step("export"):
-            snapshot = pipeline.read(graph, settings, estimate=True)[0]
+            snapshot, said = pipeline.take_snapshot(
+                graph, self.state, settings, estimate=True, upkeep=not self.dry_run
+            )
+            self.notes += said
+            if not self.dry_run:
+                Backup(self.state, graph).save()
+            baseline = runs.baseline(graph, settings, snapshot.relation_sizes)
+            self._baseline = None if self.accept_change else baseline
             run.statements, run.training = len(snapshot.facts), "none"
             self._gate(gate.require_size, snapshot.relation_sizes)
             self._given = terms.digest([archive.digest(snapshot.to_tree()), settings.digest])
@@ -92,7 +132,7 @@ class Sync:
             return
         with self._journal.step("write"):
             if self.queue.run != run.id:
-                self.queue = replace(self.queue, run=run.id)
+                self.queue = replace(self.queue.after(self.queue), run=run.id)
                 self.queue.save(self.state.suggestions)
             self.written = done = pipeline.write(
                 graph, self.queue, settings, self.approve, self.accept_change
@@ -122,6 +162,7 @@ class Sync:
                     return queue
         return None
 
+    @within_gpu_memory()
     def _new_queue(self, snapshot: Snapshot) -> Queue:
         from kgcomplete.discovery import account
 

@@ -1,5 +1,7 @@
 """Where and how a job runs: its seed, device, workers and time, and who hears of its progress."""
 
+import logging
+import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -13,7 +15,7 @@ from kgcomplete.data.arrays import hash_texts
 from kgcomplete.errors import InputError
 from kgcomplete.learn.clock import Clock
 from kgcomplete.learn.team import Team
-from kgcomplete.progress import Progress, silent
+from kgcomplete.progress import Progress, log, silent
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
@@ -58,9 +60,27 @@ class Runtime:
 
 
 def choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("The device is set to cuda, but torch finds no CUDA GPU. Use cpu or auto.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    if name == "cpu":
+        return torch.device("cpu")
+    is_seen = torch.cuda.is_available()
+    problem = _gpu_problem() if is_seen else "torch finds no CUDA GPU"
+    if problem and name == "cuda":
+        raise InputError(f"The device is set to cuda, but {problem}. Use cpu or auto.")
+    if problem and is_seen:
+        log("gpu_unusable", f"Using the CPU, because {problem}.", logging.WARNING)
+    return torch.device("cpu" if problem else "cuda")
+
+
+def _gpu_problem() -> str:
+    """torch also sees a GPU that is full, or too old for its build. Only running a kernel tells."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            probe = torch.ones((8, 8), dtype=torch.half, device="cuda")
+            (probe @ probe).sum().item()
+    except (RuntimeError, AssertionError) as error:  # A build without CUDA raises the latter.
+        said = str(error).strip().partition("\n")[0].rstrip(".")
+        return f"torch cannot use the GPU ({said})"
+    return ""
 
 
 def in_threads(work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:

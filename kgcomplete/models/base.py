@@ -144,6 +144,13 @@ class Model(ABC):
     def prepare(self, blank: Blank) -> None:  # noqa: B027
         """Do any training that only queries with this kind of blank need."""
 
+    def preparation(self) -> Tree:
+        """What `prepare` learned, to be kept apart from the model."""
+        return {}
+
+    def take_preparation(self, tree: Tree) -> None:  # noqa: B027
+        """Restore that."""
+
     @abstractmethod
     def score(self, queries: Queries) -> Tensor:
         """A fresh row for each query, with a logit for every entity or every predicate."""

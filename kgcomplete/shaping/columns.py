@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kgcomplete import sensitive
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Ints, distinct
 from kgcomplete.data.magnitudes import is_moment, magnitude
@@ -40,6 +41,7 @@ class Column:
         flaw: Why it is left out by default; empty if it is not.
         is_ordered: Whether its values lie on a scale.
         is_text: Whether they are words, as a name is.
+        is_contact: Whether they are email addresses or phone numbers.
     """
 
     holders: int
@@ -47,6 +49,7 @@ class Column:
     flaw: str = ""
     is_ordered: bool = False
     is_text: bool = False
+    is_contact: bool = False
 
     @property
     def is_varied(self) -> bool:
@@ -56,6 +59,11 @@ class Column:
 
 def words_in(name: str) -> list[str]:
     return re.findall(r"[a-z\d]+", re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", name).lower())
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether it is called like the time of a load or an edit."""
+    return bool(_BOOKKEEPING.fullmatch(" ".join(words_in(name))))
 
 
 def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Column:
@@ -79,16 +87,22 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
     is_varied = len(entities) >= ENOUGH and different > len(entities) / 2
     is_wordy = is_text and np.mean([len(text.split()) for text in texts]) >= _WORDY
     is_stamp = is_moment(family) or (family == "number" and np.abs(_numbers(values)).min() > 1e8)
+    addresses = sum(sensitive.has_address(text) and " " not in text for text in texts)
+    is_contact = addresses > len(values) / 2 or (
+        sensitive.is_contact(name) and not isinstance(values[0], bool)
+    )
     flaw = ""
     if unread.total() > len(values) / 2:
         flaw = unread.most_common(1)[0][0]
-    elif is_stamp and _BOOKKEEPING.fullmatch(" ".join(named)):
+    elif is_stamp and is_bookkeeping(name):
         flaw = BOOKKEEPING
+    elif is_contact:
+        flaw = sensitive.CONTACT
     elif is_text and (np.mean([len(text) for text in texts]) > _LONG or (is_varied and is_wordy)):
         flaw = FREE_TEXT
     elif is_varied and not is_ordered:
         flaw = IDENTIFIER if is_code or different == len(entities) else VARIED
-    return Column(holders, different, flaw, is_ordered, is_text)
+    return Column(holders, different, flaw, is_ordered, is_text, is_contact)
 
 
 def _numbers(values: list[terms.Value]) -> list[float]:

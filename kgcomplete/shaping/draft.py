@@ -1,6 +1,7 @@
 """The `kgcomplete.toml` that `init` drafts. Reading it back changes nothing."""
 
 import json
+import textwrap
 from collections import defaultdict
 from typing import Any
 
@@ -23,13 +24,16 @@ version = {version}
 # A type or a statement may also set min_confidence, limit, missing_share, symmetric = true,
 # and cardinality, such as "many-to-one". complete = false learns from it and suggests nothing.
 """
-_SHOWN = 12
+_SHOWN, _WIDTH = 12, 98
 
 
 def draft(survey: Survey) -> str:
     document = tomlkit.parse("# " + _PREFACE.format(version=config.VERSION))
-    if survey.left_out:
+    if survey.left_out or survey.remarks:
         document.add(tomlkit.nl())
+    for remark in survey.remarks:
+        for line in textwrap.wrap(_plain(remark), _WIDTH):
+            document.add(tomlkit.comment(line))
     for what, why in survey.left_out.items():
         document.add(tomlkit.comment(f"Left out: {_plain(what)} ({why})"))
     for group, noun, describe in (

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kgcomplete import sensitive
 from kgcomplete.choices import Label
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among, distinct, distinct_pairs, runs
@@ -37,29 +38,39 @@ def columns_of(snapshot: Snapshot, label: str) -> dict[str, Column]:
 
 
 def name_of(label: str, columns: dict[str, Column]) -> str | None:
-    """The first property that is called like a name. One that tells nodes apart comes first."""
+    """The first property that is called like a name. One that tells nodes apart comes first.
+
+    A contact detail names only a node that stands for one, such as an `Email`.
+    """
     named = [
         name
         for pattern in _NAMES
         for name in columns
         if re.fullmatch(pattern.format(label=re.escape(label)), name, re.IGNORECASE)
         and (columns[name].is_varied or pattern in _NAMES[:_CERTAIN])
+        and (not columns[name].is_contact or sensitive.is_contact(label))
     ]
     return min(named, key=lambda name: not columns[name].is_varied, default=None)
+
+
+def has_own_names(label: str, columns: dict[str, Column]) -> bool:
+    """Whether its nodes are things, going by a name or an address that tells them apart."""
+    unscreened = {name: replace(column, is_contact=False) for name, column in columns.items()}
+    name = name_of(label, unscreened)
+    return name is not None and columns[name].is_varied
 
 
 def choose(
     label: str, count: int, key: list[str], columns: dict[str, Column], chosen: Label
 ) -> Finding:
-    listed = [*(chosen.properties or []), *filter(None, [chosen.name])]
-    require_known(listed, columns, f"No {label} node in scope has a property")
+    require_known(chosen.listed, columns, f"No {label} node in scope has a property")
     finding = Finding(count, key=key, name=chosen.name or name_of(label, columns))
     # Categories come before amounts, and those that say more before those that say less.
     for name in sorted(columns, key=lambda n: (columns[n].is_ordered, -columns[n].distinct)):
         column, flaw = columns[name], ""
         if chosen.properties is not None and name in chosen.properties:
             pass
-        elif name in (*key, finding.name):
+        elif name == finding.name or (name in key and not column.is_contact):
             continue
         elif column.flaw or (column.is_varied and not column.is_ordered):
             flaw = column.flaw or VARIED

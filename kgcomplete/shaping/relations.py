@@ -40,7 +40,7 @@ def choose(
     """`fixed` keys are an intermediate node's roles, and `key` is that node's own."""
     owners, keys, values = own.qualifiers.T
     finding, slots = Finding(len(own), key=key), {words.predicates[k]: at for k, at in runs(keys)}
-    listed = [*(chosen.qualifiers or []), *(chosen.identity or [])]
+    listed = chosen.listed
     require_known(listed, slots, f"No {name} statement in scope has the qualifier")
     for qualifier, at in slots.items():
         if qualifier in fixed or (qualifier in key and qualifier not in listed):

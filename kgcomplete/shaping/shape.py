@@ -13,11 +13,10 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
 from kgcomplete.data.vocabulary import PROPERTY
 from kgcomplete.errors import NoDataError, require_known
+from kgcomplete.privacy import EXCLUDED
 from kgcomplete.settings import Settings
-from kgcomplete.shaping import hubs, nodes, relations, rulings
+from kgcomplete.shaping import hubs, nodes, relations, rulings, screening
 from kgcomplete.shaping.survey import Survey
-
-_EXCLUDED = "excluded by the settings"
 
 
 def shape(raw: Raw, settings: Settings) -> tuple[Snapshot, Survey]:
@@ -35,9 +34,7 @@ def shape(raw: Raw, settings: Settings) -> tuple[Snapshot, Survey]:
     labels = sorted({label for own in words.label_sets for label in own})
     columns = {label: nodes.columns_of(snapshot, label) for label in labels}
     named = words.labelled(
-        label
-        for label, own in columns.items()
-        if (name := nodes.name_of(label, own)) and own[name].is_varied
+        label for label, own in columns.items() if nodes.has_own_names(label, own)
     )
     unnamed = [x for x in labels if raw.labels and named[words.labelled([x])].mean() < 0.5]
     found = hubs.find(snapshot, unnamed, raw.keys, settings)
@@ -64,7 +61,14 @@ def shape(raw: Raw, settings: Settings) -> tuple[Snapshot, Survey]:
     snapshot = replace(snapshot, traits=snapshot.traits.take(kept[snapshot.traits.heads]))
     snapshot = nodes.with_labels(nodes.described(snapshot, survey.labels), kept)
 
-    snapshot = replace(snapshot, schema=_schema(survey, settings), omitted=survey.omissions())
+    survey.remarks = screening.remarks(raw, survey, settings.privacy)
+    snapshot = replace(
+        snapshot,
+        schema=_schema(survey, settings),
+        omitted=survey.omissions(),
+        remarks=survey.remarks,
+        privacy=settings.privacy.stamp,
+    )
     snapshot = snapshot.changed(lambda rows: rulings.placed(snapshot, rows))
     snapshot = rulings.with_decisions(snapshot, decisions)
     # A decision on a range must reach the view, which knows the step that it falls in.
@@ -98,12 +102,12 @@ def _in_scope(raw: Raw, settings: Settings, survey: Survey) -> Snapshot:
         require_known([*(included or []), *excluded, *others], known, f"The graph has no {noun}")
         for name in known:
             if name in excluded or (included is not None and name not in included):
-                survey.left_out[f"{noun.capitalize()} {name}"] = _EXCLUDED
-    survey.left_out |= {f"Property {name}": _EXCLUDED for name in settings.exclude_properties}
+                survey.left_out[f"{noun.capitalize()} {name}"] = EXCLUDED
+    survey.left_out |= {f"Property {name}": EXCLUDED for name in settings.exclude_properties}
     dropped = words.numbers_of(name for name in types if f"Type {name}" in survey.left_out)
     facts = facts.take(~among(facts.relations, dropped))
-    hidden = words.numbers_of(set(settings.exclude_properties) - {relations.NEGATED})
-    return snapshot.with_facts(facts.without_qualifiers(among(facts.roles // 3, hidden)))
+    facts, survey.secrets = screening.screened(raw, facts, settings.privacy)
+    return snapshot.with_facts(facts)
 
 
 def _with_qualifiers(

@@ -36,12 +36,19 @@ class Finding:
 
 @dataclass
 class Survey:
-    """`left_out` has whole labels and types, each with its reason."""
+    """
+    Attributes:
+        left_out: Whole labels and types, each with its reason.
+        secrets: The kind of each secret that was not read, by `Owner.property`.
+        remarks: Sentences on those, and on what else a reader must not miss.
+    """
 
     labels: dict[str, Finding] = field(default_factory=dict)
     types: dict[str, Finding] = field(default_factory=dict)
     statements: dict[str, Finding] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
 
     def to_tree(self) -> dict[str, Any]:
         return asdict(self)

@@ -13,6 +13,7 @@ from kgcomplete.data.arrays import Mask
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
+from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models import newcomers
 from kgcomplete.models.base import Brief, Model, Options, Reason
@@ -98,6 +99,12 @@ class Evidence(Model):
             newer = facts.mention((facts.entities >= parts.n_entities) | (facts.roles >= n_roles))
             older = self.snapshot.with_facts(facts.take(~newer))
             parts.predicates = predicates.fit(older, parts.missing_share, self.runtime)
+
+    def preparation(self) -> Tree:
+        return self.parts.predicates.to_tree() if self.parts.predicates else {}
+
+    def take_preparation(self, tree: Tree) -> None:
+        self.parts.predicates = RateNet.from_tree(tree, self.runtime)
 
     @property
     def queries_at_once(self) -> int:

@@ -1,0 +1,2 @@
+MATCH (run:KgcRun) WHERE run.backup IS NOT NULL
+RETURN run.backup

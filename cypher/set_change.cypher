@@ -1,0 +1,2 @@
+MATCH (decision:KgcDecision {id: $id})
+SET decision.kgc_change = $change

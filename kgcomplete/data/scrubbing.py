@@ -1,0 +1,68 @@
+"""A stored suggestion, without the properties that may no longer be read."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from kgcomplete.data import terms
+from kgcomplete.data.schema import role_parts
+from kgcomplete.data.suggestions import Suggestion
+from kgcomplete.data.wording import name_words
+from kgcomplete.privacy import Privacy
+
+_REMOVED = "Its reasons were removed, since they may have quoted a secret or an excluded property."
+
+
+def without_hidden(suggestion: Suggestion, privacy: Privacy) -> Suggestion:
+    """A hidden qualifier is dropped. If it is the one suggested, only its value is."""
+
+    def is_read(key: str) -> bool:
+        return key in suggestion.roles or not privacy.why_hidden(key, [suggestion.relation])
+
+    addition, correction = suggestion.addition, suggestion.correction
+    if addition and not is_read(addition[0]):
+        addition, correction = [addition[0], terms.unread_term("a hidden value"), ""], None
+    is_keyed = suggestion.node and terms.parse(suggestion.node)[0] == "node"
+    has_key = is_keyed and all(map(is_read, terms.parse(suggestion.node or "")[2]))
+    return replace(
+        suggestion,
+        qualifiers=[row for row in suggestion.qualifiers if is_read(row[0])],
+        identity=list(filter(is_read, suggestion.identity)),
+        keys=suggestion.keys and list(filter(is_read, suggestion.keys)),
+        addition=addition,
+        correction=correction,
+        node=suggestion.node if has_key else None,
+    )
+
+
+def reworded(suggestion: Suggestion, names: Mapping[str, str]) -> Suggestion:
+    """With all of its text made afresh, from the present `names` of its nodes.
+
+    Nothing tells which words of a reason came from which property, so the reasons go.
+    """
+
+    def name(term: str) -> str:
+        if terms.is_value(term):
+            return terms.display(terms.plain(term))
+        labels = terms.parse(term)[1]
+        return (
+            names.get(term) or f"a {labels if isinstance(labels, str) else ':'.join(labels)} node"
+        )
+
+    def told(key: str, term: str, *_: str) -> list[str]:
+        return [key, term, f"{name_words(role_parts(key)[0])}: {name(term)}"]
+
+    head, tail = name(suggestion.head), name(suggestion.tail)
+    qualifiers = [told(*row) for row in suggestion.qualifiers]
+    addition = told(*suggestion.addition) if suggestion.addition else None
+    text = f"{head} — {name_words(suggestion.relation)} → {tail}"
+    if qualifiers:
+        text += f" ({', '.join(words for _, _, words in qualifiers)})"
+    return replace(
+        suggestion,
+        text=f"{text} should have {addition[2]}" if addition else text,
+        head_name=head,
+        tail_name=tail,
+        qualifiers=qualifiers,
+        addition=addition,
+        reasons=[_REMOVED],
+    )
