@@ -31,7 +31,9 @@ _STEMS = {
     ),
 }
 """These count anywhere in a name, however it is split into words."""
-_WHOSE = "(user|client|admin|app|db|customer|employee|person|patient|hashed|encrypted|enc)?"
+_WHOSE = (
+    "(user|client|admin|app|db|session|auth|customer|employee|person|patient|hashed|encrypted|enc)?"
+)
 _FORM = "(hash|hashed|digest|salt|enc|encrypted|plain|value|key|code|number|num|no|nr|last)"
 _WORDS = {
     CREDENTIAL: re.compile(f"{_WHOSE}(pwd?|pswd?|creds?|otp|totp|jwt|senha|dsn){_FORM}?"),

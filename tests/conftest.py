@@ -308,3 +308,45 @@ def connected(run, database, login, monkeypatch):
     for name in ("uri", "username", "password"):
         monkeypatch.setenv(f"NEO4J_{name.upper()}", getattr(login, name))
     return run
+
+
+@pytest.fixture(scope="session")
+def editing_proxy(login):
+    """A loopback proxy to the real server. `asked` and `answered` see each Bolt message, and
+    return it as it should arrive.
+    """
+    address = urlsplit(login.uri)
+
+    def pump(source, sink, edit):
+        with suppress(OSError), source.makefile("rb") as stream:
+            message = b""
+            while head := stream.read(2):
+                message += (chunk := stream.read(int.from_bytes(head)))
+                if message and not chunk:
+                    edited, message = edit(message), b""
+                    parts = [edited[at : at + 65535] for at in range(0, len(edited), 65535)]
+                    sink.sendall(b"".join(len(x).to_bytes(2) + x for x in [*parts, b""]))
+        with suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+    @contextmanager
+    def proxy(asked=bytes, answered=bytes, bolt=(5, 4)):
+        def serve():
+            with suppress(OSError):
+                while True:
+                    client = listener.accept()[0]
+                    server = socket.create_connection((address.hostname, address.port))
+                    for end in (client, server):
+                        end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    # Offer one version of Bolt, whose handshake has a fixed length.
+                    magic = client.recv(20, socket.MSG_WAITALL)[:4]
+                    server.sendall(magic + bytes([0, 0, *bolt[::-1]]) + bytes(12))
+                    client.sendall(server.recv(4, socket.MSG_WAITALL))
+                    for ends in ((client, server, asked), (server, client, answered)):
+                        threading.Thread(target=pump, args=ends, daemon=True).start()
+
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            threading.Thread(target=serve, daemon=True).start()
+            yield replace(login, uri=f"bolt://127.0.0.1:{listener.getsockname()[1]}")
+
+    return proxy

@@ -1,6 +1,7 @@
 """State folders that releases wrote must keep opening. Add a folder here for each new version."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,19 @@ def test_a_repeated_ask_sees_a_replaced_snapshot(tmp_path):
 
 def test_stored_run_records_open():
     assert [run.status for run in local_records(State(FOLDERS[2]))] == ["complete"]
+
+
+def test_ask_leaves_the_model_and_the_lock_to_the_runs(tmp_path):
+    state = State(shutil.copytree(FOLDERS[2], tmp_path / "state"))
+    snapshot, model = Snapshot.load(state.snapshot), state.model.read_bytes()
+    head, _, tail = (snapshot.vocabulary.names[at] for at in snapshot.facts.triples[0])
+    wider = snapshot.vocabulary.with_values(['["value","new since training"]'], {})
+    replace(snapshot, vocabulary=wider).save(state.snapshot)
+    with state.locked():
+        first = kgcomplete.ask(head, "?", tail, state=state.folder)
+    kept = state.predicates.stat().st_ino
+    again = kgcomplete.ask(head, "?", tail, (), kgcomplete.Settings(seed=1), state=state.folder)
+    assert (again.equals(first), state.predicates.stat().st_ino) == (True, kept)
+    assert state.model.read_bytes() == model
+    snapshot.save(state.snapshot)
+    assert len(kgcomplete.suggest(kgcomplete.Settings(min_confidence=0), state=state.folder))

@@ -33,6 +33,7 @@ _ATTEMPTS = 5
 _BRIEF_SECONDS = 10
 _PAUSES = (0.2, 1, 2, 4, 8, 15)
 """Seconds between tries after a transient error. A cluster elects a leader within their sum."""
+_NO_LEADER = (faults.SessionExpired, faults.WriteServiceUnavailable)
 _OLDEST = 5, 26
 _TOO_OLD = "kgcomplete needs Neo4j {}.{} or later".format(*_OLDEST)
 _TOO_BIG = ("OutOfMemory", "TransactionMemoryLimit", "TransactionTimedOut")
@@ -101,8 +102,8 @@ def _in_plain_words(where: str, database: str | None) -> Iterator[None]:
             raise ConnectError(f"Neo4j{where} refused: {said}") from error
         kind = GraphError if error.is_retryable() else RefusedError
         raise kind(f"Neo4j{where} refused: {said}") from error
-    except faults.UnsupportedServerProduct as error:
-        raise ConnectError(f"The server{where} is too old, or no Neo4j: {_TOO_OLD}.") from error
+    except faults.ConfigurationError as error:  # Its Bolt lacks what our sessions ask for.
+        raise ConnectError(f"The server{where} is too old: {_TOO_OLD}.") from error
     except faults.IncompleteCommit as error:
         raise ConnectError(
             "The connection to Neo4j broke during a commit. Run this again."
@@ -177,6 +178,12 @@ class Database:
         """
         return self._auto_commit(neo4j.Query(query, {"app": "kgcomplete"}, seconds), given)[0]
 
+    def show(self, query: str) -> list[list[Any]]:
+        """The same for a `SHOW` command, which any member of a cluster can answer."""
+        return self._auto_commit(neo4j.Query(query, {"app": "kgcomplete"}), {}, neo4j.READ_ACCESS)[
+            0
+        ]
+
     def _auto_commit(
         self, query: neo4j.Query, given: dict[str, Any], access: str = neo4j.WRITE_ACCESS
     ) -> tuple[list[list[Any]], str]:
@@ -189,7 +196,7 @@ class Database:
                     return result.values(), result.consume().server.agent
                 except (faults.ServiceUnavailable, faults.SessionExpired) as error:
                     # A cluster with no leader can still be reached.
-                    is_electing = isinstance(error, faults.SessionExpired) and pauses
+                    is_electing = isinstance(error, _NO_LEADER) and pauses
                     if was_lost and not is_electing:
                         raise
                     time.sleep(pauses.pop(0) if was_lost else 0)

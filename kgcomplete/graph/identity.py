@@ -71,7 +71,7 @@ class Naming:
 def _constraints(database: Database) -> list[list[Any]] | None:
     """None if the user may not see them. Any other failure must not pass for there being none."""
     try:
-        return database.command(statement("list_unique_keys"))
+        return database.show(statement("list_unique_keys"))
     except RefusedError as error:
         if not is_forbidden(error):
             raise

@@ -142,6 +142,8 @@ def _chosen(term: str, candidates: list[_Signs]) -> Recognition | None:
         is_sure = best.evidence > 0 or is_silent
     else:
         is_sure = best.evidence > 0 if best.is_in_place else best.evidence >= _CONCLUSIVE
+    # A namesake has the name too, so edited properties need something else to speak for the node.
+    is_sure &= best.others >= 0 or best.neighbours > 0 or best.is_in_place
     is_sure &= all(rival.evidence < best.evidence for rival in rivals)
     return _recognition(term, best, is_sure)
 

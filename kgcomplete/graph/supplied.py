@@ -55,7 +55,9 @@ def as_type(given: Any, kind: str) -> terms.Value | None:
 
 def spelled(run: Run, value: terms.Value) -> terms.Value:
     """As the server spells it. A type that cannot be written must not turn into null."""
-    found: terms.Value | None = run(statement("spell_value"), value=value, whole=True)[0][0]
+    found: terms.Value | None = run(statement("spell_value"), given={"value": value}, whole=True)[
+        0
+    ][0]
     if found is None:
         raise ConflictError(f"kgcomplete cannot write {terms.display(value)} in its type")
     return found

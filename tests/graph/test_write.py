@@ -123,6 +123,8 @@ def test_a_suggestion_lands_on_the_right_node_after_ids_move(database, cypher):
             "localdatetime('2020-01-01T01:02')",
         ),
         *("time('10:00+02:00')", "localtime('10:00')", "point({x: 1.5, y: 2, z: 3})"),
+        *("datetime('1900-01-01T00:00[Europe/Paris]')", "time({hour: 1, timezone: '+00:09:21'})"),
+        "datetime({year: 1900, timezone: '-00:44:30'})",
         "point({latitude: 59.9, longitude: 10.7})",
     ],
 )

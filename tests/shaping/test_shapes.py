@@ -163,8 +163,10 @@ def test_nothing_in_scope_says_so():
         ("version = 2", "reads version = 1"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("[labels.A]\n[statements.A]", "Keep one"),
+        ("limit = " + "9" * 5000, "too long"),
+        ("version = 0x" + "f" * 5000, "too long"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_bad_config_names_the_cause(tmp_path, text, words):
     (tmp_path / "k.toml").write_text(text)
