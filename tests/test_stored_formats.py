@@ -1,5 +1,6 @@
 """State folders that releases wrote must keep opening. Add a folder here for each new version."""
 
+import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 import kgcomplete
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
+from kgcomplete.graph.stored import checked_decision, traces_of
 from kgcomplete.jobs.journal import local_records
 from kgcomplete.state import State
 
@@ -54,3 +56,10 @@ def test_ask_leaves_the_model_and_the_lock_to_the_runs(tmp_path):
     assert state.model.read_bytes() == model
     snapshot.save(state.snapshot)
     assert len(kgcomplete.suggest(kgcomplete.Settings(min_confidence=0), state=state.folder))
+
+
+def test_a_stored_copy_of_decisions_opens():
+    (file,) = State(FOLDERS[3]).decisions.rglob("*.jsonl")
+    decisions = [checked_decision(json.loads(line)) for line in file.read_text().splitlines()]
+    assert [each["status"] for each in decisions] == ["rejected", "accepted"]
+    assert all(profile.values for each in decisions for _, profile in traces_of(each)[:2])
