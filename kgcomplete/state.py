@@ -18,7 +18,6 @@ class State:
         self.suggestions = self.folder / "suggestions.npz"
         self.runs = self.folder / "runs.npz"
         self.predicates = self.folder / "predicates.npz"
-        self.decisions = self.folder / "decisions"
         self._privacy = self.folder / "privacy.json"
 
     def screen(self, privacy: Privacy, has_secrets: bool) -> bool:

@@ -59,7 +59,7 @@ def test_ask_leaves_the_model_and_the_lock_to_the_runs(tmp_path):
 
 
 def test_a_stored_copy_of_decisions_opens():
-    (file,) = State(FOLDERS[3]).decisions.rglob("*.jsonl")
+    (file,) = FOLDERS[3].glob("decisions.*.jsonl")
     decisions = [checked_decision(json.loads(line)) for line in file.read_text().splitlines()]
     assert [each["status"] for each in decisions] == ["rejected", "accepted"]
     assert all(profile.values for each in decisions for _, profile in traces_of(each)[:2])

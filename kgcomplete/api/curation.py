@@ -16,9 +16,9 @@ from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import InputError
 from kgcomplete.graph import queue, restore
 from kgcomplete.graph.backup import Backup
-from kgcomplete.graph.changes import Verdict
 from kgcomplete.graph.database import Database, Driver
 from kgcomplete.graph.decide import Decider, Outcome
+from kgcomplete.graph.making import Verdict
 from kgcomplete.graph.queue import Choice, Filter
 from kgcomplete.graph.stored import (
     ACCEPTED,

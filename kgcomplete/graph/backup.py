@@ -1,15 +1,14 @@
 """The state folder's copy of a graph's decisions, which outlasts a wipe of the database.
 
-Each database has a folder, named by digests of its id and its address, since one that is made anew
-has another id, and one that is moved another address. In it, a file in the form of `decisions
-export` is named by a token that a node in the graph has too. While that node is there, the graph is
-right and the file follows it. Once it is gone, the graph was wiped, and the file is restored.
+A file has the form of `decisions export`. Its name has digests of the database's id and address, of
+which either will do: a database that is made anew has another id, and one that is moved another
+address. It also has a token that a node in the graph has too. While that node is there, the graph
+is right and the file follows it. Once it is gone, the graph was wiped, and the file is restored.
 """
 
 import json
 import logging
-import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -32,59 +31,59 @@ class Backup:
     def __init__(self, state: State, database: Database) -> None:
         self.state, self.database = state, database
         self._names = terms.digest(database.id), terms.digest(database.address)
-        self._folder = state.decisions / "-".join(self._names)
 
-    def _folders(self, own: bool) -> list[Path]:
-        """Those of this database, or those of others."""
-        every = sorted(self.state.decisions.glob("*-*"))
-        return [each for each in every if set(each.name.split("-")).isdisjoint(self._names) != own]
+    def _path(self, token: str) -> Path:
+        return self.state.folder / f"{'.'.join(['decisions', *self._names, token])}.jsonl"
 
-    def _files(self, own: bool = True) -> list[Path]:
-        return [file for each in self._folders(own) for file in sorted(each.glob("*.jsonl"))]
+    def _files(self, own: bool = True) -> dict[Path, str]:
+        """Those of this database, or those of others, each with its token."""
+        found = {}
+        for file in sorted(self.state.folder.glob("decisions.*.*.*.jsonl")):
+            _, *names, token = file.stem.split(".")
+            if set(names).isdisjoint(self._names) != own:
+                found[file] = token
+        return found
 
     def _tokens(self) -> list[str]:
-        return [token for (token,) in self.database.read(statement("list_backup_tokens"))]
+        return sorted(token for (token,) in self.database.read(statement("list_backup_tokens")))
 
     def lost(self) -> tuple[list[Stored], list[Path]]:
-        """The decisions that the graph had before a wipe, oldest first, and the files of those."""
-        files = self._files()
-        tokens = self._tokens() if files else []
-        files = [file for file in files if file.stem not in tokens]
+        """The decisions that the graph had before a wipe, and the files that have them."""
+        own = self._files()
+        tokens = self._tokens() if own else []
+        files = [file for file, token in own.items() if token not in tokens]
         found = {stored["id"]: stored for file in files for stored in _read(file)}
         return list(found.values()), files
 
     def of_others(self) -> list[Path]:
-        return self._files(own=False)
+        return list(self._files(own=False))
 
-    def save(self, restored: Iterable[Path] = ()) -> None:
+    def save(self, restored: Collection[Path] = ()) -> None:
         """Copy all that the graph has. The files that were `restored` have served."""
         with self._locked():
             decisions = queue.decided(self.database.read, queue.ANY)
             tokens, path = self._tokens(), None
             if decisions:
-                path = (
-                    self._folder / f"{min(tokens, default='') or self._new_token(decisions)}.jsonl"
-                )
+                path = self._path(tokens[0] if tokens else self._new_token(decisions[0]))
                 with archive.replacing(path) as file:
                     file.write(as_lines(decisions))
-            for old in self._files():
-                if old != path and (old in restored or old.stem in tokens):
+            for old, token in self._files().items():
+                if old != path and (old in restored or token in tokens):
                     old.unlink()
 
-    def _new_token(self, decisions: Sequence[Stored]) -> str:
-        given = {"type": decisions[0]["kgc_suggestion"], "format": FORMAT}
+    def _new_token(self, decision: Stored) -> str:
+        given = {"type": decision["kgc_suggestion"], "format": FORMAT}
         return str(self.database.write(statement("record_backup_token"), **given)[0][0])
 
     def follow(self, added: Sequence[str] | None = None) -> None:
-        """After a curator's decisions, if this state folder is the one that serves this graph.
+        """After a curator's decisions, if runs use this state folder. With no ids, any changed.
 
         The decisions stand whether or not this works, and the next `sync` copies them all.
         """
         try:
-            is_unclaimed = self.state.snapshot.exists() and not self._folders(own=False)
-            if not (self._folders(own=True) or is_unclaimed):
+            if not (self.state.snapshot.exists() or self.state.runs.exists()):
                 return
-            path = self._folder / f"{min(self._tokens(), default='')}.jsonl"
+            path = self._path(min(self._tokens(), default=""))
             if added is None or not path.exists():
                 self.save()
                 return
@@ -95,22 +94,19 @@ class Backup:
             log("backup_failed", f"The decisions have no copy yet: {error}", logging.WARNING)
 
     def drop(self) -> None:
-        if folders := self._folders(own=True):
+        for file in self._files():
             with self._locked():
-                for folder in folders:
-                    shutil.rmtree(folder)
+                file.unlink(missing_ok=True)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
         """Curators decide while a run holds the state folder's own lock."""
         try:
-            self.state.decisions.mkdir(0o700, exist_ok=True)
-            self._folder.mkdir(0o700, exist_ok=True)
-            with FileLock(self.state.decisions / "lock", timeout=_LOCK_SECONDS):
+            with FileLock(self.state.folder / "decisions.lock", timeout=_LOCK_SECONDS):
                 yield
         except OSError as error:
-            cause = error.strerror or "it is locked"
-            raise StateError(f"Cannot write in {self.state.decisions}: {cause}.") from error
+            cause = error.strerror or "another process keeps them locked"
+            raise StateError(f"Cannot save decisions in {self.state.folder}: {cause}.") from error
 
 
 def _read(file: Path) -> Iterator[Stored]:

@@ -8,10 +8,11 @@ from kgcomplete.data import terms
 from kgcomplete.data.suggestions import Suggestion
 from kgcomplete.errors import ConflictError, MissingValueError, RefusedError
 from kgcomplete.graph import changes, marks, profiles, queue, supplied
-from kgcomplete.graph.changes import Change, Editor, Verdict
+from kgcomplete.graph.changes import Editor
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Run
 from kgcomplete.graph.identity import confirm, locate
+from kgcomplete.graph.making import Change, Verdict
 from kgcomplete.graph.matching import OBSTACLES, OPEN, match
 from kgcomplete.graph.profiles import Profiler
 from kgcomplete.graph.recognition import Recognition, recognise

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from kgcomplete.data.magnitudes import is_iso_date
-from kgcomplete.graph.changes import Verdict
+from kgcomplete.graph.making import Verdict
 from kgcomplete.graph.stored import ACCEPTED, REJECTED, Stored, status_of
 
 _MANY = 10

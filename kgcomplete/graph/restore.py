@@ -8,11 +8,12 @@ from typing import Any
 
 from kgcomplete.errors import ConflictError
 from kgcomplete.graph import queue
-from kgcomplete.graph.changes import SUPPLIED, Change, Editor, Verdict
+from kgcomplete.graph.changes import SUPPLIED, Editor
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction, Run, streaming
 from kgcomplete.graph.decide import FAILURES, Decider, Outcome, as_found, record_of, repeated
 from kgcomplete.graph.identity import confirm
+from kgcomplete.graph.making import Change, Verdict
 from kgcomplete.graph.matching import OBSTACLES
 from kgcomplete.graph.profiles import Trace
 from kgcomplete.graph.recognition import Recognition, recognise

@@ -144,7 +144,8 @@ def test_an_acceptance_waits_for_its_nodes_after_a_wipe(
     make = "UNWIND range(0, 1) AS id CREATE (:N {id: id, name: 'n' + id})"
     cypher(make)
     with State(state).locked() as folder:
-        (backup := Backup(folder, database)).save()
+        folder.runs.touch()
+    backup = Backup(folder, database)
     decide("accept", queued(suggested(0, 1)))
     cypher("MATCH (n) DETACH DELETE n")
     (file,) = backup.lost()[1]
