@@ -89,9 +89,8 @@ def take_snapshot(
     privacy = settings.privacy
     if state.screen(privacy, raw.has_secrets):
         said.append("Deleted the last model and snapshot, which may have held what is now hidden.")
-    if upkeep and (
-        count := refresh(database, raw.tracked, snapshot.vocabulary, privacy, raw.has_secrets)
-    ):
+    tracked = raw.tracked if upkeep else []
+    if count := refresh(database, tracked, snapshot.vocabulary, privacy, raw.has_secrets):
         said.append(
             f"Scrubbed hidden properties from {counted(count, 'suggestion')}, decided or not."
         )

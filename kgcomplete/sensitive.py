@@ -21,12 +21,14 @@ _STEMS = {
         "|rsa|pgp|gpg|client|consumer|shared|recovery|subscription|app|stripe)key(?!word|board)"
         "|(api|access|auth|refresh|bearer|session|reset|csrf|xsrf|id|security|jwt)token"
         "|(recovery|backup|reset|verification|activation|auth|mfa|2fa|otp)code|(nt|lm|ntlm)hash$"
+        "|pwd|token$|(database|db|jdbc)ur[il]$"
     ),
     PERSONAL_ID: re.compile(
-        "socialsecurity|socialinsurance|nationalinsurance|nationalid|governmentid|govtid|passport"
+        "socialsec|socialinsurance|nationalinsurance|nationalid|governmentid|govtid|passport"
         "|taxpayerid|taxidentification|drivers?licen[cs]e|drivinglicen[cs]e|aadhaa?r|personnummer"
         "|codicefiscale|steuerid|身份证|creditcard|debitcard|bankaccount|sortcode|cardverification"
-        f"|(tax|nhs|medicare|voter|idcard|identitycard|routing){_NUMBER}$"
+        f"|(tax|nhs|medicare|voter|idcard|identitycard|insurance|routing){_NUMBER}+$"
+        "|ssn$|^(personal)?id(entity|entification)?(number|no)$"
         "|(account|acct|card)(number|num|no$|nr$)|ccn(umber|um|o$)"
     ),
 }
@@ -36,14 +38,16 @@ _WHOSE = (
 )
 _FORM = "(hash|hashed|digest|salt|enc|encrypted|plain|value|key|code|number|num|no|nr|last)"
 _WORDS = {
-    CREDENTIAL: re.compile(f"{_WHOSE}(pwd?|pswd?|creds?|otp|totp|jwt|senha|dsn){_FORM}?"),
+    CREDENTIAL: re.compile(f"{_WHOSE}(pw|pswd?|creds?|otp|totp|jwt|senha|dsn){_FORM}?"),
     PERSONAL_ID: re.compile(
         f"{_WHOSE}(ssns?|ibans?|cvv|cvc|nino|itin|cpf|dni|curp|bsn|pesel|nric){_FORM}?"
     ),
 }
 """These count as a word of a name."""
 _LAST_WORDS = {
-    CREDENTIAL: re.compile(f"{_WHOSE}(pass|token|pin|salt|cookie|bearer|authorization){_FORM}?"),
+    CREDENTIAL: re.compile(
+        f"{_WHOSE}(pass|token|pin|salt|cookie|bearer|auth|authorization){_FORM}?"
+    ),
     PERSONAL_ID: re.compile(f"{_WHOSE}(tin|sin|nin|ein|pan|ni(?=n)){_FORM}?"),
 }
 """These have other meanings, so they count only at the end: `reset_token`, not `token_count`."""

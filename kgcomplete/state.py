@@ -36,9 +36,9 @@ class State:
             raise StateError(f"Cannot write in {self.folder}: {error.strerror}.") from error
         return is_forbidden and bool(found)
 
-    def stamp(self) -> str:
-        """Differs once the snapshot or the model has been replaced."""
-        found = [path.stat() for path in (self.snapshot, self.model) if path.is_file()]
+    def stamp(self, *files: Path) -> str:
+        """Differs once one of these has been replaced."""
+        found = [path.stat() for path in files if path.is_file()]
         return str([self.folder.resolve(), *((s.st_ino, s.st_mtime_ns, s.st_size) for s in found)])
 
     def is_in_use(self) -> bool:

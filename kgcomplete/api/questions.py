@@ -38,8 +38,8 @@ class _LastModel:
     def asker(self, state: State, settings: Settings, progress: Progress) -> "Asker":
         from kgcomplete.discovery.ask import Asker
 
-        self._progress, self.stamp = progress, state.stamp()
-        key = self.stamp, settings.device, settings.seed
+        self._progress, self.stamp = progress, state.stamp(state.model)
+        key = self.stamp, state.stamp(state.snapshot), settings.device, settings.seed
         if key not in self._kept:
             self._kept.clear()
             trained = pipeline.restore(state, settings, lambda *at: self._progress(*at))

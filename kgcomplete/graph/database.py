@@ -144,9 +144,7 @@ class Database:
         """Only this is sent. The name that the server gives may, for an alias, be another's."""
         self.fence: Callable[[Run], None] | None = None
         """Runs last in each write transaction, and raises to roll it back."""
-        rows, agent = self._auto_commit(
-            neo4j.Query(statement("database_id")), {}, neo4j.READ_ACCESS
-        )
+        rows, agent = self._auto_commit(statement("database_id"), neo4j.READ_ACCESS)
         _require_recent(agent)
         self.id, self.name = rows[0][0], name or rows[0][1]
 
@@ -176,23 +174,25 @@ class Database:
         It outlasts a transient error, such as a change of leader. It is tried once more if the
         connection breaks, but never waits for a server to come back.
         """
-        return self._auto_commit(neo4j.Query(query, {"app": "kgcomplete"}, seconds), given)[0]
+        return self._auto_commit(query, neo4j.WRITE_ACCESS, seconds, given)[0]
 
     def show(self, query: str) -> list[list[Any]]:
         """The same for a `SHOW` command, which any member of a cluster can answer."""
-        return self._auto_commit(neo4j.Query(query, {"app": "kgcomplete"}), {}, neo4j.READ_ACCESS)[
-            0
-        ]
+        return self._auto_commit(query, neo4j.READ_ACCESS)[0]
 
     def _auto_commit(
-        self, query: neo4j.Query, given: dict[str, Any], access: str = neo4j.WRITE_ACCESS
+        self,
+        query: str,
+        access: str,
+        seconds: float | None = None,
+        given: dict[str, Any] | None = None,
     ) -> tuple[list[list[Any]], str]:
         """The rows, and the agent of the server that gave them."""
         pauses, was_lost = list(_PAUSES), False
         while True:
             with self._session(access) as session:
                 try:
-                    result = session.run(query, given)
+                    result = session.run(neo4j.Query(query, {"app": "kgcomplete"}, seconds), given)
                     return result.values(), result.consume().server.agent
                 except (faults.ServiceUnavailable, faults.SessionExpired) as error:
                     # A cluster with no leader can still be reached.
@@ -294,6 +294,7 @@ class Database:
             # The first goes alone, and finds a size that fits.
             for size, result in islice(tolerant(rows[: _BATCH // 2]), 1):
                 yield size, result
+                # A refusal in it makes the first small, which says nothing about what fits.
                 step = max(size, _BATCH // 20)
                 parts = (rows[start : start + step] for start in range(size, len(rows), step))
                 for done in pool.map(lambda part: list(tolerant(part)), parts):

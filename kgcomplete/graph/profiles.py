@@ -61,9 +61,8 @@ class Profile:
     @classmethod
     def bare(cls, term: str, element: str | None, name: str) -> Self:
         form, labels, *_ = terms.parse(term)
-        is_made_up = name.endswith(terms.display(terms.plain(term))) or not name
         own = (labels,) if form == "node" else tuple(labels)
-        return cls(element or "", own, name="" if is_made_up else mark(name))
+        return cls(element or "", own, name=name and mark(name))
 
 
 def dumps(profiles: Mapping[str, Profile]) -> str:

@@ -6,7 +6,7 @@ rebuild may give a key to another node. So the candidates are weighed on all the
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from kgcomplete.data import terms
@@ -52,7 +52,7 @@ class _Signs:
     has_key: bool
     is_in_place: bool
     is_same_element: bool
-    """Where no relationships were on record to confirm that."""
+    """Where its relationships can neither confirm that nor refute it."""
     has_rare_value: bool
     name: float
     others: float
@@ -88,19 +88,20 @@ def _agreement(then: Mapping[str, str], now: Mapping[str, str]) -> float:
     return fmean(1 if then[key] == now[key] else -1 for key in shared) if shared else 0
 
 
+def _name_agreement(then: Profile, now: Mapping[str, str], key: Mapping[str, object]) -> float:
+    """A name that merely repeats a key, itself no name, says nothing of its own."""
+    repeats = {mark(value) for part, value in key.items() if not is_name(part)}
+    if not then.name:
+        return _agreement({k: v for k, v in then.values if is_name(k) and v not in repeats}, now)
+    if then.name in repeats:
+        return 0
+    return 1 if then.name in now.values() else -1 if any(map(is_name, now)) else 0
+
+
 def _signs(trace: Trace, sighting: Sighting, holds_key: bool, has_rare_value: bool) -> _Signs:
     (term, then), now = trace, sighting.profile
     key, values = _key_of(term), dict(now.values)
-    # A name that merely repeats the key says nothing of its own.
-    names = {
-        k: v
-        for k, v in then.values
-        if is_name(k) and (k in key or v not in map(mark, key.values()))
-    }
     others = {k: v for k, v in then.values if not is_name(k) and k not in key}
-    name = _agreement(names, values)
-    if then.name:
-        name = 1 if then.name in values.values() else -1
     if not key:
         _, labels, pairs = sighting.located
         is_alike = bool(then.values) and then.values == now.values
@@ -115,9 +116,16 @@ def _signs(trace: Trace, sighting: Sighting, holds_key: bool, has_rare_value: bo
     is_element = then.element == now.element
     stayed = len(set(then.links) & set(now.links))
     is_in_place = is_element and stayed > 0 and 2 * stayed >= len(then.links)
+    is_unconfirmed = not then.links or not (sighting.is_whole or is_in_place)
     return _Signs(
-        *(sighting, holds_key, is_in_place, is_element and not then.links, has_rare_value),
-        *(name, _agreement(others, values), neighbours),
+        sighting,
+        has_key=holds_key,
+        is_in_place=is_in_place,
+        is_same_element=is_element and is_unconfirmed,
+        has_rare_value=has_rare_value,
+        name=_name_agreement(then, values, key),
+        others=_agreement(others, values),
+        neighbours=neighbours,
     )
 
 
@@ -131,6 +139,8 @@ def _is_unchanged(then: Profile, signs: _Signs) -> bool:
 
 
 def _chosen(term: str, candidates: list[_Signs]) -> Recognition | None:
+    if any(signs.has_key for signs in candidates):  # Then a bare element id only breaks a tie.
+        candidates = [x if x.has_key else replace(x, is_same_element=False) for x in candidates]
     ranked = sorted(candidates, key=lambda signs: -signs.score)
     if not ranked or not ranked[0].is_plausible:
         return None

@@ -156,3 +156,25 @@ def test_an_acceptance_waits_for_its_nodes_after_a_wipe(
     assert [each.outcome for each in restore.retried(database)] == ["accepted"]
     assert restore.retried(database) == []
     assert cypher("MATCH (a)-[:R]->(b) RETURN a.id, b.id") == [[0, 1]]
+
+
+@pytest.mark.parametrize("has_names", [True, False])
+def test_a_decision_of_format_2_goes_by_its_key_and_name(
+    database, cypher, queued, suggested, decide, driver, tmp_path, has_names
+):
+    make = "UNWIND range(0, 9) AS n CREATE (:N {id: (n + $shift) % 10, name: $names[n]})-[:S]->(:M)"
+    names = [f"N {n}" if has_names else None for n in range(10)]
+    cypher(make, shift=0, names=names)
+    decide("reject", queued(suggested(2, 3, head_name="N 2", tail_name="N 3")))
+    # As after a reload, its element ids are now those of other nodes.
+    cypher(
+        """MATCH (d:KgcDecision), (a:N {id: 5}), (b:N {id: 6})
+        SET d += {kgc_format: 2, kgc_nodes: null, kgc_start: elementId(a), kgc_end: elementId(b)}"""
+    )
+    snapshot, _ = pipeline.read(database, Settings())
+    assert snapshot.vocabulary.terms[snapshot.decided_facts.heads[0]] == suggested(2, 3).head
+    kgcomplete.decisions(driver, out=tmp_path / "d.jsonl")
+    cypher("MATCH (n) DETACH DELETE n")
+    cypher(make, shift=int(has_names), names=names)
+    (outcome,) = kgcomplete.import_decisions(driver, tmp_path / "d.jsonl")["outcome"]
+    assert outcome == ("conflict" if has_names else "rejected")

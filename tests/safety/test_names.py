@@ -14,7 +14,8 @@ SECRETS = """password, pwd hash, client secret, api key, access token, refresh t
 private key, passphrase, user pw, db pass, otp secret, pin, pin code, password salt, session cookie,
 aws secret access key, ssn, ssn last 4, social security number, national id, passport no, tax id,
 nhs no, drivers license, iban, credit card, card number, cvv, bank account, account number,
-routing number, passwort, contraseña, пароль, 密码, パスワード"""
+routing number, tax id number, github token, old pwd, emp ssn, database url,
+passwort, contraseña, пароль, 密码, パスワード"""
 HARMLESS = """name, passenger, passes, compass, secretary, secretion, token count, max tokens,
 keyword, key, id, class name, business name, opinion, spin, taliban, author, country code, tax rate,
 account id, card type, is secret, pin count, session id, postcode, tinker, panel, attack id"""
