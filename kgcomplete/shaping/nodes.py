@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from kgcomplete import sensitive
 from kgcomplete.choices import Label
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among, distinct, distinct_pairs, runs
@@ -38,17 +37,14 @@ def columns_of(snapshot: Snapshot, label: str) -> dict[str, Column]:
 
 
 def name_of(label: str, columns: dict[str, Column]) -> str | None:
-    """The first property that is called like a name. One that tells nodes apart comes first.
-
-    A contact detail names only a node that stands for one, such as an `Email`.
-    """
+    """The first property that is called like a name. One that tells nodes apart comes first."""
     named = [
         name
         for pattern in _NAMES
         for name in columns
         if re.fullmatch(pattern.format(label=re.escape(label)), name, re.IGNORECASE)
         and (columns[name].is_varied or pattern in _NAMES[:_CERTAIN])
-        and (not columns[name].is_contact or sensitive.is_contact(label))
+        and not columns[name].is_contact
     ]
     return min(named, key=lambda name: not columns[name].is_varied, default=None)
 

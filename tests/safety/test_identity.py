@@ -162,7 +162,7 @@ def test_an_acceptance_waits_for_its_nodes_after_a_wipe(
 def test_a_decision_of_format_2_goes_by_its_key_and_name(
     database, cypher, queued, suggested, decide, driver, tmp_path, has_names
 ):
-    make = "UNWIND range(0, 9) AS n CREATE (:N {id: (n + $shift) % 10, name: $names[n]})-[:S]->(:M)"
+    make = "UNWIND range(0, 9) AS n CREATE (:N {id: (n + $shift) % 10, name: $names[n]})-[:R]->(:M)"
     names = [f"N {n}" if has_names else None for n in range(10)]
     cypher(make, shift=0, names=names)
     decide("reject", queued(suggested(2, 3, head_name="N 2", tail_name="N 3")))
