@@ -111,6 +111,10 @@ class Backup:
 
 def _read(file: Path) -> Iterator[Stored]:
     """A line that a crash cut short does not cost the others."""
-    for line in file.read_bytes().splitlines():
+    try:
+        lines = file.read_bytes().splitlines()
+    except OSError as error:
+        raise StateError(f"Cannot read the decisions in {file}: {error.strerror}.") from error
+    for line in lines:
         with suppress(*MALFORMED):
             yield checked_decision(json.loads(line))
