@@ -19,8 +19,13 @@ from kgcomplete.errors import StateError, UnreadableError
 Tree = dict[str, Any]
 
 VERSIONS = {"snapshot": 3, "model": 3, "suggestions": 4, "runs": 1, "predicates": 1}
-_MADE_BY = {"snapshot": "export", "model": "train", "suggestions": "suggest", "runs": "sync"}
-_MADE_BY["predicates"] = "ask"
+_MADE_BY = {
+    "snapshot": "export",
+    "model": "train",
+    "suggestions": "suggest",
+    "runs": "sync",
+    "predicates": "ask",
+}
 
 
 def _split(content: Tree) -> tuple[bytes, dict[str, Any]]:

@@ -21,8 +21,7 @@ def without_hidden(suggestion: Suggestion, privacy: Privacy) -> Suggestion:
     addition, correction = suggestion.addition, suggestion.correction
     if addition and not is_read(addition[0]):
         addition, correction = [addition[0], terms.unread_term("a hidden value"), ""], None
-    is_keyed = suggestion.node and terms.parse(suggestion.node)[0] == "node"
-    has_key = is_keyed and all(map(is_read, terms.parse(suggestion.node or "")[2]))
+    node_key = terms.key_of(suggestion.node or "")
     return replace(
         suggestion,
         qualifiers=[row for row in suggestion.qualifiers if is_read(row[0])],
@@ -30,7 +29,7 @@ def without_hidden(suggestion: Suggestion, privacy: Privacy) -> Suggestion:
         keys=suggestion.keys and list(filter(is_read, suggestion.keys)),
         addition=addition,
         correction=correction,
-        node=suggestion.node if has_key else None,
+        node=suggestion.node if node_key and all(map(is_read, node_key)) else None,
     )
 
 
@@ -43,10 +42,7 @@ def reworded(suggestion: Suggestion, names: Mapping[str, str]) -> Suggestion:
     def name(term: str) -> str:
         if terms.is_value(term):
             return terms.display(terms.plain(term))
-        labels = terms.parse(term)[1]
-        return (
-            names.get(term) or f"a {labels if isinstance(labels, str) else ':'.join(labels)} node"
-        )
+        return names.get(term) or f"a {':'.join(terms.labels_of(term))} node"
 
     def told(key: str, term: str, *_: str) -> list[str]:
         return [key, term, f"{name_words(role_parts(key)[0])}: {name(term)}"]

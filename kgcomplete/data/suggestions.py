@@ -115,7 +115,7 @@ class Suggestion:
     def compared_keys(self) -> set[str]:
         """The properties that show whether the graph has it, and which statement it is about."""
         pairs = [*self.qualifiers, *filter(None, [self.addition])]
-        named = terms.parse(self.node)[2] if self.node else ()
+        named = terms.key_of(self.node or "")
         return {"negated", *(self.keys or ()), *self.identity, *named, *(row[0] for row in pairs)}
 
     def with_nodes(self, now: Mapping[str, str]) -> "Suggestion":
@@ -131,7 +131,7 @@ class Suggestion:
             tail=now.get(self.tail, self.tail),
             qualifiers=list(map(moved, self.qualifiers)),
             addition=self.addition and moved(self.addition),
-            node=node if node and terms.parse(node)[0] == "node" else None,
+            node=node if node and terms.key_of(node) else None,
             correction=self.correction and now.get(self.correction, self.correction),
         )
 

@@ -68,8 +68,7 @@ def gone_term(number: int) -> str:
 
 def lost_term(term: str, number: int) -> str:
     """Stands for a node that was not found: it keeps the labels, and fits no node."""
-    labels = parse(term)[1]
-    return print_term([labels] if isinstance(labels, str) else labels, {"kgc_lost": number})
+    return print_term(labels_of(term), {"kgc_lost": number})
 
 
 def between(low: Value, high: Value) -> Value:
@@ -126,6 +125,17 @@ def parse_all(terms: Sequence[str]) -> list[list[Any]]:
     return parse(f"[{','.join(terms)}]")
 
 
+def labels_of(node: str) -> list[str]:
+    """The labels that a node's term has."""
+    labels = parse(node)[1]
+    return [labels] if isinstance(labels, str) else labels
+
+
+def key_of(term: str) -> dict[str, Value]:
+    """Empty unless it is a node with a key."""
+    return parse(term)[2] if term.startswith('["node"') else {}
+
+
 def plain(term: str) -> Value:
     """What a property would hold to name this entity: the value, or the node's key."""
     form, *parts = parse(term)
@@ -137,11 +147,8 @@ def plain(term: str) -> Value:
 
 def shown_key(term: str) -> str:
     """What tells a node apart in a text. A contact detail does so through a digest."""
-    form, _, key, *_ = (*parse(term), None)
-    text = display(plain(term))
-    is_contact = form == "node" and (
-        any(map(sensitive.is_contact, key)) or sensitive.has_address(text)
-    )
+    key, text = key_of(term), display(plain(term))
+    is_contact = key and (any(map(sensitive.is_contact, key)) or sensitive.has_address(text))
     return digest(term)[:8] if is_contact else shortened(text)
 
 

@@ -10,7 +10,7 @@ from kgcomplete.errors import ConflictError, MissingValueError, RefusedError
 from kgcomplete.graph import changes, marks, profiles, queue, supplied
 from kgcomplete.graph.changes import Editor
 from kgcomplete.graph.cypher import statement
-from kgcomplete.graph.database import Database, Run
+from kgcomplete.graph.database import Database, Rows, Run
 from kgcomplete.graph.identity import confirm, locate
 from kgcomplete.graph.making import Change, Verdict
 from kgcomplete.graph.matching import OBSTACLES, OPEN, match
@@ -78,7 +78,10 @@ class Decider:
             return dict(stored)
         return None
 
-    def profiler(self, run: Run, stored: Stored) -> Profiler:
+    def editor(self, run: Run, stored: Stored) -> Editor:
+        return Editor(run, Privacy.of(stored["kgc_privacy"]), self.profiler(run, stored).screen)
+
+    def profiler(self, run: Rows, stored: Stored) -> Profiler:
         """It reads no more than the run that made this record."""
         if (stamp := stored["kgc_privacy"]) not in self._profilers:
             self._profilers[stamp] = Profiler(run, Privacy.of(stamp))
@@ -124,7 +127,7 @@ class Decider:
                     remarks.append(f"corrected to {terms.display(verdict.value)}")
             # Element ids hold only while the server keeps them, which the edge's own start shows.
             pin = stored["kgc_pin"] if stored["kgc_written_on"] == start else None
-            editor = Editor(run, Privacy.of(stored["kgc_privacy"]), profiler.screen)
+            editor = self.editor(run, stored)
             change = editor.carry_out(suggestion, nodes, verdict, pin)
             remarks += editor.remarks if change else ["it was already in the graph"]
         sightings = profiler.sight(run, nodes.values())
@@ -137,7 +140,7 @@ class Decider:
 
     def _completed(self, run: Run, stored: Stored, verdict: Verdict) -> Outcome:
         """Give further properties to a fact that was accepted earlier."""
-        editor = Editor(run, Privacy.of(stored["kgc_privacy"]), self.profiler(run, stored).screen)
+        editor = self.editor(run, stored)
         made = replace(suggestion_of(stored), id=stored["kgc_first_id"] or stored["id"])
         change = editor.complete(made, json.loads(stored["kgc_change"]), verdict.properties)
         run(statement("set_change"), id=stored["id"], change=json.dumps(change))
@@ -157,7 +160,7 @@ class Decider:
             if not is_whole(stored):
                 raise ConflictError(DAMAGED)
             profiler, kind = self.profiler(run, stored), stored["kgc_suggestion"]
-            editor = Editor(run, Privacy.of(stored["kgc_privacy"]), profiler.screen)
+            editor = self.editor(run, stored)
             editor.reverse(stored["kgc_first_id"] or id, json.loads(stored["kgc_change"]))
             traces = traces_of(stored)
             found = recognise(run, profiler, traces)

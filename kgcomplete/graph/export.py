@@ -84,8 +84,8 @@ class _Reader:
         self.records = load_records(database)
         self.suggestion_types = suggestion_types(database.read)
         self.labels, self.types, self.properties = database.read(statement("list_names"))[0]
-        read = [label for label in self.labels if not label.startswith("Kgc")]
-        self.naming = Naming.of(database, read, settings, loaded=self.records)
+        self.readable = sorted(label for label in self.labels if not label.startswith("Kgc"))
+        self.naming = Naming.of(database, self.readable, settings, loaded=self.records)
 
     def read(self, transaction: ManagedTransaction) -> Exported:
         """All in one transaction, because internal ids hold no longer than that."""
@@ -111,7 +111,7 @@ class _Reader:
         read = Exported(
             replace(self.builder.snapshot(), source=self.database.id, left_out=left_out),
             self.naming.keys,
-            sorted(label for label in self.labels if not label.startswith("Kgc")),
+            self.readable,
             sorted(set(self.types) - set(self.suggestion_types)),
             self.properties,
             unread=self._unread,

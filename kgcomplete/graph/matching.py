@@ -170,7 +170,7 @@ def _judge(suggestion: Suggestion, parallels: _Parallels | None, nodes: Mapping[
     key, value = addition = pair(*suggestion.addition)
     had = frozenset(pair(*each) for each in suggestion.qualifiers)
     if suggestion.node:
-        named = terms.parse(suggestion.node)[2].items()
+        named = terms.key_of(suggestion.node).items()
         found = holding([(name, terms.value_term(part)) for name, part in named])
     else:
         found = holding([each for each in had if each[0] != key or key in suggestion.identity])

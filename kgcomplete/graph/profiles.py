@@ -60,9 +60,7 @@ class Profile:
 
     @classmethod
     def bare(cls, term: str, element: str | None, name: str) -> Self:
-        form, labels, *_ = terms.parse(term)
-        own = (labels,) if form == "node" else tuple(labels)
-        return cls(element or "", own, name=name and mark(name))
+        return cls(element or "", tuple(terms.labels_of(term)), name=name and mark(name))
 
 
 def dumps(profiles: Mapping[str, Profile]) -> str:

@@ -78,11 +78,6 @@ class _Signs:
         return self.score >= _ENOUGH and self.others >= 0
 
 
-def _key_of(term: str) -> dict[str, terms.Value]:
-    form, _, key, *_ = terms.parse(term)
-    return key if form == "node" else {}
-
-
 def _agreement(then: Mapping[str, str], now: Mapping[str, str]) -> float:
     shared = then.keys() & now.keys()
     return fmean(1 if then[key] == now[key] else -1 for key in shared) if shared else 0
@@ -100,7 +95,7 @@ def _name_agreement(then: Profile, now: Mapping[str, str], key: Mapping[str, obj
 
 def _signs(trace: Trace, sighting: Sighting, holds_key: bool, has_rare_value: bool) -> _Signs:
     (term, then), now = trace, sighting.profile
-    key, values = _key_of(term), dict(now.values)
+    key, values = terms.key_of(term), dict(now.values)
     others = {k: v for k, v in then.values if not is_name(k) and k not in key}
     if not key:
         _, labels, pairs = sighting.located
@@ -159,9 +154,9 @@ def _chosen(term: str, candidates: list[_Signs]) -> Recognition | None:
 
 
 def _recognition(term: str, signs: _Signs, is_sure: bool) -> Recognition:
-    key, pairs = _key_of(term), dict(signs.sighting.located[2])
+    key, pairs = terms.key_of(term), dict(signs.sighting.located[2])
     if key and all(isinstance(pairs.get(name), str | int) for name in key):
-        term = terms.node_term(terms.parse(term)[1], {name: pairs[name] for name in key})
+        term = terms.node_term(terms.labels_of(term)[0], {name: pairs[name] for name in key})
     return Recognition(signs.sighting, term, is_sure, not (signs.has_key or signs.is_in_place))
 
 
@@ -172,7 +167,7 @@ def _shares_label(profile: Profile, labels: Iterable[str]) -> bool:
 def recognise(run: Rows, profiler: Profiler, traces: Iterable[Trace]) -> dict[Trace, Recognition]:
     """Those that can be found. Only a node that has changed costs a scan of its label."""
     wanted = list(dict.fromkeys(traces))
-    keyed = holders(run, (term for term, _ in wanted if _key_of(term)), profiler.screen)
+    keyed = holders(run, (term for term, _ in wanted if terms.key_of(term)), profiler.screen)
     with_key = {term: {located[0] for located in own} for term, own in keyed.items()}
     nominees = {trace: {trace[1].element, *with_key.get(trace[0], ())} for trace in wanted}
 
@@ -211,12 +206,12 @@ def _look_alikes(
     probes: dict[Trace, list[object]] = {}
     shapes: set[tuple[str, ...]] = set()
     for term, profile in traces:
-        values = tuple(pair for pair in profile.values if pair[0] not in _key_of(term))
+        values = tuple(pair for pair in profile.values if pair[0] not in terms.key_of(term))
         parts = [*((pair,) for pair in values), values] if values else []
         shapes.update(tuple(key for key, _ in part) for part in parts)
         probes[term, profile] = [*parts, term]
     sought = {probe for own in probes.values() for probe in own}
-    has_prints = any(not _key_of(term) and not profile.values for term, profile in traces)
+    has_prints = any(not terms.key_of(term) and not profile.values for term, profile in traces)
     labels = {label for _, profile in traces for label in profile.labels}
     given = {"labels": sorted(labels), "bare": any(not profile.labels for _, profile in traces)}
 

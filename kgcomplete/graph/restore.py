@@ -8,7 +8,7 @@ from typing import Any
 
 from kgcomplete.errors import ConflictError
 from kgcomplete.graph import queue
-from kgcomplete.graph.changes import SUPPLIED, Editor
+from kgcomplete.graph.changes import SUPPLIED
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction, Run, streaming
 from kgcomplete.graph.decide import FAILURES, Decider, Outcome, as_found, record_of, repeated
@@ -26,7 +26,6 @@ from kgcomplete.graph.stored import (
     suggestion_of,
     traces_of,
 )
-from kgcomplete.privacy import Privacy
 
 _CARRIED = ("kgc_suggestion", "kgc_nodes", "kgc_privacy", "kgc_start", "kgc_end", "correction")
 _UNSURE = "its key no longer shows for sure which node is meant"
@@ -106,7 +105,7 @@ class _Restorer:
         run, found = streaming(transaction), dict[Trace, Recognition]()
         for stamp in {stored["kgc_privacy"] for stored in self.decisions.values()}:
             own = [each for each in self.decisions.values() if each["kgc_privacy"] == stamp]
-            profiler = self.decider.profiler(self.decider.database.read, own[0])
+            profiler = self.decider.profiler(run, own[0])
             found |= recognise(run, profiler, (t for each in own for t in traces_of(each)))
         return found
 
@@ -133,9 +132,7 @@ class _Restorer:
             if trace[0] not in found and trace[0] != original.node:
                 raise ConflictError(OBSTACLES["node_not_found"])
         if verdict.status == ACCEPTED:
-            screen = self.decider.profiler(run, stored).screen
-            editor = Editor(run, Privacy.of(stored["kgc_privacy"]), screen)
-            change = editor.carry_out(*as_found(original, found), verdict)
+            change = self.decider.editor(run, stored).carry_out(*as_found(original, found), verdict)
             change = change or json.loads(stored["kgc_change"])
         run(statement("import_decisions"), rows=[_row(stored, change)])
         if edge and not self.may_follow:

@@ -55,9 +55,8 @@ def as_type(given: Any, kind: str) -> terms.Value | None:
 
 def spelled(run: Run, value: terms.Value) -> terms.Value:
     """As the server spells it. A type that cannot be written must not turn into null."""
-    found: terms.Value | None = run(statement("spell_value"), given={"value": value}, whole=True)[
-        0
-    ][0]
+    rows = run(statement("spell_value"), given={"value": value}, whole=True)
+    found: terms.Value | None = rows[0][0]
     if found is None:
         raise ConflictError(f"kgcomplete cannot write {terms.display(value)} in its type")
     return found
@@ -95,8 +94,7 @@ def correction(run: Run, suggestion: Suggestion, given: Any) -> tuple[str, str |
 
 def _node_called(run: Run, like: str, text: str) -> tuple[str, str] | None:
     """The one node with the label of `like` that has this key, or else this name."""
-    form, labels, key, *_ = terms.parse(like)
-    labels, keys = ([labels], list(key)) if form == "node" else (labels, [])
+    labels, keys = terms.labels_of(like), list(terms.key_of(like))
     for sought in (keys, _NAMES):
         given = {"labels": labels, "sought": sought, "keys": keys, "text": text}
         if len(found := run(statement("find_node_called"), **given)) == 1:

@@ -136,8 +136,8 @@ def _followed(each: Tracked) -> Stored:
 def _scrubbed(each: Tracked, words: Vocabulary, privacy: Privacy) -> dict[str, Any]:
     stored, moves, known = each.stored, {}, {}
     for at, (term, profile) in enumerate(traces_of(stored)):
-        form, label, key, *_ = terms.parse(term)
-        is_clean = form == "node" and not any(privacy.why_hidden(name, [label]) for name in key)
+        labels, key = terms.labels_of(term), terms.key_of(term)
+        is_clean = key and not any(privacy.why_hidden(name, labels) for name in key)
         if term in each.present and (term in each.sure or each.is_edge or not is_clean):
             moves[term] = each.present[term]
         elif not is_clean:

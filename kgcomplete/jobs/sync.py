@@ -66,8 +66,8 @@ class Sync:
             graph = stack.enter_context(opened(source, name, self.progress))
             check_type(graph, settings.suggestion_type)
             if not self.dry_run:
-                # Until the first write is approved, not even a lease goes into the graph.
                 lost, copies = Backup(self.state, graph).lost()
+                # Until the first write is approved, not even a lease goes into the graph.
                 if not self.approve or lost or has_written(graph):
                     dead = [run.id for run in journal.earlier]
                     stack.enter_context(lease.held(graph, journal.run.id, dead))
@@ -115,10 +115,10 @@ class Sync:
             self.notes += said
             if not self.dry_run:
                 Backup(self.state, graph).save()
-            baseline = runs.baseline(graph, settings, snapshot.relation_sizes)
-            self._baseline = None if self.accept_change else baseline
+            sizes = snapshot.relation_sizes
+            self._baseline = None if self.accept_change else runs.baseline(graph, settings, sizes)
             run.statements, run.training = len(snapshot.facts), "none"
-            self._gate(gate.require_size, snapshot.relation_sizes)
+            self._gate(gate.require_size, sizes)
             self._given = terms.digest([archive.digest(snapshot.to_tree()), settings.digest])
             snapshot.save(self.state.snapshot)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -61,6 +62,7 @@ def words_in(name: str) -> list[str]:
     return re.findall(r"[a-z\d]+", re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", name).lower())
 
 
+@lru_cache(2**16)
 def is_bookkeeping(name: str) -> bool:
     """Whether it is called like the time of a load or an edit."""
     return bool(_BOOKKEEPING.fullmatch(" ".join(words_in(name))))
