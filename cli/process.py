@@ -21,6 +21,23 @@ def _terminate(number: int, _: object) -> None:
     sys.exit(128 + number)
 
 
+def _raise_later(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops what a signal raises in a callback from C, such as numba's while it compiles.
+
+    So a request to stop is raised again, at the next call after that callback.
+    """
+    stop = unraisable.exc_value
+    if not isinstance(stop, SystemExit | KeyboardInterrupt):
+        sys.__unraisablehook__(unraisable)
+        return
+
+    def at_next_call(_: object, event: str, __: object) -> None:
+        if event in ("call", "c_call"):
+            raise stop  # This also removes the profile function.
+
+    sys.setprofile(at_next_call)
+
+
 @contextmanager
 def running() -> Iterator[None]:
     """SIGTERM unwinds like Ctrl-C. An error becomes one line and an exit code."""
@@ -29,6 +46,7 @@ def running() -> Iterator[None]:
     gc.set_threshold(100_000)  # An export makes millions of objects, and no cycles.
     logs.configure()
     signal.signal(signal.SIGTERM, _terminate)
+    sys.unraisablehook = _raise_later
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

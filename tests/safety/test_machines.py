@@ -3,6 +3,7 @@
 import os
 import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import psutil
@@ -66,3 +67,18 @@ def test_another_user_can_read_the_metrics(tmp_path):
     finally:
         os.umask(usual)
     assert (tmp_path / "m.prom").stat().st_mode & stat.S_IROTH
+
+
+def test_sigterm_in_a_callback_from_c_still_stops_the_run():
+    program = """if True:
+        import ctypes, signal, time
+        from kgcomplete.cli import process
+        with process.running():
+            try:
+                ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGTERM))()
+                time.sleep(0)
+                print("went on")
+            finally:
+                print("cleaned up")"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (143, "cleaned up\n", "")
