@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from kgcomplete.config.settings import DEFAULTS
 from kgcomplete.data.statements import Statements
-from kgcomplete.discovery.audit import corrupted, doubts
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.settings import DEFAULTS
+from kgcomplete.suggesting.audit import corrupted, doubts
 
 clean = Dataset.read(Path(sys.argv[1])).snapshot("train", "valid", "test")
 rng, size = np.random.default_rng(1), len(clean.facts)

@@ -8,10 +8,10 @@ import sys
 import time
 from pathlib import Path
 
+from kgcomplete.config.settings import TASKS, Settings
 from kgcomplete.evaluation import tasks
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.settings import TASKS, Settings
 
 data, started = Dataset.read(Path(sys.argv[1])), time.perf_counter()
 model = tasks.fitted(data, Settings(model="neuinfer"), Runtime(), join_valid=False)

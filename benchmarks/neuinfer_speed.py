@@ -11,19 +11,19 @@ import numpy as np
 import torch
 from torch.nn.functional import linear
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.queries import Queries
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.base import Brief
+from kgcomplete.models.base import TrainingSetup
 from kgcomplete.models.neuinfer.layout import INPUTS
 from kgcomplete.models.neuinfer.model import NeuInfer
 from kgcomplete.models.neuinfer.network import Tower
 from kgcomplete.progress import chunks
-from kgcomplete.settings import Settings
 
 data = Dataset.read(Path(sys.argv[1]))
 settings = Settings(model="neuinfer", validity_layers=int(sys.argv[2]) if sys.argv[2:] else None)
-model = NeuInfer.untrained(data.snapshot("train"), Brief(settings), Runtime())
+model = NeuInfer.untrained(data.snapshot("train"), TrainingSetup(settings), Runtime())
 parts, size = model.parts, data.vocabulary.n_entities
 queries = Queries.every(data.facts("test"))
 queries = queries[np.random.default_rng(0).permutation(len(queries))[:1024]]

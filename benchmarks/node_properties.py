@@ -9,16 +9,17 @@ import sys
 import numpy as np
 from property_graphs import each_row, nodes, openflights, server
 
-from kgcomplete import Label, Settings, pipeline
+from kgcomplete import Label, Settings
+from kgcomplete.data.model_input import ModelInput
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.terms import node_term
-from kgcomplete.data.view import View
 from kgcomplete.graph.database import Database
 from kgcomplete.learn.ranking import filtered_ranks, metrics
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.base import Brief
+from kgcomplete.models.base import TrainingSetup
 from kgcomplete.models.evidence.model import Evidence
+from kgcomplete.pipeline import steps
 
 airports, _, routes = openflights(sys.argv[1])
 routes = routes[["source", "target"]].drop_duplicates()
@@ -36,21 +37,23 @@ with server() as (driver, _):
     ends = "MATCH (a:Airport {id: row.source}), (b:Airport {id: row.target})"
     each_row(driver, routes[~cut], f"{ends} CREATE (a)-[:ROUTE]->(b)")
     snapshots = {
-        name: View.of(pipeline.read(Database(driver), Settings(labels={"Airport": label}))[0]).seen
+        name: ModelInput.of(
+            steps.read(Database(driver), Settings(labels={"Airport": label}))[0]
+        ).seen
         for name, label in (("without", Label(properties=[])), ("with", Label()))
     }
 
 for name, snapshot in snapshots.items():
-    model, words = Evidence.fit(snapshot, Brief(), Runtime()), snapshot.vocabulary
-    number = {id: words.entity_numbers.get(node_term("Airport", {"id": id})) for id in airports.id}
+    model, vocab = Evidence.fit(snapshot, TrainingSetup(), Runtime()), snapshot.vocabulary
+    number = {id: vocab.entity_numbers.get(node_term("Airport", {"id": id})) for id in airports.id}
     for group, members in groups.items():
         pairs = routes[cut & routes.source.isin(members)].itertuples(index=False)
         hidden = Statements.build(
-            [(number[a], words.predicates.index("ROUTE"), number[b]) for a, b in pairs]
+            [(number[a], vocab.predicates.index("ROUTE"), number[b]) for a, b in pairs]
         )
         known = KnownAnswers(Statements.concat([snapshot.facts, hidden]))
         ranks = filtered_ranks(
-            model.score, Queries(hidden, hidden.starts + 1), known, words.n_entities
+            model.score, Queries(hidden, hidden.starts + 1), known, vocab.n_entities
         )
         found = metrics(ranks)
         print(

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from kgcomplete.graph.database import connect
-from kgcomplete.graph.local import LocalServer
+from kgcomplete.graph.local.server import LocalServer
 
 SHAPES = ("properties", "nodes")
 

@@ -14,20 +14,20 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from kgcomplete import pipeline
+from kgcomplete.api.demo import ids_of
+from kgcomplete.config.settings import DEFAULTS
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.evaluation.discover import calibration_error
-from kgcomplete.example import ids_of
 from kgcomplete.graph.database import Database, connect
 from kgcomplete.graph.load import load
-from kgcomplete.graph.local import LocalServer
+from kgcomplete.graph.local.server import LocalServer
+from kgcomplete.io.state import State
 from kgcomplete.learn.ranking import filtered_ranks
+from kgcomplete.pipeline import steps
 from kgcomplete.progress import silent
-from kgcomplete.settings import DEFAULTS
-from kgcomplete.state import State
 
 ROUNDS, QUERIES = 10, 5000
 data = Dataset.read(Path(sys.argv[1]))
@@ -44,16 +44,16 @@ asked = rng.permutation(len(data.facts("test").roles))[:QUERIES]
 
 def mrr(state):
     """A query with anything that the model has never met counts as a miss."""
-    trained = pipeline.restore(state, DEFAULTS, silent)
-    model, words = trained.model, trained.model.snapshot.vocabulary
-    test = data.snapshot("test").aligned(words).facts
-    unseen = (test.entities >= words.n_entities) | (test.roles >= trained.vocabulary.n_roles)
+    trained = steps.restore(state, DEFAULTS, silent)
+    model, vocab = trained.model, trained.model.snapshot.vocabulary
+    test = data.snapshot("test").aligned(vocab).facts
+    unseen = (test.entities >= vocab.n_entities) | (test.roles >= trained.vocabulary.n_roles)
     queries = Queries(test, asked[~np.isin(test.owners[asked], test.owners[unseen])])
-    every = whole.aligned(words).facts
+    every = whole.aligned(vocab).facts
     known = KnownAnswers(
-        every.take(np.bincount(every.owners, every.entities >= words.n_entities) == 0)
+        every.take(np.bincount(every.owners, every.entities >= vocab.n_entities) == 0)
     )
-    return np.sum(1 / filtered_ranks(model.score, queries, known, words.n_entities)) / QUERIES
+    return np.sum(1 / filtered_ranks(model.score, queries, known, vocab.n_entities)) / QUERIES
 
 
 def sync(name, login, state, *flags):

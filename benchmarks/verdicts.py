@@ -9,18 +9,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from kgcomplete.api.demo import withheld_ids
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.example import supply_chain
-from kgcomplete.discovery import backtest
-from kgcomplete.discovery.compose import suggest
 from kgcomplete.evaluation.discover import calibration_error
-from kgcomplete.example import withheld_ids
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Withheld
-from kgcomplete.settings import Settings
+from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.suggesting import backtest
+from kgcomplete.suggesting.compose import suggest
 
 MISSING, VERDICTS, REVIEWERS = 0.1, 200, 5
 world = supply_chain(int(sys.argv[1]) if sys.argv[1:] else 20_000, seed=7)
-withheld = Withheld.drawn(world, MISSING, MISSING, "benchmark")
+withheld = Holdout.drawn(world, MISSING, Splitter(MISSING), "benchmark")
 truth = withheld_ids(withheld)
 
 

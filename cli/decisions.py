@@ -108,8 +108,8 @@ def remark_lines(rows: list[dict[str, Any]]) -> list[str]:
 
 
 def _report(outcomes: "pd.DataFrame", as_json: bool) -> None:
-    from kgcomplete.graph.decide import CONFLICT, FAILURES
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
+    from kgcomplete.curation.decide import CONFLICT, FAILURES
 
     rows = records(outcomes)
     failed = [row for row in rows if row["outcome"] in FAILURES]

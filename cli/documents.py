@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 import kgcomplete
+from kgcomplete.config.settings import CONFIG, Settings
 from kgcomplete.errors import InputError
-from kgcomplete.settings import CONFIG, Settings
 
 from . import options, output
 

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 import click
 
 import kgcomplete
-from kgcomplete.settings import DEMO_STATEMENTS, Settings
+from kgcomplete.config.settings import DEMO_STATEMENTS, Settings
 
 from . import options, output
 
 if TYPE_CHECKING:
     from kgcomplete.graph.database import Login
-    from kgcomplete.graph.local import LocalServer
+    from kgcomplete.graph.local.server import LocalServer
 
 _NOT_RUNNING = 3
 
 
 def _server(state: Path) -> "LocalServer":
-    from kgcomplete.graph.local import LocalServer
+    from kgcomplete.graph.local.server import LocalServer
 
     return LocalServer.of(state)
 
@@ -82,7 +82,7 @@ def demo(keep: bool, statements: int, settings: Settings, state: Path, as_json: 
         result = kgcomplete.demo(
             settings, statements=statements, keep=keep, state=state, progress=progress
         )
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
 
     lines = [
         f"A generated supply chain (every name is made up): {result.statements:,} statements, with "

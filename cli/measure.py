@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import kgcomplete
-from kgcomplete.settings import STUDIED_SLICES, TASKS, Settings
+from kgcomplete.config.settings import STUDIED_SLICES, TASKS, Settings
 
 from . import options, output
 
@@ -73,7 +73,7 @@ def slices(
     **columns: Any,
 ) -> None:
     """Find how many slices suit the NTN: on the graph, an evaluate folder or statement files."""
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
 
     given = sources[0] if len(sources) == 1 else sources
     with (

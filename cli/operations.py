@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kgcomplete
+from kgcomplete.config.settings import Settings
+from kgcomplete.io.state import State
 from kgcomplete.progress import log, silent
-from kgcomplete.settings import Settings
-from kgcomplete.state import State
 
 from . import logs, options, output, process
 
 if TYPE_CHECKING:
-    from kgcomplete.jobs.timetable import Timetable
+    from kgcomplete.operations.timetable import Timetable
 
 _UNWELL = 14
 _GRACE_SECONDS = 20
@@ -47,9 +47,9 @@ def schedule(
     as_json: bool,
 ) -> None:
     """Run sync whenever a cron expression is due, until stopped."""
-    from kgcomplete.jobs import metrics
-    from kgcomplete.jobs.scheduler import repeat
-    from kgcomplete.jobs.timetable import Timetable
+    from kgcomplete.operations import metrics
+    from kgcomplete.operations.scheduler import repeat
+    from kgcomplete.operations.timetable import Timetable
 
     log_format = "json" if logs.is_json() else "text"
     logs.configure(log_format, is_service=True)
@@ -87,7 +87,7 @@ def _sync(
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The scheduler passes Ctrl-C on as SIGTERM.
     with process.running():
-        from kgcomplete.jobs.sync import Sync
+        from kgcomplete.pipeline.sync import Sync
 
         logs.configure(log_format, is_service=True)
         sync = Sync(State(state), settings, silent, metrics_file=metrics_file, timetable=timetable)
@@ -108,7 +108,7 @@ def status(
     max_age: float | None, count: int, target: options.Target, state: Path, as_json: bool
 ) -> None:
     """Show the last runs and the queue. Exits with 14 if the last run failed or one is overdue."""
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
 
     age = None if max_age is None else timedelta(seconds=max_age)
     found = kgcomplete.status(target.login(), max_age=age, state=state)

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from kgcomplete.errors import InputError
-from kgcomplete.settings import (
+from kgcomplete.config.settings import (
     CONFIG,
     DEFAULTS,
     DEVICES,
@@ -23,6 +22,7 @@ from kgcomplete.settings import (
     STATE,
     Settings,
 )
+from kgcomplete.errors import InputError
 
 from . import logs
 
@@ -228,7 +228,7 @@ class Target:
 
     def login(self) -> "Login":
         from kgcomplete.graph.database import Login
-        from kgcomplete.graph.local import LocalServer
+        from kgcomplete.graph.local.server import LocalServer
 
         # An env file names a server of its own, so none of another's variables may leak into it.
         variables = _read_env(self.env_file) if self.env_file else os.environ

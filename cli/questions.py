@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import kgcomplete
-from kgcomplete.settings import Settings
+from kgcomplete.config.settings import Settings
 
 from . import options, output
 
@@ -39,7 +39,7 @@ def ask(
         frame = kgcomplete.ask(
             head, relation, tail, pairs, settings, limit=limit, state=state, progress=progress
         )
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
 
     rows = records(frame)
     shown = [
@@ -85,7 +85,7 @@ def audit(
     **columns: Any,
 ) -> None:
     """List the statements that look wrong, in the graph or in FILES. Writes nothing to Neo4j."""
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
 
     with (
         nullcontext((files, None)) if files else target.open() as (source, database),

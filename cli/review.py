@@ -30,7 +30,7 @@ def review(
     by: str | None, target: options.Target, state: Path, as_json: bool, **chosen: Any
 ) -> None:
     """Judge the pending suggestions one by one, most confident first."""
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
 
     if not output.interactive():
         raise InputError("review needs a terminal. In a script, use accept and reject.")

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import kgcomplete
-from kgcomplete import gate
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.plural import counted
-from kgcomplete.settings import Settings
+from kgcomplete.pipeline import gate
 
 from . import options, output
 from .decisions import outcome_line, remark_lines
 
 if TYPE_CHECKING:
+    from kgcomplete.curation.write import Written
     from kgcomplete.data.suggestions import Queue
-    from kgcomplete.graph.write import Written
-    from kgcomplete.pipeline import Approval
+    from kgcomplete.pipeline.steps import Approval
 
 _SHOWN = 10
 _TRAINING_LINES = {
@@ -54,7 +54,7 @@ def sync(
             progress=progress,
             **given,
         )
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
 
     rows, quality = records(synced.suggestions), records(synced.quality)
     kinds, decided = [row["kind"] for row in rows], records(synced.decisions)
@@ -95,16 +95,16 @@ def sync(
 @options.common
 def export(settings: Settings, target: options.Target, state: Path, as_json: bool) -> None:
     """Save a snapshot of the graph in the state folder."""
-    from kgcomplete import pipeline
     from kgcomplete.graph.database import Database
-    from kgcomplete.state import State
+    from kgcomplete.io.state import State
+    from kgcomplete.pipeline import steps
 
     with (
         target.open() as (driver, name),
         output.progress() as progress,
         State(state).locked() as folder,
     ):
-        snapshot = pipeline.export(Database(driver, name, progress), folder, settings)
+        snapshot = steps.export(Database(driver, name, progress), folder, settings)
     counts = {
         "statements": len(snapshot.facts),
         "qualifiers": len(snapshot.facts.qualifiers),
@@ -136,7 +136,7 @@ def train(
     **columns: Any,
 ) -> None:
     """Train on the last export, or on FILES: statement files, or tables with a header."""
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
 
     if not files and (names or any(columns.values())):
         raise click.UsageError("--names and the names of columns go with FILES.")
@@ -167,7 +167,7 @@ def train(
 @options.common
 def suggest(out: Path | None, settings: Settings, state: Path, as_json: bool) -> None:
     """Find what the last snapshot lacks. Needs no database."""
-    from kgcomplete.tables import records
+    from kgcomplete.api.frames import records
 
     with output.progress() as progress:
         frame = kgcomplete.suggest(settings, out=out, state=state, progress=progress)
@@ -222,7 +222,7 @@ def _approval(yes: bool, settings: Settings) -> "Approval | None":
 
 
 def _decided_lines(outcomes: list[dict[str, Any]]) -> list[str]:
-    from kgcomplete.graph.decide import FAILURES
+    from kgcomplete.curation.decide import FAILURES
 
     failed = [f"{outcome_line(row)}." for row in outcomes if row["outcome"] in FAILURES]
     done = counted(len(outcomes) - len(failed), "decision")
@@ -248,13 +248,13 @@ def _queue_lines(rows: list[dict[str, Any]], notes: list[str]) -> list[str]:
 
 
 def _written_value(written: "Written | None") -> dict[str, Any]:
-    from kgcomplete.graph.write import Written
+    from kgcomplete.curation.write import Written
 
     return asdict(written or Written())
 
 
 def _written_lines(written: "Written | None") -> list[str]:
-    from kgcomplete.graph.matching import OBSTACLES
+    from kgcomplete.graph.edit.matching import OBSTACLES
 
     if written is None:
         return ["Nothing was written. `kgcomplete write` can still write these suggestions."]

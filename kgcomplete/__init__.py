@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from kgcomplete.choices import Intermediate, Label, Relation
+from kgcomplete.config.choices import Intermediate, Label, Relation
+from kgcomplete.config.settings import Settings
 from kgcomplete.errors import KgcompleteError
-from kgcomplete.settings import Settings
 
 if TYPE_CHECKING:
     from kgcomplete.api.curation import (
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
         report,
         undo,
     )
+    from kgcomplete.api.demo import demo
     from kgcomplete.api.operations import schedule, status
     from kgcomplete.api.questions import ask, audit, evaluate, slices
     from kgcomplete.api.steps import export, init, load, purge, suggest, sync, train, write
-    from kgcomplete.example import demo
     from kgcomplete.library import query
 
 __all__ = [
@@ -34,7 +34,7 @@ _MODULES = {
     "api.operations": "schedule status",
     "api.questions": "ask audit evaluate slices",
     "api.steps": "export init load purge suggest sync train write",
-    "example": "demo",
+    "api.demo": "demo",
     "library": "query",
 }
 

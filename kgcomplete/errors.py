@@ -54,6 +54,10 @@ class UnreadableError(StateError):
     """A file is missing or damaged, so making it again loses nothing."""
 
 
+class OutdatedModelError(StateError):
+    """A stored model no longer fits this release, and is to be refitted. The message says why."""
+
+
 class LocalServerError(KgcompleteError):
     """The local Neo4j could not be fetched, started or stopped."""
 

@@ -6,8 +6,8 @@ from importlib.resources import files
 from itertools import takewhile
 from pathlib import Path
 
+from kgcomplete.config.settings import SUGGESTION_TYPE
 from kgcomplete.errors import InputError, require_known
-from kgcomplete.settings import SUGGESTION_TYPE
 
 _FOLDER = files("kgcomplete.cypher") / "library"
 _STYLE = "kgcomplete.grass"

@@ -24,17 +24,17 @@ import pytest
 from hypothesis import settings
 from testcontainers.community.neo4j import Neo4jContainer
 
-from kgcomplete.data import files
+from kgcomplete.config.settings import DEFAULTS, NEO4J_VERSIONS
+from kgcomplete.curation.write import write
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.suggestions import Queue, Suggestion
 from kgcomplete.data.terms import node_term, value_term
-from kgcomplete.discovery import backtest
 from kgcomplete.graph.database import Database, Login, connect
-from kgcomplete.graph.local import LocalServer
-from kgcomplete.graph.write import write
+from kgcomplete.graph.local.server import LocalServer
+from kgcomplete.io import files
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Withheld
-from kgcomplete.settings import DEFAULTS, NEO4J_VERSIONS
+from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.suggesting import backtest
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -209,12 +209,12 @@ def spelled():
     """Spells out statements as sorted tuples of terms and predicates."""
 
     def spell(snapshot, table="facts"):
-        statements, words = getattr(snapshot, table), snapshot.vocabulary
+        statements, vocab = getattr(snapshot, table), snapshot.vocabulary
         rows = [
-            [words.terms[h], words.predicates[r], words.terms[t]] for h, r, t in statements.triples
+            [vocab.terms[h], vocab.predicates[r], vocab.terms[t]] for h, r, t in statements.triples
         ]
         for row, key, value in statements.qualifiers:
-            rows[row].append((words.predicates[key], words.terms[value]))
+            rows[row].append((vocab.predicates[key], vocab.terms[value]))
         return sorted((*row[:3], *sorted(row[3:])) for row in rows)
 
     return spell
@@ -222,7 +222,7 @@ def spelled():
 
 @pytest.fixture(scope="session")
 def withheld():
-    return Withheld.drawn(supply_chain(5000), 0.1, 0.1, "tests")
+    return Holdout.drawn(supply_chain(5000), 0.1, Splitter(), "tests")
 
 
 @pytest.fixture(scope="session")
@@ -233,12 +233,12 @@ def trained(withheld):
 @pytest.fixture(scope="session")
 def write_tsv():
     def write(path: Path, snapshot, statements):
-        words = snapshot.vocabulary
+        vocab = snapshot.vocabulary
         rows = [
-            [words.names[h], words.predicates[r], words.names[t]] for h, r, t in statements.triples
+            [vocab.names[h], vocab.predicates[r], vocab.names[t]] for h, r, t in statements.triples
         ]
         for row, key, value in statements.qualifiers:
-            rows[row] += [words.predicates[key], words.names[value]]
+            rows[row] += [vocab.predicates[key], vocab.names[value]]
         path.write_text("".join("\t".join(row) + "\n" for row in rows), encoding="utf-8")
         return path
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import kgcomplete
+from kgcomplete.curation.stored import checked_decision, traces_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
-from kgcomplete.graph.stored import checked_decision, traces_of
-from kgcomplete.jobs.journal import local_records
-from kgcomplete.state import State
+from kgcomplete.io.state import State
+from kgcomplete.operations.journal import local_records
 
 FOLDERS = sorted((Path(__file__).parent / "stored").iterdir())
 
@@ -31,8 +31,8 @@ def test_a_stored_model_suggests_what_it_did(folder, tmp_path):
 def test_a_repeated_ask_sees_a_replaced_snapshot(tmp_path):
     state = State(shutil.copytree(FOLDERS[-1], tmp_path / "state"))
     snapshot = Snapshot.load(state.snapshot)
-    (head, relation, tail), words = snapshot.facts.triples[0], snapshot.vocabulary
-    asked = words.names[head], words.predicates[relation], words.names[tail]
+    (head, relation, tail), vocab = snapshot.facts.triples[0], snapshot.vocabulary
+    asked = vocab.names[head], vocab.predicates[relation], vocab.names[tail]
     assert kgcomplete.ask(*asked, state=state.folder)["known"][0]
     snapshot.with_facts(snapshot.facts.take(snapshot.facts.heads != head)).save(state.snapshot)
     assert not kgcomplete.ask(*asked[:2], "?", state=state.folder)["known"].any()

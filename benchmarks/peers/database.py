@@ -10,13 +10,13 @@ import numpy as np
 from ours import fastest
 
 import kgcomplete
+from kgcomplete.curation.stored import row_of
+from kgcomplete.curation.write import write
 from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
 from kgcomplete.data.terms import node_term
 from kgcomplete.graph import lease
 from kgcomplete.graph.database import Database
-from kgcomplete.graph.export import export
-from kgcomplete.graph.stored import row_of
-from kgcomplete.graph.write import write
+from kgcomplete.graph.read.export import export
 from kgcomplete.progress import chunks
 
 sys.path.append(str(Path(__file__).parent.parent))

@@ -6,22 +6,22 @@ import numpy as np
 import torch
 from triples import Triples
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.builder import SnapshotBuilder
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.terms import LOADED_LABEL, node_term, plain
-from kgcomplete.discovery import backtest, compose
-from kgcomplete.learn.clock import Clock
+from kgcomplete.learn.budget import TimeBudget
 from kgcomplete.learn.open_slots import role_counts
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.base import Brief
+from kgcomplete.models.base import TrainingSetup
 from kgcomplete.models.evidence.model import Evidence
 from kgcomplete.models.evidence.retrieval import Retrieval
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
-from kgcomplete.settings import Settings
+from kgcomplete.suggesting import backtest, compose
 
 BUDGETS = (3, 5, 8, 12, 18, 27, 40, 60)
 
@@ -46,12 +46,12 @@ def snapshot_of(data: Triples) -> Snapshot:
 
 def race(data, targets):
     """For each MRR on valid, the least time budget that reaches it. Only train is learned from."""
-    Evidence.fit(supply_chain(300), Brief(), Runtime())  # Loads the compiled kernels.
+    Evidence.fit(supply_chain(300), TrainingSetup(), Runtime())  # Loads the compiled kernels.
     snapshot, reached = snapshot_of(data), {}
     for budget in BUDGETS:
         started = time.perf_counter()
         model = Evidence.fit(
-            snapshot.with_facts(snapshot.facts), Brief(), Runtime(clock=Clock(budget))
+            snapshot.with_facts(snapshot.facts), TrainingSetup(), Runtime(budget=TimeBudget(budget))
         )
         seconds = time.perf_counter() - started
 

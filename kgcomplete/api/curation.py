@@ -10,17 +10,13 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from kgcomplete import tables
-from kgcomplete.data import archive, files
-from kgcomplete.data.suggestions import Queue
-from kgcomplete.errors import InputError
-from kgcomplete.graph import queue, restore
-from kgcomplete.graph.backup import Backup
-from kgcomplete.graph.database import Database, Driver
-from kgcomplete.graph.decide import Decider, Outcome
-from kgcomplete.graph.making import Verdict
-from kgcomplete.graph.queue import Choice, Filter
-from kgcomplete.graph.stored import (
+from kgcomplete.api import frames
+from kgcomplete.config.settings import STATE
+from kgcomplete.curation import queue, restore
+from kgcomplete.curation.backup import Backup
+from kgcomplete.curation.decide import Decider, Outcome
+from kgcomplete.curation.queue import Choice, Filter
+from kgcomplete.curation.stored import (
     ACCEPTED,
     MALFORMED,
     REJECTED,
@@ -28,9 +24,14 @@ from kgcomplete.graph.stored import (
     as_lines,
     checked_decision,
 )
+from kgcomplete.data import archive
+from kgcomplete.data.suggestions import Queue
+from kgcomplete.errors import InputError
+from kgcomplete.graph.database import Database, Driver
+from kgcomplete.graph.edit.making import Verdict
+from kgcomplete.io import files
+from kgcomplete.io.state import State
 from kgcomplete.progress import Progress, silent
-from kgcomplete.settings import STATE
-from kgcomplete.state import State
 
 Ids = str | Iterable[str] | pd.DataFrame | None
 Confirm = Callable[[pd.DataFrame], bool]
@@ -163,8 +164,8 @@ def decisions(
     """The decisions on record, oldest first. `out` saves them in the form that can be imported."""
     found = queue.decided(Database(driver, database).read, Filter(**chosen))
     if out is not None:
-        tables.check_output(Path(out), [".jsonl"])
-        with tables.writing(Path(out)), archive.replacing(Path(out)) as file:
+        frames.check_output(Path(out), [".jsonl"])
+        with frames.writing(Path(out)), archive.replacing(Path(out)) as file:
             file.write(as_lines(found))
     return pd.DataFrame(
         found, columns=[*_SHOWN, "status", "decided_by", "decided_at", "bulk", "correction"]
@@ -200,8 +201,8 @@ def report(out: str | Path = "kgcomplete-report.html", *, state: str | Path = ST
     """Write one self-contained page about the last run. Needs no database."""
     from kgcomplete.reporting import page
 
-    tables.check_output(Path(out), [".html", ".htm"])
+    frames.check_output(Path(out), [".html", ".htm"])
     text = page.render(Queue.load(State(state).suggestions))
-    with tables.writing(Path(out)):
+    with frames.writing(Path(out)):
         Path(out).write_text(text, encoding="utf-8", errors="replace")
     return Path(out)

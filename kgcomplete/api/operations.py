@@ -7,16 +7,17 @@ from threading import Event
 
 import pandas as pd
 
+from kgcomplete.config.settings import DEFAULTS, STATE, Settings
+from kgcomplete.curation import runs
 from kgcomplete.data.runs import RunRecord
-from kgcomplete.graph import lease, runs
+from kgcomplete.graph import lease
 from kgcomplete.graph.database import Driver, Login, opened
-from kgcomplete.jobs import health, metrics
-from kgcomplete.jobs.journal import local_records
-from kgcomplete.jobs.sync import Sync
-from kgcomplete.jobs.timetable import Timetable
+from kgcomplete.io.state import State
+from kgcomplete.operations import health, metrics
+from kgcomplete.operations.journal import local_records
+from kgcomplete.operations.timetable import Timetable
+from kgcomplete.pipeline.sync import Sync
 from kgcomplete.progress import Progress, silent
-from kgcomplete.settings import DEFAULTS, STATE, Settings
-from kgcomplete.state import State
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def schedule(
     progress: Progress = silent,
 ) -> int:
     """Run `sync` in this process whenever `cron` is due, until `stop` is set. Counts the runs."""
-    from kgcomplete.jobs.scheduler import Stopped, repeat
+    from kgcomplete.operations.scheduler import Stopped, repeat
 
     timetable, stopping = Timetable.checked(cron, timezone), stop or Event()
     path = metrics.checked(metrics_file)

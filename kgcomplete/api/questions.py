@@ -10,22 +10,24 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
-from kgcomplete import pipeline, tables
-from kgcomplete.data import archive, sources
+from kgcomplete.api import frames
+from kgcomplete.config.settings import DEFAULTS, STATE, STUDIED_SLICES, TASKS, Settings
+from kgcomplete.data import archive
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.sources import Names, Source
-from kgcomplete.data.tabular import Columns
 from kgcomplete.data.terms import LOADED_LABEL, display
-from kgcomplete.data.wording import statement_words
+from kgcomplete.data.wording import statement_text
 from kgcomplete.errors import InputError, StateError, require_one_of
 from kgcomplete.graph.database import Database, Driver
+from kgcomplete.io import sources
+from kgcomplete.io.sources import Names, Source
+from kgcomplete.io.state import State
+from kgcomplete.io.tabular import Columns
+from kgcomplete.pipeline import steps
+from kgcomplete.pipeline.sizing import within_gpu_memory
 from kgcomplete.progress import Progress, silent
-from kgcomplete.settings import DEFAULTS, STATE, STUDIED_SLICES, TASKS, Settings
-from kgcomplete.sizing import within_gpu_memory
-from kgcomplete.state import State
 
 if TYPE_CHECKING:
-    from kgcomplete.discovery.ask import Asker
+    from kgcomplete.suggesting.ask import Asker
 
 
 class _LastModel:
@@ -36,13 +38,13 @@ class _LastModel:
         self._kept: dict[object, Asker] = {}
 
     def asker(self, state: State, settings: Settings, progress: Progress) -> "Asker":
-        from kgcomplete.discovery.ask import Asker
+        from kgcomplete.suggesting.ask import Asker
 
         self._progress, self.stamp = progress, state.stamp(state.model)
         key = self.stamp, state.stamp(state.snapshot), settings.device, settings.seed
         if key not in self._kept:
             self._kept.clear()
-            trained = pipeline.restore(state, settings, lambda *at: self._progress(*at))
+            trained = steps.restore(state, settings, lambda *at: self._progress(*at))
             self._kept[key] = Asker(trained)
         return self._kept[key]
 
@@ -71,8 +73,8 @@ def _snapshot(
     progress: Progress,
 ) -> Snapshot:
     if isinstance(source, Driver):
-        return pipeline.read(Database(source, database, progress), settings)[0]
-    return pipeline.shaped(sources.read(source, *reading), settings)
+        return steps.read(Database(source, database, progress), settings)[0]
+    return steps.shaped(sources.read(source, *reading), settings)
 
 
 @within_gpu_memory()
@@ -88,7 +90,7 @@ def ask(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """Fill in the one element given as `"?"`. With none, say how likely the statement is."""
-    from kgcomplete.discovery.ask import BLANK, Answer
+    from kgcomplete.suggesting.ask import BLANK, Answer
 
     pairs = qualifiers.items() if isinstance(qualifiers, Mapping) else qualifiers
     elements, folder = (
@@ -119,18 +121,18 @@ def audit(
     **columns: Unpack[Columns],
 ) -> pd.DataFrame:
     """The statements of a graph, or of files, that look most wrong, each with its `doubt`."""
-    from kgcomplete.discovery.audit import doubts
+    from kgcomplete.suggesting.audit import doubts
 
     if out is not None:
-        tables.check_output(Path(out))
+        frames.check_output(Path(out))
     snapshot = _snapshot(source, settings, (names, label, columns), database, progress)
-    doubt = doubts(snapshot, settings, pipeline.runtime_of(settings, progress))
+    doubt = doubts(snapshot, settings, steps.runtime_of(settings, progress))
     rows = (-doubt).argsort(kind="stable")[:limit]
     worst = snapshot.facts.take(rows)
-    texts = [statement_words(snapshot.vocabulary, worst, row) for row in range(len(worst))]
-    frame = tables.statements(snapshot.with_facts(worst)).assign(text=texts, doubt=doubt[rows])
+    texts = [statement_text(snapshot.vocabulary, worst, row) for row in range(len(worst))]
+    frame = frames.statements(snapshot.with_facts(worst)).assign(text=texts, doubt=doubt[rows])
     if out is not None:
-        tables.save(frame, Path(out))
+        frames.save(frame, Path(out))
     return frame
 
 
@@ -149,7 +151,7 @@ def evaluate(
 
     require_one_of("task", task, TASKS)
     data = Dataset.read(Path(folder))
-    runtime = pipeline.runtime_of(settings, progress, settings.time_budget, shared=True)
+    runtime = steps.runtime_of(settings, progress, settings.time_budget, shared=True)
     if task == "classify":
         report = tasks.classify(data, settings, runtime)
     elif task == "discover":
@@ -183,8 +185,8 @@ def slices(
     if not trials:
         raise InputError("Give at least one number of slices.")
     if plot is not None:
-        tables.check_output(Path(plot), plots.ENDINGS)
-    runtime = pipeline.runtime_of(settings, progress)
+        frames.check_output(Path(plot), plots.ENDINGS)
+    runtime = steps.runtime_of(settings, progress)
     if isinstance(source, str | Path) and Path(source).is_dir():
         data = Dataset.read(Path(source))
     else:

@@ -7,30 +7,32 @@ from typing import Unpack
 
 import pandas as pd
 
-from kgcomplete import launch, pipeline, tables
+from kgcomplete import launch
+from kgcomplete.api import frames
 from kgcomplete.api.curation import outcome_frame
-from kgcomplete.data import sources
+from kgcomplete.config.settings import DEFAULTS, STATE, Settings
+from kgcomplete.curation import purge as purging
+from kgcomplete.curation import write as writing
+from kgcomplete.curation.backup import Backup
 from kgcomplete.data.runs import RunRecord
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.sources import Names, Source
 from kgcomplete.data.suggestions import Queue
-from kgcomplete.data.tabular import Columns
 from kgcomplete.data.terms import LOADED_LABEL
 from kgcomplete.errors import InputError
 from kgcomplete.graph import lease
 from kgcomplete.graph import load as loading
-from kgcomplete.graph import purge as purging
-from kgcomplete.graph import write as writing
-from kgcomplete.graph.backup import Backup
 from kgcomplete.graph.database import Database, Driver, Login
-from kgcomplete.jobs import crew, metrics
-from kgcomplete.jobs.sync import Sync
+from kgcomplete.io import sources
+from kgcomplete.io.sources import Names, Source
+from kgcomplete.io.state import State
+from kgcomplete.io.tabular import Columns
+from kgcomplete.operations import metrics
+from kgcomplete.pipeline import steps, workers
+from kgcomplete.pipeline.sizing import within_gpu_memory
+from kgcomplete.pipeline.sync import Sync
 from kgcomplete.progress import Progress, silent
-from kgcomplete.settings import DEFAULTS, STATE, Settings
-from kgcomplete.shaping.draft import draft
-from kgcomplete.shaping.survey import Survey
-from kgcomplete.sizing import within_gpu_memory
-from kgcomplete.state import State
+from kgcomplete.schema.draft import draft
+from kgcomplete.schema.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -74,12 +76,12 @@ def init(
 ) -> Draft:
     """Inspect the graph, read-only, and draft settings that say what a bare `sync` would do."""
     if out is not None:
-        tables.check_output(Path(out), [".toml"])
-    _, survey = pipeline.read(Database(driver, database, progress), DEFAULTS)
+        frames.check_output(Path(out), [".toml"])
+    _, survey = steps.read(Database(driver, database, progress), DEFAULTS)
     text = draft(survey)
     if out is not None:
         with (
-            tables.writing(Path(out)),
+            frames.writing(Path(out)),
             Path(out).open("w" if force else "x", encoding="utf-8") as file,
         ):
             file.write(text)
@@ -112,7 +114,7 @@ def export(
     """Save a snapshot of the graph in the state folder, and return its statements."""
     graph = Database(driver, database, progress)
     with State(state).locked() as folder:
-        return tables.statements(pipeline.export(graph, folder, settings))
+        return frames.statements(steps.export(graph, folder, settings))
 
 
 @within_gpu_memory()
@@ -131,11 +133,11 @@ def train(
         if source is None:
             snapshot = Snapshot.load(folder.snapshot)
         else:
-            snapshot = pipeline.shaped(sources.read(source, names, label, columns), settings)
-        trained = pipeline.train(snapshot, folder, settings, progress)
+            snapshot = steps.shaped(sources.read(source, names, label, columns), settings)
+        trained = steps.train(snapshot, folder, settings, progress)
         if source is not None:
             snapshot.save(folder.snapshot)
-        return tables.quality(trained)
+        return frames.quality(trained)
 
 
 @within_gpu_memory()
@@ -148,12 +150,12 @@ def suggest(
 ) -> pd.DataFrame:
     """Suggest what the last snapshot lacks, best first. `attrs["notes"]` says what was skipped."""
     if out is not None:
-        tables.check_output(Path(out))
+        frames.check_output(Path(out))
     with State(state).locked() as folder:
-        queue = pipeline.suggest(pipeline.restore(folder, settings, progress), folder, settings)
-    frame = tables.suggestions(queue)
+        queue = steps.suggest(steps.restore(folder, settings, progress), folder, settings)
+    frame = frames.suggestions(queue)
     if out is not None:
-        tables.save(frame, Path(out))
+        frames.save(frame, Path(out))
     return frame
 
 
@@ -162,7 +164,7 @@ def write(
     suggestions: pd.DataFrame | None = None,
     settings: Settings = DEFAULTS,
     *,
-    approve: pipeline.Approval | None = None,
+    approve: steps.Approval | None = None,
     accept_change: bool = False,
     database: str | None = None,
     state: str | Path = STATE,
@@ -177,7 +179,7 @@ def write(
             queue = replace(queue, suggestions=[s for s in queue.suggestions if s.id in ids])
             if len(queue.suggestions) < len(ids):
                 raise InputError("Every row to write needs an `id` from the last `suggest`.")
-        return pipeline.write(graph, queue, settings, approve, accept_change)
+        return steps.write(graph, queue, settings, approve, accept_change)
 
 
 def sync(
@@ -187,7 +189,7 @@ def sync(
     dry_run: bool = False,
     retrain: bool = False,
     accept_change: bool = False,
-    approve: pipeline.Approval | None = None,
+    approve: steps.Approval | None = None,
     metrics_file: str | Path | None = None,
     database: str | None = None,
     state: str | Path = STATE,
@@ -204,12 +206,12 @@ def sync(
     if launch.is_leader():
         run = job.run(driver, database).run
     else:
-        crew.follow(settings)
+        workers.follow(settings)
         run = RunRecord("", "", "")
     return Synced(
         job.queue.run,
         run.statements or 0,
-        tables.suggestions(job.queue),
+        frames.suggestions(job.queue),
         pd.DataFrame(job.queue.account.get("quality")),
         job.notes + job.queue.notes,
         job.written,

@@ -8,8 +8,9 @@ from typing import Literal, Self
 import numpy as np
 
 from kgcomplete.data.arrays import Hashes, Ints, Mask, distinct_pairs, mix, rank_within, spread
+from kgcomplete.data.roles import HEAD, KEY, TAIL, position_of, predicate_of, role_of
 from kgcomplete.data.schema import Identity
-from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
+from kgcomplete.data.statements import Statements
 
 Blank = Literal["entity", "predicate"]
 
@@ -31,7 +32,7 @@ class Queries:
     @classmethod
     def every(cls, statements: Statements, blank: Blank = "entity") -> Self:
         """Every query that these statements answer."""
-        asked = (statements.roles % 3 != HEAD) | (blank == "entity")
+        asked = (position_of(statements.roles) != HEAD) | (blank == "entity")
         return cls(statements, np.flatnonzero(asked), blank)
 
     def __len__(self) -> int:
@@ -54,7 +55,11 @@ class Queries:
 
     @property
     def answers(self) -> Ints:
-        return self.statements.entities[self.slots] if self.blank == "entity" else self.roles // 3
+        return (
+            self.statements.entities[self.slots]
+            if self.blank == "entity"
+            else predicate_of(self.roles)
+        )
 
     @cached_property
     def context(self) -> tuple[Ints, Ints]:
@@ -70,9 +75,9 @@ class Queries:
         if self.blank == "entity":
             copy.entities[slots] = answers
         else:
-            kinds = self.roles % 3
-            copy.roles[slots] = 3 * answers + kinds
-            copy.roles[slots[kinds == TAIL] - 1] = 3 * answers[kinds == TAIL] + HEAD
+            kinds = position_of(self.roles)
+            copy.roles[slots] = role_of(answers, kinds)
+            copy.roles[slots[kinds == TAIL] - 1] = role_of(answers[kinds == TAIL], HEAD)
         return copy
 
     def keys(self) -> Hashes:
@@ -81,7 +86,7 @@ class Queries:
         asked = self.statements if len(rows) == len(self.statements) else self.statements.take(rows)
         slots = asked.starts[owners] + self.slots - self.statements.offsets[self.rows]
         # The relation is hashed on its own, so that a question about it can leave it out.
-        places = np.where(asked.is_qualifier, asked.roles, asked.roles % 3)
+        places = np.where(asked.is_qualifier, asked.roles, position_of(asked.roles))
         parts = mix(places, asked.entities)
         relation = (mix(asked.relations) + asked.all_places)[owners]
         whole = asked.total(parts)[owners]

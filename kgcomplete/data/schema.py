@@ -7,6 +7,7 @@ import numpy as np
 
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Hashes, Ints, Mask, among, mix
+from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.statements import Statements
 
 _OUT, _IN = "->", "<-"
@@ -23,7 +24,7 @@ def role_parts(role: str) -> tuple[str, bool]:
 
 
 @dataclass(frozen=True)
-class Hub:
+class Reification:
     """The shape of a relation whose statements are nodes. `roles` has all but the two ends."""
 
     head: str
@@ -46,7 +47,7 @@ class Schema:
 
     qualifiers: dict[str, list[str]] = field(default_factory=dict)
     identity: dict[str, list[str]] = field(default_factory=dict)
-    hubs: dict[str, Hub] = field(default_factory=dict)
+    hubs: dict[str, Reification] = field(default_factory=dict)
     ordered: list[str] = field(default_factory=list)
     ranged: list[str] = field(default_factory=list)
     cardinality: dict[str, str] = field(default_factory=dict)
@@ -57,7 +58,7 @@ class Schema:
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
-        hubs: Tree = {"hubs": {label: Hub(**hub) for label, hub in tree["hubs"].items()}}
+        hubs: Tree = {"hubs": {label: Reification(**hub) for label, hub in tree["hubs"].items()}}
         return cls(**tree | hubs)
 
 
@@ -86,7 +87,7 @@ class Identity:
         """The slots that make up each statement's identity."""
         if not len(self.pairs):
             return ~statements.is_qualifier
-        keys = mix(statements.relations[statements.owners], statements.roles // 3)
+        keys = mix(statements.relations[statements.owners], predicate_of(statements.roles))
         return ~statements.is_qualifier | among(keys, mix(*self.pairs.T))
 
     def of(self, statements: Statements) -> Statements:

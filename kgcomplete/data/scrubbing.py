@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from kgcomplete.config.privacy import Privacy
 from kgcomplete.data import terms
 from kgcomplete.data.schema import role_parts
 from kgcomplete.data.suggestions import Suggestion
-from kgcomplete.data.wording import name_words
-from kgcomplete.privacy import Privacy
+from kgcomplete.data.wording import name_text
 
 _REMOVED = "Its reasons were removed, since they may have quoted a secret or an excluded property."
 
@@ -45,12 +45,12 @@ def reworded(suggestion: Suggestion, names: Mapping[str, str]) -> Suggestion:
         return names.get(term) or f"a {':'.join(terms.labels_of(term))} node"
 
     def told(key: str, term: str, *_: str) -> list[str]:
-        return [key, term, f"{name_words(role_parts(key)[0])}: {name(term)}"]
+        return [key, term, f"{name_text(role_parts(key)[0])}: {name(term)}"]
 
     head, tail = name(suggestion.head), name(suggestion.tail)
     qualifiers = [told(*row) for row in suggestion.qualifiers]
     addition = told(*suggestion.addition) if suggestion.addition else None
-    text = f"{head} — {name_words(suggestion.relation)} → {tail}"
+    text = f"{head} — {name_text(suggestion.relation)} → {tail}"
     if qualifiers:
         text += f" ({', '.join(words for _, _, words in qualifiers)})"
     return replace(

@@ -10,6 +10,7 @@ import numpy as np
 
 from kgcomplete.data import archive
 from kgcomplete.data.arrays import Mask
+from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.schema import Identity, Schema
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
@@ -30,7 +31,7 @@ def _none() -> Statements:
 
 
 @dataclass(frozen=True)
-class Judged:
+class Feedback:
     """A verdict that someone gave on one suggestion, with the confidence that it had before any."""
 
     kind: str
@@ -72,7 +73,7 @@ class Snapshot:
     tailless: Statements = field(default_factory=_none)
     hub_nodes: list[str] = field(default_factory=list)
     schema: Schema = field(default_factory=Schema)
-    judged: list[Judged] = field(default_factory=list)
+    judged: list[Feedback] = field(default_factory=list)
     source: str = ""
     left_out: dict[str, int] = field(default_factory=dict)
     omitted: list[str] = field(default_factory=list)
@@ -122,13 +123,13 @@ class Snapshot:
         """
         kept, used = nodes.copy(), np.zeros(self.vocabulary.n_predicates, bool)
         for held in (self.facts, self.traits, self.headless, self.tailless):
-            kept[held.entities] = used[held.roles // 3] = True
+            kept[held.entities] = used[predicate_of(held.roles)] = True
         vocabulary, entities, predicates = self.vocabulary.narrowed(
             np.flatnonzero(kept), np.flatnonzero(used)
         )
 
         def recoded(rows: Statements) -> Statements:
-            lost = (entities[rows.entities] < 0) | (predicates[rows.roles // 3] < 0)
+            lost = (entities[rows.entities] < 0) | (predicates[predicate_of(rows.roles)] < 0)
             if lost.any():
                 rows = rows.take(np.bincount(rows.owners[lost], minlength=len(rows)) == 0)
             return rows.recoded(entities, predicates)
@@ -152,7 +153,7 @@ class Snapshot:
         tree.update({name: Statements(**tree[name]) for name in TABLES if name in tree})
         tree["vocabulary"] = Vocabulary.from_tree(tree["vocabulary"])
         tree["schema"] = Schema.from_tree(tree["schema"])
-        tree["judged"] = [Judged(*row) for row in tree["judged"]]
+        tree["judged"] = [Feedback(*row) for row in tree["judged"]]
         return cls(**tree)
 
 

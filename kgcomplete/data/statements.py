@@ -1,8 +1,7 @@
 """Statements as integer columns.
 
 A statement is a run of slots: its head, its tail, then its qualifiers. A slot is an entity in a
-role. Relations and qualifier keys share one numbering, the predicates, and each predicate has
-three roles: `3 * p + HEAD`, `3 * p + TAIL` and `3 * p + KEY`.
+role, such as head of a relation: see `roles`.
 """
 
 import math
@@ -15,8 +14,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kgcomplete.data.arrays import Hashes, Ints, Mask, mix, offsets_of, spread
+from kgcomplete.data.roles import HEAD, KEY, TAIL, is_key, position_of, predicate_of, role_of
 
-HEAD, TAIL, KEY = 0, 1, 2
 MAX_QUALIFIERS = 256
 _PIECE = 250_000
 
@@ -45,9 +44,9 @@ class Statements:
         offsets = offsets_of(2 + np.bincount(owners, minlength=len(heads)))
         starts, rest = offsets[:-1], np.arange(len(owners)) + 2 * owners[order] + 2
         roles, entities = np.empty((2, offsets[-1]), np.int32)
-        roles[starts], entities[starts] = 3 * relations + HEAD, heads
-        roles[starts + 1], entities[starts + 1] = 3 * relations + TAIL, tails
-        roles[rest], entities[rest] = 3 * keys[order] + KEY, values[order]
+        roles[starts], entities[starts] = role_of(relations, HEAD), heads
+        roles[starts + 1], entities[starts + 1] = role_of(relations, TAIL), tails
+        roles[rest], entities[rest] = role_of(keys[order], KEY), values[order]
         return cls(offsets, roles, entities)
 
     @classmethod
@@ -90,7 +89,7 @@ class Statements:
 
     @cached_property
     def is_qualifier(self) -> Mask:
-        return np.equal(self.roles % 3, KEY)
+        return is_key(self.roles)
 
     @cached_property
     def heads(self) -> Ints:
@@ -98,7 +97,7 @@ class Statements:
 
     @cached_property
     def relations(self) -> Ints:
-        return self.roles[self.starts] // 3
+        return predicate_of(self.roles[self.starts])
 
     @cached_property
     def tails(self) -> Ints:
@@ -112,7 +111,7 @@ class Statements:
     def qualifiers(self) -> Ints:
         """Rows of (statement number, key, value)."""
         slots = np.flatnonzero(self.is_qualifier)
-        columns = self.owners[slots], self.roles[slots] // 3, self.entities[slots]
+        columns = self.owners[slots], predicate_of(self.roles[slots]), self.entities[slots]
         return np.column_stack(columns).astype(np.int64)
 
     def mention(self, slots: Mask) -> Mask:
@@ -178,7 +177,7 @@ class Statements:
 
     def recoded(self, entities: Ints, predicates: Ints) -> "Statements":
         """The same statements under other numberings, each indexed by the present numbers."""
-        roles = 3 * predicates[self.roles // 3] + self.roles % 3
+        roles = role_of(predicates[predicate_of(self.roles)], position_of(self.roles))
         return replace(
             self, roles=roles.astype(np.int32), entities=entities[self.entities].astype(np.int32)
         )

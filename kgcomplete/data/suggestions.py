@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from kgcomplete.data import archive, terms
-from kgcomplete.data.schema import Hub
-from kgcomplete.data.snapshot import Judged
+from kgcomplete.data.schema import Reification
+from kgcomplete.data.snapshot import Feedback
 
 Kind = Literal["fact", "qualifier"]
 KINDS: tuple[Kind, ...] = ("fact", "qualifier")
@@ -35,7 +35,7 @@ class Suggestion:
         is_alone: Whether no other statement had the identity of the qualified one.
         is_one_of_many: Whether its key may have several values on one statement.
         is_either_way: Whether a fact exists if its reverse does.
-        hub: The fields of a `Hub`, if the statement is an intermediate node.
+        hub: The fields of a `Reification`, if the statement is an intermediate node.
         node: That node's term, if it exists and has a key.
         first_confidence, missing_share: The confidence before verdicts corrected it, and the
             share that had been set.
@@ -79,8 +79,8 @@ class Suggestion:
         return terms.is_range(self.answer)
 
     @property
-    def shape(self) -> Hub | None:
-        return Hub(**self.hub) if self.hub else None
+    def shape(self) -> Reification | None:
+        return Reification(**self.hub) if self.hub else None
 
     @property
     def roles(self) -> list[str]:
@@ -154,7 +154,7 @@ class Suggestion:
         place = [self.node] if self.node else [part for pair in self.identifying for part in pair]
         return suggestion_id(head, relation, tail, *place, *(self.addition or [])[:2])
 
-    def judged(self, accepted: bool) -> Judged | None:
+    def judged(self, accepted: bool) -> Feedback | None:
         """None if it is too old to know the confidence that it began with."""
         if self.first_confidence is None:
             return None
@@ -162,7 +162,7 @@ class Suggestion:
         if self.addition and self.role not in self.roles[:2]:
             kind, name, answer = "qualifier", *self.addition[:2]
         known = self.first_confidence, self.missing_share, accepted and not self.correction
-        return Judged(kind, name, self.head, answer, *known)
+        return Feedback(kind, name, self.head, answer, *known)
 
     @property
     def mirror_id(self) -> str | None:

@@ -19,7 +19,7 @@ from json.encoder import encode_basestring_ascii
 from math import isfinite
 from typing import Any
 
-from kgcomplete import sensitive
+from kgcomplete.config import sensitive
 
 Value = str | int | float | bool | dict[str, Any]
 

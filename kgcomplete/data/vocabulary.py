@@ -11,7 +11,8 @@ import numpy as np
 from kgcomplete.data import terms
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Hashes, Ints, Mask, distinct, hash_texts, mix
-from kgcomplete.data.statements import HEAD, TAIL, Statements
+from kgcomplete.data.roles import HEAD, TAIL, count_roles, position_of, predicate_of
+from kgcomplete.data.statements import Statements
 
 _Item = TypeVar("_Item")
 
@@ -43,7 +44,7 @@ class Vocabulary:
 
     @property
     def n_roles(self) -> int:
-        return 3 * len(self.predicates)
+        return count_roles(len(self.predicates))
 
     @cached_property
     def is_value(self) -> Mask:
@@ -126,7 +127,9 @@ class Vocabulary:
         """A hash of each slot that does not depend on the numbering."""
         roles = statements.roles
         return mix(
-            self.predicate_hashes[roles // 3], roles % 3, self.entity_hashes[statements.entities]
+            self.predicate_hashes[predicate_of(roles)],
+            position_of(roles),
+            self.entity_hashes[statements.entities],
         )
 
     def content_hashes(self, statements: Statements) -> Hashes:

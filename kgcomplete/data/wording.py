@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 
-from kgcomplete.data.statements import HEAD, TAIL, Statements
+from kgcomplete.data.roles import HEAD, TAIL, predicate_of
+from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 
 
-def predicate_words(vocabulary: Vocabulary, predicate: int) -> str:
-    return name_words(vocabulary.predicate_names[predicate])
+def predicate_text(vocabulary: Vocabulary, predicate: int) -> str:
+    return name_text(vocabulary.predicate_names[predicate])
 
 
-def name_words(name: str) -> str:
+def name_text(name: str) -> str:
     """A type in Neo4j's usual style, such as `SHIPS_TO`, reads as "ships to"."""
     return (
         name.lower().replace("_", " ")
@@ -19,12 +20,12 @@ def name_words(name: str) -> str:
     )
 
 
-def qualifier_words(vocabulary: Vocabulary, statements: Statements, slot: int) -> str:
-    key = predicate_words(vocabulary, statements.roles[slot] // 3)
+def qualifier_text(vocabulary: Vocabulary, statements: Statements, slot: int) -> str:
+    key = predicate_text(vocabulary, predicate_of(statements.roles[slot]))
     return f"{key}: {vocabulary.distinct_names[statements.entities[slot]]}"
 
 
-def statement_words(
+def statement_text(
     vocabulary: Vocabulary,
     statements: Statements,
     row: int,
@@ -38,6 +39,8 @@ def statement_words(
         for end in (HEAD, TAIL)
     )
     shown = [slot for slot in (range(start, stop) if slots is None else slots) if slot >= start + 2]
-    details = ", ".join(qualifier_words(vocabulary, statements, slot) for slot in shown)
-    triple = f"{head} — {predicate_words(vocabulary, statements.roles[start] // 3)} → {tail}"
+    details = ", ".join(qualifier_text(vocabulary, statements, slot) for slot in shown)
+    triple = (
+        f"{head} — {predicate_text(vocabulary, predicate_of(statements.roles[start]))} → {tail}"
+    )
     return f"{triple} ({details})" if details else triple

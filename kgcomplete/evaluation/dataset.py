@@ -6,15 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from kgcomplete.data import files
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
-from kgcomplete.discovery.audit import corrupted
-from kgcomplete.discovery.backtest import require_enough
 from kgcomplete.errors import InputError, NoDataError
+from kgcomplete.io import files
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import draws
+from kgcomplete.learn.split import Splitter
+from kgcomplete.suggesting.audit import corrupted
+from kgcomplete.suggesting.backtest import require_enough
 
 _SPLITS = ("train", "valid", "test", "valid-false", "test-false")
 _TRIES = 5
@@ -48,7 +48,7 @@ class Dataset:
         """A graph's triples, with a tenth for valid and a tenth for test. Twins stay together."""
         require_enough(snapshot)
         triples = Statements.build(np.unique(snapshot.facts.triples, axis=0))
-        draw = draws(snapshot.with_facts(triples), np.inf, f"splits {runtime.seed}")
+        draw = Splitter(np.inf).draw_facts(snapshot.with_facts(triples), f"splits {runtime.seed}")
         parts = {"test": draw < 0.1, "valid": (draw >= 0.1) & (draw < 0.2), "train": draw >= 0.2}
         return cls(Path(), snapshot.vocabulary, {n: triples.take(at) for n, at in parts.items()})
 

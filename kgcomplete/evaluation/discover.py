@@ -5,33 +5,36 @@ from dataclasses import replace
 
 import numpy as np
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, mix, rank_within, spread
+from kgcomplete.data.roles import HEAD, TAIL, role_of
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import HEAD, TAIL, Statements
+from kgcomplete.data.statements import Statements
 from kgcomplete.data.suggestions import KINDS
 from kgcomplete.data.vocabulary import ABSENT
-from kgcomplete.discovery import backtest
-from kgcomplete.discovery.candidates import Finder
-from kgcomplete.discovery.constraints import Constraints
-from kgcomplete.discovery.selection import rank
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.evaluation.tasks import Report
 from kgcomplete.learn.open_slots import role_counts
 from kgcomplete.learn.rates import Matrix
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Withheld, qualifier_draws
-from kgcomplete.settings import Settings
+from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.suggesting import backtest
+from kgcomplete.suggesting.candidates import CandidateGenerator
+from kgcomplete.suggesting.constraints import Constraints
+from kgcomplete.suggesting.selection import rank
 
 DEPTHS = (100, 1000, 10_000)
 _CALIBRATED = 1000
 _BINS = 5
 
 
-def withhold_test(data: Dataset) -> Withheld:
+def withhold_test(data: Dataset) -> Holdout:
     """The test facts, and the same share of the other facts' qualifiers."""
     whole = data.snapshot("train", "valid", "test")
     is_test = np.arange(len(whole.facts)) >= len(whole.facts) - len(data.facts("test"))
-    withheld = Withheld.of(whole, is_test, qualifier_draws(whole, "discover") < data.share("test"))
+    withheld = Holdout.of(
+        whole, is_test, Splitter().draw_slots(whole, "discover") < data.share("test")
+    )
     # An entity that only withheld facts mention would not be in a user's graph at all.
     mentioned = np.bincount(withheld.visible.facts.entities, minlength=data.vocabulary.n_entities)
     label_set_of = np.where(mentioned > 0, data.vocabulary.label_set_of, ABSENT)
@@ -39,13 +42,13 @@ def withhold_test(data: Dataset) -> Withheld:
     return replace(withheld, visible=replace(withheld.visible, vocabulary=vocabulary))
 
 
-def discover(withheld: Withheld, settings: Settings, runtime: Runtime) -> Report:
+def discover(withheld: Holdout, settings: Settings, runtime: Runtime) -> Report:
     started = time.perf_counter()
     trained = backtest.train(withheld.visible, settings, runtime)
     report: Report = {"missing_share": settings.assumed_share}
     seconds = time.perf_counter() - started
-    finder = Finder(trained.model, trained.slots, trained.vouched, settings.limit)
-    rankings = {ranked.kind: ranked for ranked in rank(trained, finder)}
+    generator = CandidateGenerator(trained.model, trained.slots, trained.vouched, settings.limit)
+    rankings = {ranked.kind: ranked for ranked in rank(trained, generator)}
     for kind, missing, baseline in zip(
         KINDS,
         (withheld.facts, withheld.qualifiers),
@@ -55,7 +58,7 @@ def discover(withheld: Withheld, settings: Settings, runtime: Runtime) -> Report
         if not len(missing) and kind not in rankings:
             continue
         popular = withheld.confirms(
-            baseline(withheld.visible, finder.constraints, DEPTHS[-1]), kind
+            baseline(withheld.visible, generator.constraints, DEPTHS[-1]), kind
         )
         marks: Report = {"withheld": len(missing), "offered": 0}
         report[f"{kind}s"] = marks
@@ -88,7 +91,7 @@ def popular_facts(snapshot: Snapshot, constraints: Constraints, count: int) -> S
     triples, scores = [], []
     for relation in distinct(snapshot.facts.relations):
         (heads, as_head), (tails, as_tail) = (
-            _by_count(counts[[3 * relation + end]]) for end in (HEAD, TAIL)
+            _by_count(counts[[role_of(relation, end)]]) for end in (HEAD, TAIL)
         )
         # The best n products all have ranks whose own product is at most n.
         widths = np.minimum(3 * count // np.arange(1, len(heads) + 1), len(tails))

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pandas as pd
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.evaluation.tasks import Report, classify
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.ntn.model import count_parameters
-from kgcomplete.settings import Settings
 
 
 def study(data: Dataset, trials: Sequence[Settings], runtime: Runtime) -> pd.DataFrame:

@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, rank_within
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
-from kgcomplete.data.statements import KEY, Statements
+from kgcomplete.data.roles import is_key, position_of
+from kgcomplete.data.statements import Statements
 from kgcomplete.errors import InputError
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.ranking import filtered_ranks, metrics
 from kgcomplete.learn.runtime import Runtime
+from kgcomplete.learn.split import Splitter
 from kgcomplete.learn.thresholds import thresholds
-from kgcomplete.models.base import Brief, Model
+from kgcomplete.models.base import Model, TrainingSetup
 from kgcomplete.models.registry import REGISTRY
-from kgcomplete.settings import Settings
 
 Report = dict[str, Any]
 
@@ -47,20 +49,24 @@ def tested_in(data: Dataset, task: str) -> Statements:
 
 
 def fitted(data: Dataset, settings: Settings, runtime: Runtime, join_valid: bool) -> Model:
-    brief = Brief(settings, data.share("valid") or settings.assumed_share, data.facts("valid"))
-    model = REGISTRY[settings.model].fit(data.snapshot("train"), brief, runtime)
-    if join_valid and len(brief.valid):
+    setup = TrainingSetup(
+        settings, Splitter(data.share("valid") or settings.assumed_share), data.facts("valid")
+    )
+    model = REGISTRY[settings.model].fit(data.snapshot("train"), setup, runtime)
+    if join_valid and len(setup.valid):
         model.absorb(data.snapshot("train", "valid"))
     return model
 
 
 def ranked(model: Model, data: Dataset, tested: Statements, blank: Blank) -> Report:
     queries = Queries.every(tested, blank)
-    queries = queries[np.lexsort((queries.roles, tested.sizes[queries.rows], queries.roles % 3))]
+    queries = queries[
+        np.lexsort((queries.roles, tested.sizes[queries.rows], position_of(queries.roles)))
+    ]
     known = KnownAnswers(Statements.concat([data.facts("train", "valid", "test"), tested]), blank)
     size = model.size(queries)
     ranks = filtered_ranks(model.score, queries, known, size, "Ranking", model.runtime.progress)
-    main = queries.roles % 3 != KEY
+    main = ~is_key(queries.roles)
     names = ("head_tail", "values") if blank == "entity" else ("relations", "keys")
     binary = tested.sizes[queries.rows] == 2
     parts = dict(zip((*names, "binary", "n_ary"), (main, ~main, binary, ~binary), strict=True))
@@ -108,8 +114,8 @@ def classify(data: Dataset, settings: Settings, runtime: Runtime) -> Report:
     def accuracy(model: Model) -> float:
         return float(np.mean((_decision(model, both, labels)[1] > 0) == labels))
 
-    brief = Brief(settings, data.share("valid"), accuracy=accuracy)
-    model = REGISTRY[settings.model].fit(data.snapshot("train"), brief, runtime)
+    setup = TrainingSetup(settings, Splitter(data.share("valid")), accuracy=accuracy)
+    model = REGISTRY[settings.model].fit(data.snapshot("train"), setup, runtime)
     decide, odds = _decision(model, both, labels)
     valid_accuracy, trained = np.mean((odds > 0) == labels), time.perf_counter()
     both, labels = labelled("test")

@@ -14,7 +14,7 @@ from kgcomplete.library import quote
 @cache
 def _source(file: str) -> str:
     text = files("kgcomplete.cypher").joinpath(f"{file}.cypher").read_text(encoding="utf-8").strip()
-    return re.sub(r"\{\{>(\w+)\}\}", lambda match: f"\n{_source(match[1])}\n", text)
+    return re.sub(r"\{\{>([\w/]+)\}\}", lambda match: f"\n{_source(match[1])}\n", text)
 
 
 def statement(file: str, /, **names: str) -> str:

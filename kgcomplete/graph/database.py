@@ -144,7 +144,7 @@ class Database:
         """Only this is sent. The name that the server gives may, for an alias, be another's."""
         self.fence: Callable[[Run], None] | None = None
         """Runs last in each write transaction, and raises to roll it back."""
-        rows, agent = self._auto_commit(statement("database_id"), neo4j.READ_ACCESS)
+        rows, agent = self._auto_commit(statement("server/database_id"), neo4j.READ_ACCESS)
         _require_recent(agent)
         self.id, self.name = rows[0][0], name or rows[0][1]
 

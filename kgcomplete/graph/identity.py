@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data import terms
 from kgcomplete.errors import RefusedError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Rows, Run, is_forbidden
 from kgcomplete.progress import chunks
-from kgcomplete.settings import Settings
 
 _KEY_NAMES = ("id", "uu?id", "{label}_?id", "key|code|ur[il]", ".*_?(id|code|key)", "name|title")
 _LOOKED_UP = 20_000
@@ -51,10 +51,10 @@ class Naming:
             if label in given:
                 keys[label] = given[label]
             elif label not in settings.exclude_labels:
-                present = database.read(statement("sample_properties", label=label))
+                present = database.read(statement("nodes/sample_properties", label=label))
                 readable = [key for (key,) in present if not privacy.why_hidden(key, [label])]
                 for key in _named_like(_KEY_NAMES, label, readable):
-                    if database.read(statement("is_unique_key", label=label, key=key))[0][0]:
+                    if database.read(statement("nodes/is_unique_key", label=label, key=key))[0][0]:
                         keys[label] = [key]
                         break
         return cls(
@@ -71,7 +71,7 @@ class Naming:
 def _constraints(database: Database) -> list[list[Any]] | None:
     """None if the user may not see them. Any other failure must not pass for there being none."""
     try:
-        return database.show(statement("list_unique_keys"))
+        return database.show(statement("server/list_unique_keys"))
     except RefusedError as error:
         if not is_forbidden(error):
             raise
@@ -111,7 +111,7 @@ def holders(run: Rows, wanted: Iterable[str], screen: Screen) -> dict[str, list[
 
     found: dict[str | None, list[Located]] = defaultdict(list)
     for (label, *keys), term_of in by_key.items():
-        query = statement("find_nodes_by_key", label=label, key=keys[0])
+        query = statement("nodes/find_by_key", label=label, key=keys[0])
         firsts, labels = list(dict.fromkeys(values[0] for values in term_of)), [label]
         for part in chunks(len(firsts), _LOOKED_UP):
             ((rows,),) = run(query, values=firsts[part], keys=keys)
@@ -120,7 +120,7 @@ def holders(run: Rows, wanted: Iterable[str], screen: Screen) -> dict[str, list[
                     pairs = list(zip(keys, values, strict=True))
                     found[term_of.get(tuple(values))].append((element, labels, pairs))
     if label_sets:
-        query = statement("find_nodes_by_labels")
+        query = statement("nodes/find_by_labels")
         for element, labels, pairs in run(query, label_sets=list(label_sets), **screen):
             found[terms.print_term(labels, dict(pairs))].append((element, labels, pairs))
     return {term: found[term] for term in wanted}
@@ -130,4 +130,4 @@ def confirm(run: Run, located: Mapping[str, Located], wanted: Iterable[str]) -> 
     """The element ids of those wanted nodes that, in this transaction, are still as located."""
     known = [term for term in dict.fromkeys(wanted) if term in located]
     rows = [located[term] for term in known]
-    return {known[at]: rows[at][0] for at in run(statement("check_nodes"), rows=rows)[0][0]}
+    return {known[at]: rows[at][0] for at in run(statement("nodes/check"), rows=rows)[0][0]}

@@ -27,7 +27,7 @@ _RENEWALS = 6
 
 def leases(database: Database) -> list[tuple[dict[str, Any], bool]]:
     """Each lease, and whether it is still good by the server's clock."""
-    return [(lease, bool(is_good)) for lease, is_good in database.read(statement("lease_list"))]
+    return [(lease, bool(is_good)) for lease, is_good in database.read(statement("lease/list"))]
 
 
 @contextmanager
@@ -42,13 +42,13 @@ def held(
     stop = Event()
 
     def fence(run: Run) -> None:
-        if not run(statement("lease_renew"), **own)[0][0]:
+        if not run(statement("lease/renew"), **own)[0][0]:
             raise BusyError("This run lost its lease to another, so it writes nothing more.")
 
     def renew() -> None:
         while not stop.wait(seconds / _RENEWALS):
             with suppress(ConnectError, GraphError):
-                database.briefly(statement("lease_renew"), **own)
+                database.briefly(statement("lease/renew"), **own)
 
     heart = Thread(target=renew, daemon=True)
     try:
@@ -60,7 +60,7 @@ def held(
         stop.set()
         database.fence = None
         with suppress(ConnectError, GraphError):  # Then it expires.
-            database.briefly(statement("lease_end"), token=own["token"], expires=None)
+            database.briefly(statement("lease/end"), token=own["token"], expires=None)
 
 
 def _acquire(
@@ -75,7 +75,7 @@ def _acquire(
             require_known_format(lease["format"])
             if not is_good or lease["run"] in dead:
                 database.briefly(
-                    statement("lease_end"), token=lease["token"], expires=lease["expires"]
+                    statement("lease/end"), token=lease["token"], expires=lease["expires"]
                 )
                 continue
             if not watched:
@@ -88,10 +88,10 @@ def _acquire(
                     "Wait for it to end."
                 )
         if not others:
-            database.briefly(statement("lease_claim"), **own, holder=holder, format=FORMAT)
+            database.briefly(statement("lease/claim"), **own, holder=holder, format=FORMAT)
             if [lease["token"] for lease, _ in leases(database)] == [own["token"]]:
                 return
-            database.briefly(statement("lease_end"), token=own["token"], expires=None)
+            database.briefly(statement("lease/end"), token=own["token"], expires=None)
         if time.monotonic() > deadline:
             raise BusyError("Other runs keep taking this database's lease. Try again later.")
         time.sleep(random.uniform(0.05, 0.3))

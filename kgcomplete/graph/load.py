@@ -7,20 +7,20 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from kgcomplete.config.privacy import Privacy
+from kgcomplete.config.settings import Settings
+from kgcomplete.curation.stored import properties_of
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Hashes, among, distinct, mix, rank_within
-from kgcomplete.data.raw import Raw
 from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import GraphError, InputError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Run
-from kgcomplete.graph.export import export
+from kgcomplete.graph.read.export import export
 from kgcomplete.graph.records import LoadRecord, load_records
-from kgcomplete.graph.stored import properties_of
-from kgcomplete.privacy import Privacy
-from kgcomplete.settings import Settings
-from kgcomplete.shaping.screening import screened
+from kgcomplete.schema.screening import screened
 
 _LONGEST_ID = 8000
 _Kind = tuple[str, str, str]
@@ -56,14 +56,14 @@ def load(database: Database, snapshot: Snapshot) -> Loaded:
             nodes[label].append([value, name])
     for label, rows in nodes.items():
         database.attempt(
-            statement("load_constraint", name=f"kgc_loaded_{terms.digest(label)}", label=label)
+            statement("load/constraint", name=f"kgc_loaded_{terms.digest(label)}", label=label)
         )
-        database.write_rows(statement("load_nodes", label=label), rows, "Loading nodes")
+        database.write_rows(statement("load/nodes", label=label), rows, "Loading nodes")
 
     def create(run: Run, batch: Sequence[tuple[_Kind, Any]]) -> int:
         created = 0
         for (head, kind, tail), rows in groupby(batch, itemgetter(0)):
-            query = statement("load_relationships", head=head, type=kind, tail=tail)
+            query = statement("load/relationships", head=head, type=kind, tail=tail)
             created += run(query, rows=[row for _, row in rows])[0][0]
         return created
 
@@ -88,7 +88,7 @@ def _check(database: Database, snapshot: Snapshot, labels: list[str]) -> None:
     for label in labels:
         if label.startswith("Kgc"):
             raise InputError(f"The label {label!r} starts with Kgc, which kgcomplete reserves.")
-        if database.read(statement("load_foreign_node", label=label)):
+        if database.read(statement("load/foreign_node", label=label)):
             raise GraphError(
                 f"The graph has {label!r} nodes that kgcomplete did not load. "
                 "Pick another label with --label."
@@ -103,7 +103,7 @@ def _missing(database: Database, snapshot: Snapshot, labels: list[str]) -> State
 
     def counted(each: Snapshot) -> Hashes:
         texts = [terms.display(terms.plain(term)) for term in each.vocabulary.terms]
-        facts, _ = screened(Raw(each), each.facts, Privacy())  # An export reads no secrets.
+        facts, _ = screened(SourceGraph(each), each.facts, Privacy())  # An export reads no secrets.
         hashes = replace(each.vocabulary, terms=texts).content_hashes(facts)
         return mix(hashes, rank_within(hashes))
 

@@ -40,12 +40,12 @@ class LoadRecord:
             "predicates": list(self.names),
             "predicate_names": list(self.names.values()),
         }
-        database.write(statement("load_record"), record=record)
+        database.write(statement("load/save_record"), record=record)
 
 
 def load_records(database: Database) -> dict[str, LoadRecord]:
     records = {}
-    for (stored,) in database.read(statement("load_records")):
+    for (stored,) in database.read(statement("load/list_records")):
         require_known_format(stored["format"])
         records[stored["label"]] = LoadRecord(
             stored["label"],

@@ -60,7 +60,7 @@ def train(
     """Run `step` over shuffled batches until they or the time run out. Returns the epochs begun."""
     rng = runtime.rng(task)
     best, waited, done, steps, over = -math.inf, 0, 0, 0, 0.0
-    time_used = runtime.clock.gauge()
+    time_used = runtime.budget.gauge()
     total = plan.epochs * plan.examples
     while done < plan.epochs and plan.examples:
         worst, seen = torch.zeros((), device=runtime.device), done * plan.examples

@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from kgcomplete.data.arrays import Mask, among, distinct, hash_texts, mix, offsets_of, spread
+from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import ABSENT, Vocabulary
 from kgcomplete.learn.rates import Bags, Lesson, Matrix, RateNet, Tokens, tally, tokens
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import draws
+from kgcomplete.learn.split import Splitter, folds_of
 
-_HIDDEN = 0.125
 _ROUNDS = 8
 _EXAMPLES = 30_000
 _SLOTS_A_SECOND = 2_000_000
@@ -52,13 +52,15 @@ def entity_bags(vocabulary: Vocabulary, facts: Statements) -> Bags:
     return Bags(bag(), counts)
 
 
-def fit_roles(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> RateNet:
+def fit_roles(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNet:
     vocabulary, facts = snapshot.vocabulary, snapshot.facts
     rng = runtime.rng("open roles")
-    folds = (draws(snapshot, missing_share, f"open roles {runtime.seed}") / _HIDDEN).astype(int)
+    folds = folds_of(splitter.draw_facts(snapshot, f"open roles {runtime.seed}"), _ROUNDS)
 
     def lessons() -> Iterator[Lesson]:
-        for fold in range(runtime.clock.affordable(_ROUNDS, _SLOTS_A_SECOND / len(facts.roles), 2)):
+        for fold in range(
+            runtime.budget.affordable(_ROUNDS, _SLOTS_A_SECOND / len(facts.roles), 2)
+        ):
             items = rng.permutation(vocabulary.n_entities)[:_EXAMPLES]
             near = facts.mention(among(facts.entities, items))
             yield Lesson(
@@ -74,7 +76,7 @@ def fit_roles(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> Rat
 def key_counts(vocabulary: Vocabulary, facts: Statements, marked: np.ndarray) -> Matrix:
     """How many of the marked qualifiers each statement has under each key."""
     shape = len(facts), vocabulary.n_predicates
-    return tally(facts.owners[marked], facts.roles[marked] // 3, shape)
+    return tally(facts.owners[marked], predicate_of(facts.roles[marked]), shape)
 
 
 def statement_bags(vocabulary: Vocabulary, facts: Statements) -> Bags:
@@ -108,15 +110,16 @@ def qualified_relations(facts: Statements) -> Mask:
     return among(facts.relations, facts.relations[facts.sizes > 2])
 
 
-def fit_keys(snapshot: Snapshot, runtime: Runtime) -> RateNet:
+def fit_keys(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNet:
     vocabulary = snapshot.vocabulary
     facts = snapshot.facts.take(qualified_relations(snapshot.facts))
     rng = runtime.rng("open keys")
-    folds = rng.integers(_ROUNDS // 2, size=len(facts.roles))
+    draws = splitter.draw_slots(snapshot.with_facts(facts), f"open keys {runtime.seed}")
+    folds = folds_of(draws, _ROUNDS // 2)
 
     def lessons() -> Iterator[Lesson]:
         pace = _SLOTS_A_SECOND / 2 / len(facts.roles)
-        for fold in range(runtime.clock.affordable(_ROUNDS // 2, pace, 1)):
+        for fold in range(runtime.budget.affordable(_ROUNDS // 2, pace, 1)):
             hidden = facts.is_qualifier & (folds == fold)
             yield Lesson(
                 statement_bags(vocabulary, facts.without_qualifiers(hidden)),

@@ -14,7 +14,7 @@ from kgcomplete.learn.runtime import Runtime, to_numpy
 _FRESH = 1e-12
 
 
-class Table:
+class EmbeddingTable:
     """Rows of weights that Adagrad updates only where a batch touches them."""
 
     def __init__(self, weights: Tensor, pace: Floats | None = None) -> None:

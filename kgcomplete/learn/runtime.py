@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from kgcomplete.data.arrays import hash_texts
 from kgcomplete.errors import InputError
-from kgcomplete.learn.clock import Clock
-from kgcomplete.learn.team import Team
+from kgcomplete.learn.budget import TimeBudget
+from kgcomplete.learn.distributed import WorkerGroup
 from kgcomplete.progress import Progress, log, silent
 
 _In = TypeVar("_In")
@@ -28,8 +28,8 @@ class Runtime:
     seed: int = 0
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     progress: Progress = silent
-    team: Team = field(default_factory=Team)
-    clock: Clock = field(default_factory=Clock)
+    workers: WorkerGroup = field(default_factory=WorkerGroup)
+    budget: TimeBudget = field(default_factory=TimeBudget)
 
     @property
     def is_mixed(self) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kgcomplete.config.settings import DEFAULTS, Settings
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, Mask, among
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
@@ -17,8 +18,8 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.ranking import checked, chunk_size, top_k
 from kgcomplete.learn.runtime import Runtime, to_numpy
+from kgcomplete.learn.split import Splitter
 from kgcomplete.progress import chunks
-from kgcomplete.settings import DEFAULTS, MISSING_SHARE, Settings
 
 _REPLAYED = 1_000_000
 """Past this many examples, going over them again costs more than it gains."""
@@ -27,11 +28,11 @@ UNSEEN = -1e4
 
 
 @dataclass(frozen=True)
-class Brief:
+class TrainingSetup:
     """What a model is told besides the graph. `valid`, which may be empty, is for choosing only."""
 
     settings: Settings = DEFAULTS
-    missing_share: float = MISSING_SHARE
+    splitter: Splitter = field(default_factory=Splitter)
     valid: Statements = field(default_factory=lambda: Statements.build(()))
     accuracy: Callable[["Model"], float] | None = None
     """If the task is to classify: how well a trained model does so on valid."""
@@ -95,7 +96,7 @@ class Model(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
+    def fit(cls, snapshot: Snapshot, setup: TrainingSetup, runtime: Runtime) -> Self:
         """Learn from the snapshot's facts."""
 
     @property
@@ -135,8 +136,8 @@ class Model(ABC):
 
     def size(self, queries: Queries) -> int:
         """How many candidates each of these queries has."""
-        words = self.snapshot.vocabulary
-        return words.n_entities if queries.blank == "entity" else words.n_predicates
+        vocab = self.snapshot.vocabulary
+        return vocab.n_entities if queries.blank == "entity" else vocab.n_predicates
 
     def is_prepared(self, blank: Blank) -> bool:
         return True

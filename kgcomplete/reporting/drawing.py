@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from kgcomplete.data.suggestions import Suggestion
-from kgcomplete.data.wording import name_words
+from kgcomplete.data.wording import name_text
 
 WIDTH, _ROW, _MARGIN = 560, 64, 80
 _MOST_EDGES = 7
@@ -38,7 +38,7 @@ class Drawing:
 def draw(suggestion: Suggestion) -> Drawing:
     """The suggestion runs along the top. Other nodes hang below it, between their neighbours."""
     own = suggestion
-    label = own.addition[2] if own.addition else name_words(own.relation)
+    label = own.addition[2] if own.addition else name_text(own.relation)
     cited = [row for row in own.evidence if row[:3] != [own.head, own.relation, own.tail]]
     edges = [[own.head, "", own.tail, own.head_name, label, own.tail_name], *cited[:_MOST_EDGES]]
     names = {term: name for row in edges for term, name in ((row[0], row[3]), (row[2], row[5]))}

@@ -6,7 +6,7 @@ from jinja2 import Environment, StrictUndefined
 
 from kgcomplete.data.plural import counted
 from kgcomplete.data.suggestions import KINDS, Queue
-from kgcomplete.data.wording import name_words
+from kgcomplete.data.wording import name_text
 from kgcomplete.errors import StateError
 from kgcomplete.reporting import drawing
 
@@ -20,7 +20,7 @@ def render(queue: Queue) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(
-        counted=counted, words=name_words, number="{:,}".format, percent="{:.0%}".format
+        counted=counted, words=name_text, number="{:,}".format, percent="{:.0%}".format
     )
     template = environment.from_string(
         files(__package__).joinpath("report.html").read_text("utf-8")

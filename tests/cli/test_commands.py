@@ -11,11 +11,11 @@ import pytest
 from kgcomplete.cli.logs import as_text
 
 import kgcomplete
-from kgcomplete import tables
+from kgcomplete.api import frames
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.graph.load import load
-from kgcomplete.graph.local import LocalServer
-from kgcomplete.state import State
+from kgcomplete.graph.local.server import LocalServer
+from kgcomplete.io.state import State
 
 DESIGN_QUERY = """
 MATCH (a)-[s:SUGGESTED {status: 'pending'}]->(b) WHERE s.confidence > 0.8
@@ -113,12 +113,12 @@ def test_steps_agree_across_processes_and_orders(connected, withheld, write_tsv,
         (["write"], 7, "Run `kgcomplete suggest` first"),
     ],
 )
-def test_each_failure_is_one_clear_line(connected, arguments, code, words):
+def test_each_failure_is_one_clear_line(connected, arguments, code, vocab):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         done = connected(*(a.format(closed=closed.getsockname()[1]) for a in arguments), code=code)
     (line,) = done.stderr.splitlines()
-    assert words in line
+    assert vocab in line
     assert "wrong-secret" not in line
 
 
@@ -155,5 +155,5 @@ def test_demo_and_the_local_server(run):
 
 def test_users_text_stays_text(tmp_path):
     assert as_text("a\x1b[2Jb\nü") == "a\\x1b[2Jb\\nü"
-    tables.save(pd.DataFrame({"name": ["=1+1", "Ann"], "value": [-1, 2]}), tmp_path / "out.csv")
+    frames.save(pd.DataFrame({"name": ["=1+1", "Ann"], "value": [-1, 2]}), tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text().split() == ["name,value", "'=1+1,-1", "Ann,2"]

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from kgcomplete.data import files
 from kgcomplete.errors import InputError
+from kgcomplete.io import files
 
 CLEAN = "a\tr\tb\nnan\tr\t007\tk\tNone\tk\t7\nÅse\tfür\t1e5\n"
 

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgcomplete
-from kgcomplete import tables
-from kgcomplete.data import sources, terms
+from kgcomplete.api import frames
+from kgcomplete.data import terms
 from kgcomplete.errors import InputError
+from kgcomplete.io import sources
 
 CLEAN = """\
 from,to,year,cost,on,open,code,by
@@ -22,7 +23,7 @@ NAMED = {"head": "from", "tail": "to", "relation_name": "r"}
 
 
 def read(source, **columns):
-    return tables.statements(sources.read(source, None, "Entity", columns)).to_numpy().tolist()
+    return frames.statements(sources.read(source, None, "Entity", columns)).to_numpy().tolist()
 
 
 def test_cells_get_their_types(tmp_path):
@@ -46,9 +47,9 @@ def test_cells_get_their_types(tmp_path):
             ["b", "r", "x, y", [("by", "a"), ("code", "NA"), ("cost", 2.0), ("open", False)]],
         ]
     )
-    words = sources.read(tmp_path / "a.csv", None, "Entity", NAMED | {"text": ["year"]}).vocabulary
-    assert terms.value_term("2020") in words.terms
-    assert terms.value_term("b") not in words.terms
+    vocab = sources.read(tmp_path / "a.csv", None, "Entity", NAMED | {"text": ["year"]}).vocabulary
+    assert terms.value_term("2020") in vocab.terms
+    assert terms.value_term("b") not in vocab.terms
 
 
 @pytest.mark.parametrize(
@@ -87,9 +88,9 @@ def test_tables_as_people_save_them_read_the_same(tmp_path, name, content):
     ],
     ids=range(10),
 )
-def test_a_bad_row_is_named_by_its_line(tmp_path, text, words):
+def test_a_bad_row_is_named_by_its_line(tmp_path, text, vocab):
     (tmp_path / "a.csv").write_text(text, encoding="utf-8")
-    with pytest.raises(InputError, match=words):
+    with pytest.raises(InputError, match=vocab):
         read(tmp_path / "a.csv", **NAMED)
 
 
@@ -165,7 +166,7 @@ def test_every_output_format_holds_the_same(tmp_path):
         }
     )
     for ending in ("parquet", "jsonl"):
-        tables.save(frame, tmp_path / f"out.{ending}")
+        frames.save(frame, tmp_path / f"out.{ending}")
     lines = list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()))
     back = pd.read_parquet(tmp_path / "out.parquet")
     for column in ("head", "qualifiers"):

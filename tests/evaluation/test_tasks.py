@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import kgcomplete
+from kgcomplete.config.settings import DEFAULTS
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import InputError
@@ -10,7 +11,6 @@ from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.evaluation.discover import calibration_error
 from kgcomplete.evaluation.tasks import flexible_facts
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.settings import DEFAULTS
 
 
 @pytest.fixture(scope="module")

@@ -6,13 +6,14 @@ from dataclasses import replace
 import pytest
 
 import kgcomplete
-from kgcomplete import Label, Settings, pipeline
+from kgcomplete import Label, Settings
+from kgcomplete.curation.decide import Decider
+from kgcomplete.curation.write import write
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.data.terms import between, node_term, print_term
 from kgcomplete.errors import InputError
-from kgcomplete.graph.decide import Decider
-from kgcomplete.graph.write import write
+from kgcomplete.pipeline import steps
 
 HUB = {"head": "<-BY", "tail": "OF", "roles": ["VIA"], "key": ["no"]}
 
@@ -225,10 +226,10 @@ def test_edges_of_format_1_are_read_and_carried_out(cypher, graph, parallel, sai
             }},
         ],
     )  # fmt: skip
-    assert len(pipeline.read(graph, Settings())[0].decided_facts) == 1
+    assert len(steps.read(graph, Settings())[0].decided_facts) == 1
     assert [each.outcome for each in Decider(graph).carry_out_marked()] == ["rejected", "accepted"]
     assert parallel()[0] == {"k": 1, "j": 7}
-    assert len(pipeline.read(graph, Settings())[0].decided_facts) == 1
+    assert len(steps.read(graph, Settings())[0].decided_facts) == 1
     assert said("undo", ["f", "q"]) == ["undone"] * 2
 
 
@@ -236,7 +237,7 @@ def test_a_rejection_covers_its_mirror_and_outlasts_other_keys(queued, suggested
     said("reject", queued(suggested(2, 3, mirror="R")))
     mirror = suggested(3, 2, mirror="R", id="mirror")
     assert write(graph, Queue([mirror], [], "m", "r", ""), "SUGGESTED").skipped == {"decided": 1}
-    snapshot, _ = pipeline.read(graph, Settings(labels={"N": Label(key=["code"])}))
+    snapshot, _ = steps.read(graph, Settings(labels={"N": Label(key=["code"])}))
     assert snapshot.vocabulary.terms[snapshot.decided_facts.tails[0]] == node_term(
         "N", {"code": "c3"}
     )
@@ -248,7 +249,7 @@ def test_a_rejection_outlasts_an_edit_of_a_keyless_node(queued, suggested, said,
     made = suggested(2, 3)
     said("reject", queued(replace(made, head=print_term(["K"], {"age": 1}))))
     cypher("MATCH (n:K) SET n.age = 2")
-    assert len(pipeline.read(graph, Settings())[0].decided_facts) == 1
+    assert len(steps.read(graph, Settings())[0].decided_facts) == 1
 
 
 def test_decisions_move_to_a_rebuilt_graph(
@@ -296,7 +297,7 @@ def test_keys_that_look_like_something_else_stay_apart(
 ):
     keys = ["nan", "NA", "null", "None", "007", "7", "1e5", "a\tb", "a\nb"]
     cypher("MATCH (a:N {id: 9}) UNWIND $keys AS id CREATE (a)-[:S]->(:N {id: id})", keys=keys)
-    pipeline.read(graph, Settings())[0].save(tmp_path / "s.npz")
+    steps.read(graph, Settings())[0].save(tmp_path / "s.npz")
     known = Snapshot.load(tmp_path / "s.npz").vocabulary.terms
     assert {node_term("N", {"id": key}) for key in [*keys, 7]} <= set(known)
     said("accept", queued(*(suggested(key, 8, has=[("was", key)]) for key in [*keys, 7])))
@@ -309,7 +310,7 @@ def test_a_negated_edge_is_not_learned_and_its_positive_is_not_written(suggested
         """MATCH (a:N), (b:N) WHERE a.id >= 5
         CREATE (a)-[r:S]->(b) SET r.negated = CASE WHEN a.id = 5 AND b.id = 2 THEN true END"""
     )
-    snapshot, _ = pipeline.read(graph, Settings(include_types=["S"]))
+    snapshot, _ = steps.read(graph, Settings(include_types=["S"]))
     assert (len(snapshot.facts), len(snapshot.negated)) == (49, 1)
     queue = Queue([suggested(5, 2, relation="S", id="x")], [], "m", "r", "")
     assert write(graph, queue, "SUGGESTED").skipped == {"negated": 1}

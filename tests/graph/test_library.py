@@ -5,8 +5,8 @@ import pytest
 
 import kgcomplete
 from kgcomplete import library
+from kgcomplete.curation.decide import Decider
 from kgcomplete.data.terms import between, node_term
-from kgcomplete.graph.decide import Decider
 
 
 @pytest.fixture

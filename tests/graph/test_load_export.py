@@ -6,15 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kgcomplete
-from kgcomplete import pipeline
+from kgcomplete.config.settings import DEFAULTS
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.terms import plain
 from kgcomplete.errors import GraphError, InputError
-from kgcomplete.graph import export as exporting
 from kgcomplete.graph.database import Database
 from kgcomplete.graph.load import load
+from kgcomplete.graph.read import export as exporting
 from kgcomplete.library import quote
-from kgcomplete.settings import DEFAULTS
+from kgcomplete.pipeline import steps
 
 
 def export(database):
@@ -52,7 +52,7 @@ def test_loading_then_exporting_gives_the_same_statements(
     wipe()
     snapshot = snapshot_of(*rows, rows[0], label=label, names={"nan": "Not a number"})
     assert load(Database(driver), snapshot).created == len(rows) + 1
-    exported, _ = pipeline.read(Database(driver), DEFAULTS)
+    exported, _ = steps.read(Database(driver), DEFAULTS)
     assert spelled(exported) == spelled(snapshot)
     assert exported.vocabulary.names == snapshot.vocabulary.names
     assert exported.vocabulary.predicate_names == snapshot.vocabulary.predicate_names
@@ -61,7 +61,7 @@ def test_loading_then_exporting_gives_the_same_statements(
 def test_labels_and_both_kinds_of_qualifier_survive(database, spelled):
     graph = supply_chain(2000)
     load(database, graph)
-    exported, _ = pipeline.read(database, DEFAULTS)
+    exported, _ = steps.read(database, DEFAULTS)
     assert spelled(exported) == spelled(graph)
     assert exported.vocabulary.label_sets == graph.vocabulary.label_sets
 
@@ -117,7 +117,7 @@ def test_nodes_never_merge(database, cypher):
         (hub)-[:R]->(:Gene:Disease {id: 2}), (hub)-[:R]->(), (hub)-[:R]->(),
         (hub)-[:R]->(:Old {born: date('+12000-01-01')})"""
     )
-    snapshot, _ = pipeline.read(database, DEFAULTS)
+    snapshot, _ = steps.read(database, DEFAULTS)
     assert len(set(snapshot.facts.tails)) == 9
     assert ["Disease", "Gene"] in snapshot.vocabulary.label_sets
     assert snapshot.vocabulary.names.count("Ann") == 2
@@ -140,10 +140,10 @@ def test_properties_become_typed_qualifiers(database, cypher):
         (a)-[:R]->(b), (b)-[:R {negated: true}]->(a)""",
         raw=bytes(1000),
     )
-    snapshot, _ = pipeline.read(database, DEFAULTS)
-    words = snapshot.vocabulary
+    snapshot, _ = steps.read(database, DEFAULTS)
+    vocab = snapshot.vocabulary
     found = [
-        (words.predicates[k], repr(plain(words.terms[v]))) for _, k, v in snapshot.facts.qualifiers
+        (vocab.predicates[k], repr(plain(vocab.terms[v]))) for _, k, v in snapshot.facts.qualifiers
     ]
     assert found == [
         ("f", "7.0"),

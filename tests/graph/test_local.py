@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from kgcomplete.errors import LocalServerError
-from kgcomplete.graph import jars
+from kgcomplete.graph.local import jars
 
 JAR = b"a whole jar"
 LINE = f"org.example:thing:1.0: {hashlib.sha256(JAR).hexdigest()}"

@@ -5,8 +5,8 @@ import pytest
 
 from kgcomplete.errors import GateError
 from kgcomplete.graph import database as databases
-from kgcomplete.graph import export as exporting
-from kgcomplete.graph.export import export
+from kgcomplete.graph.read import export as exporting
+from kgcomplete.graph.read.export import export
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ from itertools import count
 import pytest
 
 import kgcomplete
+from kgcomplete.curation.write import write
 from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
 from kgcomplete.data.terms import is_value, node_term, value_term
 from kgcomplete.errors import BusyError, GraphError, InputError
 from kgcomplete.graph import database as databases
 from kgcomplete.graph.database import Database, connect
-from kgcomplete.graph.export import export
-from kgcomplete.graph.write import write
+from kgcomplete.graph.read.export import export
 
 RUNS = count()
 

@@ -2,14 +2,15 @@ import random
 
 import pytest
 
-from kgcomplete.learn.split import Twins, Withheld, unlinked
+from kgcomplete.data.redundancy import Redundancy
+from kgcomplete.learn.split import Holdout, Splitter, unlinked
 
 rng = random.Random(0)
 PAIRS = sorted({tuple(sorted(rng.sample(range(300), 2))) for _ in range(2000)})
 
 
 def hidden(snapshot):
-    return Withheld.drawn(snapshot, 0.1, 0.1, "test")
+    return Holdout.drawn(snapshot, 0.1, Splitter(), "test")
 
 
 @pytest.mark.parametrize("back", ["parent_of", "child_of"])
@@ -48,5 +49,5 @@ def test_several_mirrored_relations_show_how_much_is_missing(snapshot_of, relati
         for x, y in ((a, b), (b, a))
         if coin.random() > 0.3
     ]
-    least = Twins.of(snapshot_of(*rows)).least_missing()
+    least = Redundancy.of(snapshot_of(*rows)).least_missing()
     assert expected - 0.06 < least <= expected

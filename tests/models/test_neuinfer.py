@@ -4,15 +4,15 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.base import Brief
+from kgcomplete.models.base import TrainingSetup
 from kgcomplete.models.neuinfer import relu_sums
 from kgcomplete.models.neuinfer.layout import INPUTS
 from kgcomplete.models.neuinfer.model import NeuInfer
-from kgcomplete.settings import Settings
 
 ROWS = ("a r b", "a s c k d", "b r e k a j c", "c s a k b k d j e", "e r d j a k a j b k c j d k e")
 
@@ -58,7 +58,7 @@ def test_every_fast_path_gives_the_papers_score(snapshot_of, layers, weight):
         compatibility_width=37,
         validity_weight=weight,
     )
-    model = NeuInfer.untrained(graph, Brief(chosen), Runtime())
+    model = NeuInfer.untrained(graph, TrainingSetup(chosen), Runtime())
     parts = model.parts
     for weights in (parts.entities.weights, parts.predicates.weights, *parts.layers.values()):
         weights.data.normal_(0, 0.5, generator=generator)
@@ -77,7 +77,7 @@ def test_every_fast_path_gives_the_papers_score(snapshot_of, layers, weight):
 
 def test_validity_layers_shrink_evenly(snapshot_of):
     chosen = Settings(model="neuinfer", width=100, validity_layers=2)
-    layers = NeuInfer.untrained(snapshot_of(*ROWS), Brief(chosen), Runtime()).parts.layers
+    layers = NeuInfer.untrained(snapshot_of(*ROWS), TrainingSetup(chosen), Runtime()).parts.layers
     assert layers["validity head"].shape == (200, 100)
     assert layers["validity layer 2"].shape == (100, 200)
 
@@ -107,6 +107,6 @@ def test_the_kernels_and_their_gradients_are_the_plain_sum(queries, count, units
 def test_other_recipes_and_depths_learn(chosen):
     graph = supply_chain(1000)
     chosen = Settings(model="neuinfer", width=32, epochs=6, **chosen)
-    model = NeuInfer.fit(graph, Brief(chosen), Runtime())
+    model = NeuInfer.fit(graph, TrainingSetup(chosen), Runtime())
     ranks = filtered_ranks(model.score, Queries.every(graph.facts), KnownAnswers(graph.facts), 500)
     assert np.mean(1 / ranks) > 0.25

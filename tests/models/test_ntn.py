@@ -4,6 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.statements import Statements
@@ -11,16 +12,15 @@ from kgcomplete.errors import InputError
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.thresholds import thresholds
-from kgcomplete.models.base import Brief
+from kgcomplete.models.base import TrainingSetup
 from kgcomplete.models.ntn.model import Ntn, count_parameters
 from kgcomplete.models.ntn.pretrained import word_vectors
-from kgcomplete.settings import Settings
 
 NAMES = {"a": "Bengal tiger", "b": "South_China tiger", "c": "Lion", "d": "—"}
 
 
 def fit(graph, **chosen):
-    return Ntn.fit(graph, Brief(Settings(model="ntn", **chosen)), Runtime())
+    return Ntn.fit(graph, TrainingSetup(Settings(model="ntn", **chosen)), Runtime())
 
 
 @pytest.mark.parametrize("slices", [1, 7])

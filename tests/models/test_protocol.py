@@ -6,18 +6,19 @@ import numpy as np
 import pytest
 import torch
 
+from kgcomplete.config.settings import MODELS, Settings
 from kgcomplete.data import archive
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.queries import KnownAnswers, Queries
-from kgcomplete.data.statements import KEY, Statements
+from kgcomplete.data.roles import KEY
+from kgcomplete.data.statements import Statements
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Withheld
-from kgcomplete.models.base import Brief, Model
+from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.models.base import Model, TrainingSetup
 from kgcomplete.models.registry import REGISTRY
-from kgcomplete.settings import MODELS, Settings
 
-DATA = Withheld.drawn(supply_chain(3000), 0.1, 0.1, "protocol")
+DATA = Holdout.drawn(supply_chain(3000), 0.1, Splitter(), "protocol")
 DEVICES = ["cpu"] + ["cuda"] * torch.cuda.is_available()
 
 
@@ -26,7 +27,7 @@ def model(request):
     name, device = request.param
     quick = {} if name == "evidence" else {"width": 64, "epochs": 15}
     runtime = Runtime(device=torch.device(device))
-    model = REGISTRY[name].fit(DATA.visible, Brief(Settings(model=name, **quick)), runtime)
+    model = REGISTRY[name].fit(DATA.visible, TrainingSetup(Settings(model=name, **quick)), runtime)
     model.prepare("predicate")
     return model
 
@@ -94,15 +95,15 @@ def test_a_saved_model_scores_the_same_on_a_cpu(model, tmp_path, blank):
 
 def test_a_later_snapshot_shifts_no_score(model, snapshot_of, tmp_path):
     archive.save(tmp_path / "model.npz", "model", model.to_tree())
-    words = DATA.visible.vocabulary
-    grown = snapshot_of("new r newer").aligned(words).vocabulary
-    grown = replace(grown, names=words.names + grown.names[-2:])
-    grown.label_set_of[: words.n_entities] = words.label_set_of
+    vocab = DATA.visible.vocabulary
+    grown = snapshot_of("new r newer").aligned(vocab).vocabulary
+    grown = replace(grown, names=vocab.names + grown.names[-2:])
+    grown.label_set_of[: vocab.n_entities] = vocab.label_set_of
     later = replace(DATA.visible, vocabulary=grown)
     loaded = model.from_tree(archive.load(tmp_path / "model.npz", "model"), later, Runtime())
     queries = Queries.every(DATA.facts)
     queries = queries[queries.roles % 3 != KEY][:200]
     before, after = (each.propose(queries, 1).entities for each in (model, loaded))
     assert np.mean(before == after) > 0.95
-    newest = Statements.build([[words.n_entities, 0, 0]])
+    newest = Statements.build([[vocab.n_entities, 0, 0]])
     assert loaded.score(Queries.every(newest)).isfinite().all()

@@ -7,7 +7,7 @@ import torch
 from kgcomplete.data.queries import Queries
 from kgcomplete.errors import TrainingError
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.evidence.retriever import Recipe, Retriever, Table
+from kgcomplete.models.evidence.retriever import EmbeddingTable, Recipe, Retriever
 
 RECIPE = Recipe(width=8, start=0.5, qualifier_dropout=0, epochs=1)
 
@@ -15,9 +15,9 @@ RECIPE = Recipe(width=8, start=0.5, qualifier_dropout=0, epochs=1)
 @pytest.fixture
 def setup(snapshot_of):
     snapshot = snapshot_of("a r b k c", "b s c", "c r d k a j b", "d s a", "e r f", "f s a k e")
-    words = snapshot.vocabulary
+    vocab = snapshot.vocabulary
     retriever = Retriever.untrained(
-        snapshot.facts, words.n_entities, words.n_roles, RECIPE, Runtime()
+        snapshot.facts, vocab.n_entities, vocab.n_roles, RECIPE, Runtime()
     )
     return retriever, Queries.every(snapshot.facts)
 
@@ -35,7 +35,7 @@ def test_written_gradients_are_those_of_the_plain_formula(setup, monkeypatch):
         touched[table] = rows
         written[table] = torch.zeros_like(table.weights).index_add(0, torch.tensor(rows), gradients)
 
-    monkeypatch.setattr(Table, "update", record)
+    monkeypatch.setattr(EmbeddingTable, "update", record)
     retriever.learn("test", queries, RECIPE)
 
     leaves = [table.weights.clone().requires_grad_() for table in tables]

@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 import torch
 
+from kgcomplete.config.settings import DEFAULTS
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.statements import Statements
-from kgcomplete.discovery import backtest, compose
-from kgcomplete.discovery.verdicts import proposed_ranks
 from kgcomplete.learn import rates
-from kgcomplete.learn.clock import Clock
+from kgcomplete.learn.budget import TimeBudget
 from kgcomplete.learn.loop import Plan, train
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.evidence import retrieval
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.popularity import Popularity
-from kgcomplete.settings import DEFAULTS
+from kgcomplete.suggesting import backtest, compose
+from kgcomplete.suggesting.quality import proposed_ranks
 
 
 @pytest.fixture
@@ -50,9 +50,9 @@ def test_half_precision_finds_the_same_answers(mrr, monkeypatch):
 def test_a_training_step_never_reads_from_the_device(withheld, monkeypatch):
     """Tensors on the meta device hold no values, so any wait for one raises."""
     monkeypatch.setattr(Runtime, "is_mixed", True)
-    facts, words = withheld.visible.facts, withheld.visible.vocabulary
+    facts, vocab = withheld.visible.facts, withheld.visible.vocabulary
     runtime = Runtime(device=torch.device("meta"))
-    retriever = Retriever.untrained(facts, words.n_entities, words.n_roles, Recipe(), runtime)
+    retriever = Retriever.untrained(facts, vocab.n_entities, vocab.n_roles, Recipe(), runtime)
     step = retriever._stepper("test", Queries.every(facts), Recipe())
     assert step(np.arange(100), 0.0).is_meta
 
@@ -73,10 +73,10 @@ def test_a_spent_budget_cuts_training_to_its_least_and_still_cools_it():
         shares.append(over)
         return torch.zeros(())
 
-    train("test", step, Plan(10_000, 1, 50), Runtime(clock=Clock(0)))
+    train("test", step, Plan(10_000, 1, 50), Runtime(budget=TimeBudget(0)))
     assert shares == pytest.approx(np.arange(100) / 100)
 
 
 def test_with_no_time_at_all_it_still_suggests(withheld):
-    trained = backtest.train(withheld.visible, DEFAULTS, Runtime(clock=Clock(0)))
+    trained = backtest.train(withheld.visible, DEFAULTS, Runtime(budget=TimeBudget(0)))
     assert len(compose.suggest(trained, DEFAULTS, "").suggestions) > 100

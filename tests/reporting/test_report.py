@@ -4,16 +4,17 @@ from dataclasses import replace
 from playwright.sync_api import sync_playwright
 
 import kgcomplete
-from kgcomplete import Settings, pipeline
-from kgcomplete.state import State
+from kgcomplete import Settings
+from kgcomplete.io.state import State
+from kgcomplete.pipeline import steps
 
 MARKUP = "</text></svg><img src=x onerror='document.title=1'>{{ 7 * 7 }}"
 
 
 def test_the_report_in_a_browser(trained, tmp_path):
     state = State(tmp_path)
-    pipeline.suggest(trained, state, Settings(limit=10))
-    queue = pipeline.suggest(trained, state, Settings(limit=30))
+    steps.suggest(trained, state, Settings(limit=10))
+    queue = steps.suggest(trained, state, Settings(limit=30))
     marked = dict.fromkeys(("text", "head_name", "relation"), MARKUP) | {"reasons": [MARKUP]}
     queue.suggestions[0] = replace(queue.suggestions[0], **marked)
     queue.notes.append(MARKUP)

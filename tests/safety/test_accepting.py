@@ -5,13 +5,14 @@ from dataclasses import replace
 import pytest
 
 import kgcomplete
-from kgcomplete import Settings, pipeline
+from kgcomplete import Settings
+from kgcomplete.curation import runs
+from kgcomplete.curation.decide import Decider
+from kgcomplete.curation.write import write
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import InputError, RefusedError
-from kgcomplete.graph import runs
-from kgcomplete.graph.decide import Decider
 from kgcomplete.graph.load import load
-from kgcomplete.graph.write import write
+from kgcomplete.pipeline import steps
 
 HUB = {"head": "<-BY", "tail": "OF", "roles": [], "key": []}
 
@@ -46,7 +47,7 @@ def test_a_refusal_by_the_server_is_one_conflict(queued, suggested, cypher, grap
     ((why,),) = cypher("MATCH ()-[s {status: 'conflict'}]->() RETURN s.conflict")
     assert "already exists" in why
     assert Decider(graph).carry_out_marked() == []
-    assert "Passed over 1 decision" in pipeline.read(graph, Settings())[1].remarks[0]
+    assert "Passed over 1 decision" in steps.read(graph, Settings())[1].remarks[0]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,7 @@ def test_a_value_corrects_the_suggestion(
     assert cypher(made) == [[0, 1, 8, True], [2, 5, None, None]]
     saved = kgcomplete.decisions(driver, out=tmp_path / "d.jsonl")
     assert list(saved["correction"]) == ["8", "2021-03-04", "n5"]
-    assert [each.accepted for each in pipeline.read(graph, Settings())[0].judged] == [False] * 3
+    assert [each.accepted for each in steps.read(graph, Settings())[0].judged] == [False] * 3
     decide("undo", [fact, date, number])
     assert user_data() == before
     kgcomplete.import_decisions(driver, tmp_path / "d.jsonl")
@@ -154,7 +155,7 @@ def test_a_key_of_9000_characters_is_written_and_accepted(
 ):
     key = "é" * 9000
     cypher("MATCH (n:N {id: 0}) CREATE (:N {id: $key})-[:R]->(n)", key=key)
-    assert suggested(key, 3).head in pipeline.read(graph, Settings())[0].vocabulary.terms
+    assert suggested(key, 3).head in steps.read(graph, Settings())[0].vocabulary.terms
     assert decide("accept", queued(suggested(key, 3)))[0]["outcome"] == "accepted"
     with pytest.raises(InputError, match="over 8,000 bytes"):
         load(graph, snapshot_of([key, "r", "b"]))
@@ -178,7 +179,7 @@ def test_reserved_names_of_the_user_get_a_line(queued, suggested, decide, cypher
     assert "kgc_accepted property that is not ours" in decide("accept", ids)[0]["detail"]
     queue = queue_of(suggested(0, 1, ("j", 8), [("k", 1)]), suggested(0, 1))
     assert write(graph, queue, "SUGGESTED").skipped == {"reserved": 1, "exists": 1}
-    (said,) = pipeline.read(graph, Settings())[1].remarks
+    (said,) = steps.read(graph, Settings())[1].remarks
     assert all(name in said for name in ("KgcMember", "kgc_accepted", "kgc_note"))
 
 
@@ -200,7 +201,7 @@ def test_one_set_in_cypher_is_a_bulk_decision(queued, suggested, cypher, graph, 
         "MATCH ()-[s:SUGGESTED {relation: 'S'}]->(b) "
         "SET s.status = ['accepted', 'rejected'][b.id % 2]"
     )
-    assert {each.name for each in pipeline.read(graph, Settings())[0].judged} == {"S"}
+    assert {each.name for each in steps.read(graph, Settings())[0].judged} == {"S"}
     Decider(graph).carry_out_marked()
     bulk = kgcomplete.decisions(driver).groupby("relation")["bulk"].sum()
     assert bulk.to_dict() == {"R": 30, "S": 0}

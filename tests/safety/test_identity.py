@@ -3,11 +3,12 @@
 import pytest
 
 import kgcomplete
-from kgcomplete import Settings, pipeline
-from kgcomplete.graph import restore
-from kgcomplete.graph.backup import Backup
-from kgcomplete.graph.write import has_written
-from kgcomplete.state import State
+from kgcomplete import Settings
+from kgcomplete.curation import restore
+from kgcomplete.curation.backup import Backup
+from kgcomplete.curation.write import has_written
+from kgcomplete.io.state import State
+from kgcomplete.pipeline import steps
 
 
 def named(n):
@@ -35,7 +36,7 @@ def rejected_now(database):
 
     def read():
         chosen = Settings(labels={"Person": kgcomplete.Label(name="desk")})
-        snapshot, _ = pipeline.read(database, chosen)
+        snapshot, _ = steps.read(database, chosen)
         return sorted(snapshot.vocabulary.names[head] for head in snapshot.decided_facts.heads)
 
     return read
@@ -171,7 +172,7 @@ def test_a_decision_of_format_2_goes_by_its_key_and_name(
         """MATCH (d:KgcDecision), (a:N {id: 5}), (b:N {id: 6})
         SET d += {kgc_format: 2, kgc_nodes: null, kgc_start: elementId(a), kgc_end: elementId(b)}"""
     )
-    snapshot, _ = pipeline.read(database, Settings())
+    snapshot, _ = steps.read(database, Settings())
     assert snapshot.vocabulary.terms[snapshot.decided_facts.heads[0]] == suggested(2, 3).head
     kgcomplete.decisions(driver, out=tmp_path / "d.jsonl")
     cypher("MATCH (n) DETACH DELETE n")

@@ -12,12 +12,12 @@ import torch
 import yaml
 
 import kgcomplete
-from kgcomplete import pipeline
 from kgcomplete.data.runs import RunRecord, now
 from kgcomplete.errors import InputError, LimitError
-from kgcomplete.graph.local import LocalServer
-from kgcomplete.jobs import metrics
+from kgcomplete.graph.local.server import LocalServer
 from kgcomplete.learn.runtime import choose_device
+from kgcomplete.operations import metrics
+from kgcomplete.pipeline import steps
 
 COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())["services"]
 
@@ -38,7 +38,7 @@ def test_a_full_gpu_is_a_clear_error(monkeypatch, tmp_path):
     def fill(*_):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
-    monkeypatch.setattr(pipeline, "restore", fill)
+    monkeypatch.setattr(steps, "restore", fill)
     with pytest.raises(LimitError, match="--device cpu"):
         kgcomplete.suggest(state=tmp_path)
 

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgcomplete import Relation, Settings, pipeline
-from kgcomplete.data import sources
-from kgcomplete.privacy import Privacy
-from kgcomplete.sensitive import is_contact, secret_kind
+from kgcomplete import Relation, Settings
+from kgcomplete.config.privacy import Privacy
+from kgcomplete.config.sensitive import is_contact, secret_kind
+from kgcomplete.io import sources
+from kgcomplete.pipeline import steps
 
 SECRETS = """password, pwd hash, client secret, api key, access token, refresh token, token,
 private key, passphrase, user pw, db pass, otp secret, pin, pin code, password salt, session cookie,
@@ -22,9 +23,9 @@ account id, card type, is secret, pin count, session id, postcode, tinker, panel
 SPELLINGS = [
     "_".join,
     "-".join,
-    lambda words: "_".join(words).upper(),
-    lambda words: words[0] + "".join(word.title() for word in words[1:]),
-    lambda words: "".join(word.title() for word in words),
+    lambda vocab: "_".join(vocab).upper(),
+    lambda vocab: vocab[0] + "".join(word.title() for word in vocab[1:]),
+    lambda vocab: "".join(word.title() for word in vocab),
     "".join,
 ]
 
@@ -65,8 +66,8 @@ def test_only_a_stricter_privacy_forbids_what_was_stored():
 def test_a_secret_column_of_a_file_is_dropped_unless_named():
     rows = [{"head": n, "relation": "r", "tail": n + 1, "pin": f"p{n % 3}"} for n in range(40)]
     read = sources.read(pd.DataFrame(rows), None, "Entity", {})
-    bare = pipeline.shaped(read, Settings())
+    bare = steps.shaped(read, Settings())
     assert (bare.vocabulary.predicates, "p1" in bare.vocabulary.names) == (["r"], False)
     assert "r.pin (a credential)" in bare.remarks[0]
-    named = pipeline.shaped(read, Settings(types={"r": Relation(qualifiers=["pin"])}))
+    named = steps.shaped(read, Settings(types={"r": Relation(qualifiers=["pin"])}))
     assert named.vocabulary.predicates == ["pin", "r"]

@@ -2,7 +2,7 @@
 
 import kgcomplete
 from kgcomplete import Intermediate, Settings
-from kgcomplete.graph import runs
+from kgcomplete.curation import runs
 
 
 def test_excluding_a_label_or_type_retires_its_suggestions(

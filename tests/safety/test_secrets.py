@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 import kgcomplete
-from kgcomplete import Label, Settings, pipeline
+from kgcomplete import Label, Settings
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.data.terms import node_term
 from kgcomplete.errors import StateError
 from kgcomplete.graph.database import connect
-from kgcomplete.state import State
+from kgcomplete.io.state import State
+from kgcomplete.pipeline import steps
 
 
 def with_secrets(n):
@@ -78,7 +79,7 @@ def test_a_secret_never_leaves_the_server(
 def test_naming_a_secret_reads_it_for_that_label_alone(database, cypher):
     cypher("UNWIND range(0, 39) AS n CREATE (:Chip {pin: 'p' + n % 2})-[:R]->(:User {pin: 'LEAK'})")
     chosen = Settings(labels={"Chip": Label(properties=["pin"])})
-    snapshot, survey = pipeline.read(database, chosen)
+    snapshot, survey = steps.read(database, chosen)
     assert {"p0", "LEAK"} & set(snapshot.vocabulary.names) == {"p0"}
     assert list(survey.secrets) == ["User.pin"]
     assert "because the settings name them: Chip.pin" in survey.remarks[1]
@@ -89,11 +90,11 @@ def test_a_person_is_not_shown_by_their_address(database, staff, cypher, key):
     staff(lambda n: {key: f"p{n}@example.org"})
     if key == "email":
         cypher("CREATE CONSTRAINT FOR (p:Person) REQUIRE p.email IS UNIQUE")
-    snapshot, survey = pipeline.read(database, Settings())
+    snapshot, survey = steps.read(database, Settings())
     assert "@" not in "".join(snapshot.vocabulary.distinct_names)
     assert not snapshot.schema.hubs
     assert f"not shown by {key}, a contact detail" in survey.remarks[0]
-    chosen, _ = pipeline.read(database, Settings(labels={"Person": Label(name=key)}))
+    chosen, _ = steps.read(database, Settings(labels={"Person": Label(name=key)}))
     assert "p7@example.org" in chosen.vocabulary.names
 
 
@@ -124,7 +125,7 @@ def test_an_accepted_qualifier_that_is_then_excluded_can_still_be_undone(
     before, ids = user_data(), queued(suggested(1, 0, ("pay", "LEAK")))
     decide("accept", ids)
     with State(state).locked() as folder:
-        pipeline.take_snapshot(database, folder, Settings(exclude_properties=["pay"]), upkeep=True)
+        steps.take_snapshot(database, folder, Settings(exclude_properties=["pay"]), upkeep=True)
     assert "LEAK" not in str(cypher("MATCH (d:KgcDecision) RETURN properties(d)"))
     assert "not back in the queue" in decide("undo", ids)[0]["detail"]
     assert user_data() == before

@@ -3,9 +3,10 @@
 import pytest
 
 import kgcomplete
-from kgcomplete import Settings, pipeline
+from kgcomplete import Settings
 from kgcomplete.errors import ConnectError, GraphError
 from kgcomplete.graph.database import Database, connect
+from kgcomplete.pipeline import steps
 
 
 def packed(text):
@@ -32,7 +33,7 @@ def failing_constraints(database, cypher, editing_proxy):
             return message.replace(packed("Neo.ClientError.Statement.SyntaxError"), packed(code))
 
         with editing_proxy(asked, answered) as login, connect(login) as driver:
-            return pipeline.read(Database(driver), Settings())[1]
+            return steps.read(Database(driver), Settings())[1]
 
     return survey
 
@@ -59,7 +60,7 @@ def test_the_name_that_an_alias_reports_is_not_used(database, cypher, editing_pr
     with editing_proxy(answered=answered) as login, connect(login) as driver:
         graph = Database(driver, name)
         assert graph.name == (name or "remote")
-        assert len(pipeline.read(graph, Settings())[0].facts) == 1
+        assert len(steps.read(graph, Settings())[0].facts) == 1
 
 
 @pytest.mark.parametrize("version", ["5.20.0", "4.4.40", "5.27-aura", "2025.10.1"])

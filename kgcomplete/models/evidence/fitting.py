@@ -19,15 +19,15 @@ from kgcomplete.learn.open_slots import fit_roles
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import draws
+from kgcomplete.learn.split import Splitter
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
 from kgcomplete.models.evidence.paths import affordable
 from kgcomplete.models.evidence.ranker import Examples, Ranker, roles_and_kinds
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.evidence.rules import Rules
+from kgcomplete.models.evidence.width import vector_width
 from kgcomplete.progress import chunks
-from kgcomplete.sizing import vector_width
 
 _GATHERING = "Gathering evidence"
 _RUN = 4096
@@ -53,19 +53,20 @@ class Parts:
     ranker: Ranker
     n_entities: int
     has_valid: bool
-    missing_share: float
+    splitter: Splitter
     predicates: RateNet | None = None
 
     def to_tree(self) -> Tree:
         return {
             name: part.to_tree() if hasattr(part, "to_tree") else part
             for name, part in vars(self).items()
-        }
+        } | {"splitter": vars(self.splitter)}
 
     @classmethod
     def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
         learned: Tree = {
             "retriever": Retriever.from_tree(tree["retriever"], runtime),
+            "splitter": Splitter(**tree["splitter"]),
             "rules": Rules(**tree["rules"]),
             "open_roles": RateNet.from_tree(tree["open_roles"], runtime),
             "ranker": Ranker(Weights.from_tree(tree["ranker"], runtime)),
@@ -75,16 +76,16 @@ class Parts:
 
 
 def fit_parts(
-    snapshot: Snapshot, valid: Statements, missing_share: float, runtime: Runtime
+    snapshot: Snapshot, valid: Statements, splitter: Splitter, runtime: Runtime
 ) -> tuple[Parts, Mask]:
     """The ranker learns on `valid` and on facts held back. Also returns which those were."""
-    vocabulary, given, clock = snapshot.vocabulary, snapshot.facts, runtime.clock
+    vocabulary, given, budget = snapshot.vocabulary, snapshot.facts, runtime.budget
     facts = Statements.concat([given, valid])
     whole = snapshot.with_facts(facts) if len(valid) else snapshot
     is_valid = np.arange(len(facts)) >= len(given)
-    draw = draws(whole, missing_share, f"ranker {runtime.seed}", vocabulary.content_hashes(facts))
+    draw = splitter.draw_facts(whole, f"ranker {runtime.seed}", by_content=True)
     slots = given.sizes[~snapshot.is_given].sum()
-    wanted = clock.affordable(_RANKER_QUERIES, _QUERIES_A_SECOND, least=2000)
+    wanted = budget.affordable(_RANKER_QUERIES, _QUERIES_A_SECOND, least=2000)
     share = np.clip((wanted - len(valid.roles)) / slots, 1e-9, _MOST_HELD)
     held = is_valid | (draw < min(share, draw[~is_valid & ~whole.is_given].max()))
     rule_folds = np.where(held | whole.is_given, -1, (draw - share) / (1 - share) * _RULE_FOLDS)
@@ -93,20 +94,20 @@ def fit_parts(
     rule_folds = rule_folds.astype(np.int8)
     del draw
 
-    with clock.share(0.4):
+    with budget.share(0.4):
         retriever = _fit_retriever(whole, held, runtime)
-    with clock.share(0.12):
-        open_roles = fit_roles(snapshot.with_facts(facts.take(~held)), missing_share, runtime)
+    with budget.share(0.12):
+        open_roles = fit_roles(snapshot.with_facts(facts.take(~held)), splitter, runtime)
     index = EdgeIndex(facts, vocabulary.n_entities)
-    with clock.share(0.2):
+    with budget.share(0.2):
         rules = Rules.count(index, rule_folds, runtime)
     gatherer = partial(Gatherer, vocabulary, index, retriever, rules, open_roles)
-    with clock.share(0.7):
+    with budget.share(0.7):
         examples = _examples(whole, folds, is_valid, wanted, gatherer, runtime)
     del index, gatherer
     ranker = Ranker.fit(examples, vocabulary.n_roles, runtime)
     learned = retriever, rules, open_roles, ranker
-    parts = Parts(*learned, vocabulary.n_entities, len(valid) > 0, missing_share)
+    parts = Parts(*learned, vocabulary.n_entities, len(valid) > 0, splitter)
     return parts, held[: len(given)]
 
 
@@ -122,17 +123,17 @@ def _fit_retriever(snapshot: Snapshot, held: Mask, runtime: Runtime) -> Retrieve
     queries = Queries(facts, np.flatnonzero(~held[facts.owners]).astype(np.int32))
     checks = Queries.every(facts.take(held))
     checks = checks[runtime.rng("checks").permutation(len(checks))[:3000]]
-    recipe = replace(recipe_for(len(queries)), width=vector_width(size / runtime.team.size))
+    recipe = replace(recipe_for(len(queries)), width=vector_width(size / runtime.workers.size))
     retriever = Retriever.untrained(facts, size, roles, recipe, runtime)
 
     stopping = None
-    if len(checks) and recipe.epochs > 2 and runtime.clock.left > _WORTH_CHECKING:
+    if len(checks) and recipe.epochs > 2 and runtime.budget.left > _WORTH_CHECKING:
         known = KnownAnswers(facts)
         ranks = partial(
             filtered_ranks, retriever.score, checks[known.affordable(checks)], known, size
         )
         stopping = Stopping(lambda: float(np.mean(1 / ranks())), patience=2, gain=0.005)
-    with runtime.clock.share(0.6):
+    with runtime.budget.share(0.6):
         epochs = retriever.learn("Training the retriever", queries, recipe, stopping)
     settling = replace(recipe, epochs=max(epochs // 2, 1), cooling=True)
     retriever.learn("Settling the retriever", queries, settling)
@@ -172,7 +173,7 @@ def _examples(
                 examples.add(gatherer.shortlist(some, known), some.answers, roles, runtime)
                 runtime.progress(_GATHERING, done, len(queries))
                 done += len(some)
-            if not runtime.clock.left:
+            if not runtime.budget.left:
                 runtime.progress(_GATHERING, done, done)
                 return examples
         del gatherer, known

@@ -98,23 +98,25 @@ class Gatherer:
 
         `with_answers` adds whatever now fills each blank, if it did not make the list.
         """
-        tensor, team = self.retriever.runtime.tensor, self.retriever.runtime.team
-        team.require_same(queries.statements.entities[queries.context[1]])
+        tensor, workers = self.retriever.runtime.tensor, self.retriever.runtime.workers
+        workers.require_same(queries.statements.entities[queries.context[1]])
         vectors = self.retriever.vectors(queries)
         owners, known = barred.of(queries)
         bounds = offsets_of(np.bincount(owners, minlength=len(queries)))
         count = RETRIEVED + NOMINATED
         values, retrieved = self.retrieval.best(vectors, queries.roles, (owners, known), count)
         candidates, real = to_numpy(retrieved), to_numpy(values > -torch.inf)
-        probes, parts = Probes.of(queries), list(chunks(len(queries), _PART))[team.own]
+        probes, parts = Probes.of(queries), list(chunks(len(queries), _PART))[workers.own]
 
         def nominate(part: slice) -> None:
             own = bounds[part.start : part.stop + 1]
             self._nominate(probes.part(part), candidates[part], real[part], known, own)
 
         in_threads(nominate, parts)
-        is_own = (np.arange(len(queries)) // _PART % team.size == team.rank)[:, None]
-        candidates, real = (team.merged(each * is_own, highest=True) for each in (candidates, real))
+        is_own = (np.arange(len(queries)) // _PART % workers.size == workers.rank)[:, None]
+        candidates, real = (
+            workers.merged(each * is_own, highest=True) for each in (candidates, real)
+        )
         if with_answers:
             there = candidates == queries.answers[:, None]
             at = np.arange(len(queries)), np.where(there.any(1), there.argmax(1), -1)
@@ -130,7 +132,7 @@ class Gatherer:
             self._from_graph(probes.part(part), candidates[part], close, evidence[part])
 
         in_threads(gather, parts)
-        team.merged(evidence)
+        workers.merged(evidence)
         geometry = self.geometry.features(queries, vectors, tensor(candidates))
         score, values = geometry[..., 0], values.clamp(min=-1e4)
         open_rate = self.open_roles.at(candidates, queries.roles)

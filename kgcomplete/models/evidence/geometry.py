@@ -32,7 +32,7 @@ _COMPARED = 5000
 class Geometry:
     def __init__(self, retriever: Retriever, graph: Adjacency) -> None:
         self.retriever, self.graph, own = retriever, graph, retriever.entities
-        self.tensor, self.team = retriever.runtime.tensor, own.team
+        self.tensor, self.workers = retriever.runtime.tensor, own.workers
         inward = retriever.pair_rows(graph.types & 0xFFFFFFFF, graph.types >> 32)
         imply = partial(_imply, graph, to_numpy(retriever.pairs.weights), inward)
         self.implied = _unit(self._spread(imply, own))
@@ -50,17 +50,17 @@ class Geometry:
 
     def _spread(self, add_up: Callable[..., None], table: Sharded) -> Sharded:
         """A sum over each entity's neighbours. Every worker adds those whose rows it holds."""
-        team, rows = self.team, to_numpy(table.weights)
+        workers, rows = self.workers, to_numpy(table.weights)
         own = np.empty_like(rows)
         for block in table.blocks():
             sums = np.zeros((block.stop - block.start, rows.shape[1]), np.float32)
 
             def work(part: slice, first: int = block.start, sums: Floats = sums) -> None:
-                add_up(team.rank, team.size, rows, first + part.start, sums[part])
+                add_up(workers.rank, workers.size, rows, first + part.start, sums[part])
 
             in_threads(work, chunks(len(sums), _PART))
-            kept = team.merged(sums)[team.own]
-            own[block.start // team.size :][: len(kept)] = kept
+            kept = workers.merged(sums)[workers.own]
+            own[block.start // workers.size :][: len(kept)] = kept
         return table.like(self.tensor(own))
 
     def features(self, queries: Queries, vectors: Tensor, candidates: Tensor) -> Tensor:
@@ -87,20 +87,20 @@ class Geometry:
         First between the candidate and the slot's known answers, then between the slot's entity
         and those whom the candidate answers.
         """
-        team, rows = self.team, self._directions
+        workers, rows = self.workers, self._directions
         subjects, places = rows, np.append(probes.entities, candidates)
-        if team.size > 1:
+        if workers.size > 1:
             wanted, places = np.unique(places, return_inverse=True)
             subjects = to_numpy(self.directions[self.tensor(wanted)])
         of_slots, of_candidates = np.split(places, [len(probes.entities)])
         found = np.zeros((2, len(probes.entities), candidates.shape[1], 2), np.float32)
         compare = partial(
             _compare,
-            *(self.graph, probes, candidates, (team.rank, team.size, rows)),
+            *(self.graph, probes, candidates, (workers.rank, workers.size, rows)),
             *(subjects, of_slots, of_candidates.reshape(candidates.shape), found),
         )
         in_threads(lambda part: compare(part.start, part.stop), chunks(len(candidates), 64))
-        best, mean = team.merged(found[0], highest=True), team.merged(found[1])
+        best, mean = workers.merged(found[0], highest=True), workers.merged(found[1])
         return np.stack([best, mean], -1).reshape(*best.shape[:2], 4)
 
     def nearest(self, entities: Ints, like: int) -> Ints:

@@ -16,7 +16,7 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models import newcomers
-from kgcomplete.models.base import Brief, Model, Options, Reason
+from kgcomplete.models.base import Model, Options, Reason, TrainingSetup
 from kgcomplete.models.evidence import predicates
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 from kgcomplete.models.evidence.fitting import Parts, fit_parts, recipe_for
@@ -37,9 +37,9 @@ class Evidence(Model):
         super().__init__(snapshot, runtime)
 
     @classmethod
-    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
-        with runtime.clock.share(0.92):
-            parts, is_held = fit_parts(snapshot, brief.valid, brief.missing_share, runtime)
+    def fit(cls, snapshot: Snapshot, setup: TrainingSetup, runtime: Runtime) -> Self:
+        with runtime.budget.share(0.92):
+            parts, is_held = fit_parts(snapshot, setup.valid, setup.splitter, runtime)
         model = cls(parts, snapshot, runtime)
         model.learn(is_held, ~is_held)
         return model
@@ -98,7 +98,7 @@ class Evidence(Model):
             n_roles = len(parts.retriever.roles.weights)
             newer = facts.mention((facts.entities >= parts.n_entities) | (facts.roles >= n_roles))
             older = self.snapshot.with_facts(facts.take(~newer))
-            parts.predicates = predicates.fit(older, parts.missing_share, self.runtime)
+            parts.predicates = predicates.fit(older, parts.splitter, self.runtime)
 
     def preparation(self) -> Tree:
         return self.parts.predicates.to_tree() if self.parts.predicates else {}

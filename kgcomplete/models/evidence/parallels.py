@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from kgcomplete.data.arrays import Hashes, Ints, among, distinct, mix
+from kgcomplete.data.roles import is_key, predicate_of
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import KEY, Statements
-from kgcomplete.data.wording import predicate_words, qualifier_words, statement_words
+from kgcomplete.data.statements import Statements
+from kgcomplete.data.wording import predicate_text, qualifier_text, statement_text
 from kgcomplete.models.base import Pattern, Reason
 from kgcomplete.models.evidence.adjacency import Incidence
 
@@ -18,12 +19,12 @@ Counted = tuple[int, int, Reason, str]
 
 class Parallels:
     def __init__(self, snapshot: Snapshot, incidence: Incidence) -> None:
-        self.facts, self.words, self.incidence = snapshot.facts, snapshot.vocabulary, incidence
+        self.facts, self.vocab, self.incidence = snapshot.facts, snapshot.vocabulary, incidence
         self.identity, self._tags = snapshot.identity, snapshot.identity.tags(snapshot.facts)
         self._identifies = snapshot.identity.marks(snapshot.facts)
 
     def of(self, statement: Statements, blank: int) -> Iterator[Counted]:
-        if statement.roles[blank] % 3 == KEY:
+        if is_key(statement.roles[blank]):
             yield from self._mirrored(statement, blank)
         elif self.identity.covers(statement)[0]:
             yield from self._accompanied(statement)
@@ -36,7 +37,7 @@ class Parallels:
     def _cite(self, row: int, *more: int) -> Reason:
         slots = range(*self.facts.offsets[row : row + 2])
         shown = [slot for slot in slots if self._identifies[slot] or slot in more]
-        return Reason(statement_words(self.words, self.facts, row, shown), (int(row),))
+        return Reason(statement_text(self.vocab, self.facts, row, shown), (int(row),))
 
     @cached_property
     def _agreement(self) -> tuple[Ints, Ints]:
@@ -70,7 +71,9 @@ class Parallels:
         _, slots = facts.slots_of(rows)
         for slot in slots[(facts.roles[slots] == role) & (facts.entities[slots] == value)][:1]:
             hits, trials = (int(each[role]) for each in self._agreement)
-            name, key = (predicate_words(self.words, each) for each in (relation, role // 3))
+            name, key = (
+                predicate_text(self.vocab, each) for each in (relation, predicate_of(role))
+            )
             when, then = f"B — {name} → A ({key}: C)", f"A — {name} → B ({key}: C)"
             cited = self._cite(facts.owners[slot], slot)._replace(
                 pattern=Pattern(when, then, hits, trials)
@@ -81,7 +84,7 @@ class Parallels:
         """How often, at one end, the identity of a parallel fact goes with this one's."""
         facts, tags, (head, relation, tail) = self.facts, self._tags, fact.triples[0]
         named = ", ".join(
-            qualifier_words(self.words, fact, slot) for slot in range(2, fact.sizes[0])
+            qualifier_text(self.vocab, fact, slot) for slot in range(2, fact.sizes[0])
         )
         for near, far, nears, fars, side in (
             (head, tail, facts.heads, facts.tails, "from"),
@@ -91,7 +94,7 @@ class Parallels:
             served = fars[rows[tags[rows] == self.identity.tags(fact)]]
             for row in rows[fars[rows] == far][:20]:
                 others = np.setdiff1d(fars[rows[tags[rows] == tags[row]]], far)
-                sentence = f"Of the others like it {side} {self.words.distinct_names[near]}, "
+                sentence = f"Of the others like it {side} {self.vocab.distinct_names[near]}, "
                 sentence = f"{_literal(sentence)}{{}} have a parallel with {_literal(named)}"
                 yield int(among(others, served).sum()), len(others), self._cite(row), sentence
 

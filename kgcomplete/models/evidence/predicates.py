@@ -6,13 +6,14 @@ from torch import Tensor
 
 from kgcomplete.data.arrays import Ints, Mask, distinct, spread
 from kgcomplete.data.queries import Queries
+from kgcomplete.data.roles import KEY, TAIL, position_of, predicate_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.open_slots import role_counts, role_tokens
 from kgcomplete.learn.rates import Bags, Lesson, RateNet, tally, tokens
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import draws
+from kgcomplete.learn.split import Splitter, folds_of
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 
 _FOLDS = 20
@@ -42,22 +43,22 @@ class Surroundings:
         """The blank's own entity is the tail for a relation, and the value for a key."""
         statements, items = queries.statements, np.arange(len(queries))
         own, heads = statements.entities[queries.slots], statements.heads[queries.rows]
-        is_key = statements.is_qualifier[queries.slots]
-        keys = np.flatnonzero(is_key)
+        asks_key = statements.is_qualifier[queries.slots]
+        keys = np.flatnonzero(asks_key)
         relations, tails = (
             part[queries.rows[keys]] for part in (statements.relations, statements.tails)
         )
         owners, slots = queries.context
         owners, slots = (part[statements.is_qualifier[slots]] for part in (owners, slots))
         bag = [
-            tokens("size", items, is_key, np.minimum(statements.sizes[queries.rows], 8)),
-            tokens("own", items, is_key, own),
+            tokens("size", items, asks_key, np.minimum(statements.sizes[queries.rows], 8)),
+            tokens("own", items, asks_key, own),
             tokens("head", items, heads, weights=0.3),
             tokens("loop", items, own == heads),
             tokens("relation", keys, relations, weights=2.0),
             tokens("tail", keys, tails, weights=0.5),
             tokens("relation's value", keys, relations, own[keys]),
-            tokens("key", owners, is_key[owners], statements.roles[slots], weights=2.0),
+            tokens("key", owners, asks_key[owners], statements.roles[slots], weights=2.0),
             role_tokens("head's role", self.roles[heads]),
         ]
         played = self.roles[own].tocoo()
@@ -66,7 +67,7 @@ class Surroundings:
             tokens(
                 "role",
                 played.row,
-                is_key[played.row],
+                asks_key[played.row],
                 played.col,
                 weights=0.5 + 2 * np.sqrt(shares),
             )
@@ -77,21 +78,20 @@ class Surroundings:
             ("value's link", owners, statements.entities[slots]),
         ):
             pair, types = self._links(others, own[rows])
-            bag.append(tokens(kind, rows[pair], is_key[rows[pair]], types, weights=2.0))
+            bag.append(tokens(kind, rows[pair], asks_key[rows[pair]], types, weights=2.0))
         # What the entity has done before in this very place: as a tail, or as a value.
-        same = played.col % 3 == 1 + is_key[played.row]
+        same = position_of(played.col) == np.where(asks_key[played.row], KEY, TAIL)
         shape = len(items), self.vocabulary.n_predicates
         counts = sparse.csr_array(
-            (played.data[same], (played.row[same], played.col[same] // 3)), shape=shape
+            (played.data[same], (played.row[same], predicate_of(played.col[same]))), shape=shape
         )
         return Bags(bag, counts)
 
 
-def fit(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> RateNet:
+def fit(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNet:
     vocabulary, facts = snapshot.vocabulary, snapshot.facts
     index = EdgeIndex(facts, vocabulary.n_entities)
-    alone = vocabulary.content_hashes(facts)
-    folds = (draws(snapshot, missing_share, "predicates", alone) * _FOLDS).astype(int)
+    folds = folds_of(splitter.draw_facts(snapshot, "predicates", by_content=True), _FOLDS)
     rng = runtime.rng("predicates")
 
     def lesson(fold: int) -> Lesson:
@@ -109,7 +109,7 @@ def fit(snapshot: Snapshot, missing_share: float, runtime: Runtime) -> RateNet:
     return RateNet.fit(
         "Learning relations and keys",
         [token for each in lessons for token in each.bags.tokens],
-        distinct(facts.roles // 3),
+        distinct(predicate_of(facts.roles)),
         lessons,
         runtime,
         width=128,

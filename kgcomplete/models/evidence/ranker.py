@@ -8,6 +8,7 @@ from torch.nn.functional import linear
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Ints, Mask
 from kgcomplete.data.queries import Queries
+from kgcomplete.data.roles import POSITIONS, position_of
 from kgcomplete.learn.loop import Plan, train_dense
 from kgcomplete.learn.network import Weights, rows_of
 from kgcomplete.learn.runtime import Runtime
@@ -22,7 +23,9 @@ _LEVELS = 255
 
 def roles_and_kinds(queries: Queries, like_valid: Mask | bool) -> Ints:
     """What the ranker knows of a query. Test facts resemble `valid`, which train may not."""
-    return np.column_stack([queries.roles, queries.roles % 3 + 3 * like_valid]).astype(np.int64)
+    return np.column_stack(
+        [queries.roles, position_of(queries.roles) + len(POSITIONS) * like_valid]
+    ).astype(np.int64)
 
 
 class Examples:

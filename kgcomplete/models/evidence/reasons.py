@@ -6,9 +6,9 @@ import numpy as np
 
 from kgcomplete.data.arrays import Ints, Mask, find
 from kgcomplete.data.queries import Queries
+from kgcomplete.data.roles import HEAD, KEY, is_key, position_of, predicate_of
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import HEAD, KEY
-from kgcomplete.data.wording import predicate_words, statement_words
+from kgcomplete.data.wording import predicate_text, statement_text
 from kgcomplete.learn.compiled import kernel
 from kgcomplete.models.base import Pattern, Reason
 from kgcomplete.models.evidence import paths
@@ -120,11 +120,11 @@ class Explainer:
 
     def _trait(self, entity: int, kind: int, answer: int) -> Iterator[_Weighed]:
         """The link of the entity that most often goes with this answer."""
-        graph, words = self.graph, self.vocabulary
+        graph, vocab = self.graph, self.vocabulary
         group, edge, hits, trials = _best_trait(graph, self._is_detail, entity, kind, answer)
         if hits >= _MIN_HITS and hits / (trials + 5) >= _MIN_SHARE:
             cited = self._cite(entity, graph.types[group], graph.targets[edge])
-            share = _share(hits, trials, f"have {words.distinct_names[answer]}")
+            share = _share(hits, trials, f"have {vocab.distinct_names[answer]}")
             after = f" Among the others with that link and any {self._place(kind)}, {share}."
             yield hits / (trials + 5), _sentence([cited], after=after)
 
@@ -141,7 +141,7 @@ class Explainer:
         facts, slots = self.facts, np.flatnonzero(self.facts.roles == roles_of(kind)[1])
         closest = slots[nearest(facts.entities[slots], answer)]
         cited = (
-            Reason(statement_words(self.vocabulary, facts, row, [slot]), (row,))
+            Reason(statement_text(self.vocabulary, facts, row, [slot]), (row,))
             for slot, row in zip(closest, facts.owners[closest].tolist(), strict=True)
         )
         return _sentence(cited, _NEAREST)
@@ -156,30 +156,32 @@ class Explainer:
             for slot in range(facts.offsets[row] + 2, facts.offsets[row + 1])
             if self._identifies[slot] or (facts.entities[slot], facts.roles[slot]) in ends
         ]
-        return Reason(statement_words(self.vocabulary, facts, row, shown), (row,))
+        return Reason(statement_text(self.vocabulary, facts, row, shown), (row,))
 
     def _link(self, kind: int, source: int, target: int) -> str:
         """An edge's type in words, between two lettered nodes."""
         ends = sorted(
             zip(roles_of(kind), (chr(65 + source), chr(65 + target)), strict=True),
-            key=lambda end: end[0] % 3,
+            key=lambda end: position_of(end[0]),
         )
         (first, a), (second, b) = ends
-        one, other = (predicate_words(self.vocabulary, role // 3) for role in (first, second))
-        if second % 3 != KEY:
+        one, other = (
+            predicate_text(self.vocabulary, predicate_of(role)) for role in (first, second)
+        )
+        if not is_key(second):
             return f"{a} — {one} → {b}"
-        if first % 3 == KEY:
+        if is_key(first):
             return f"({one}: {a}, {other}: {b})"
         return (
             f"{a} — {one} → … ({other}: {b})"
-            if first % 3 == HEAD
+            if position_of(first) == HEAD
             else f"… — {one} → {a} ({other}: {b})"
         )
 
     def _place(self, kind: int) -> str:
         role = roles_of(kind)[1]
-        words = predicate_words(self.vocabulary, role // 3)
-        return f"incoming “{words}”" if role % 3 == HEAD else f"“{words}”"
+        vocab = predicate_text(self.vocabulary, predicate_of(role))
+        return f"incoming “{vocab}”" if position_of(role) == HEAD else f"“{vocab}”"
 
 
 def _order(weighed: _Weighed) -> tuple[float, str]:
@@ -198,11 +200,11 @@ def _reverse(kind: int) -> int:
 
 def _plain_paths(types: Ints, states: Ints, fans: Ints, kind: int) -> Mask:
     """Whether the question and every step to each fan join a head and a tail."""
-    plain = np.full(len(fans), KEY not in [role % 3 for role in roles_of(kind)])
+    plain = np.full(len(fans), KEY not in [position_of(role) for role in roles_of(kind)])
     rows, steps = np.arange(len(fans)), fans
     while len(rows):
         kinds = types[steps[:, paths.GROUP]]
-        plain[rows] &= ((kinds >> 32) % 3 != KEY) & ((kinds & 0xFFFFFFFF) % 3 != KEY)
+        plain[rows] &= (~is_key(kinds >> 32)) & (~is_key(kinds & 0xFFFFFFFF))
         more = steps[:, paths.PARENT] > 0
         rows, steps = rows[more], states[steps[more, paths.PARENT]]
     return plain

@@ -23,7 +23,7 @@ _BARRED = -1e30
 class Retrieval:
     def __init__(self, table: Sharded, played: Matrix, label_sets: Ints) -> None:
         """`played` has how often each entity plays each role."""
-        self.table, self.runtime, self.team = table, table.runtime, table.team
+        self.table, self.runtime, self.workers = table, table.runtime, table.workers
         self._played, self._label_sets = played, label_sets
         self._pools: dict[int, Ints] = {}
 
@@ -50,7 +50,7 @@ class Retrieval:
 
     def _groups(self, roles: Ints) -> Iterator[tuple[Ints, Ints, Tensor]]:
         """Queries that share their candidates, with this worker's candidates and their vectors."""
-        rank, size, table = self.team.rank, self.team.size, self.table
+        rank, size, table = self.workers.rank, self.workers.size, self.table
         if table.size <= SCANNED:
             yield np.arange(len(roles)), np.arange(rank, table.size, size), table.weights
             return
@@ -88,9 +88,9 @@ class Retrieval:
                 scores.view(-1).index_fill_(0, tensor(inside), _BARRED)
                 best, places = top_k(scores, count)
                 values[at, : best.shape[1]], found[at, : best.shape[1]] = best, numbers[places]
-        if self.team.size > 1:
-            values, places = self.team.side_by_side(values).topk(count)
-            found = self.team.side_by_side(found).gather(1, places)
+        if self.workers.size > 1:
+            values, places = self.workers.side_by_side(values).topk(count)
+            found = self.workers.side_by_side(found).gather(1, places)
         is_barred = checked(values) <= _BARRED
         if self.runtime.is_mixed:  # Half precision is enough to find them, but not to order them.
             exact = self.table.dots(found, vectors)[..., 0].masked_fill(is_barred, _BARRED)

@@ -14,9 +14,10 @@ from torch import Tensor
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Ints, distinct, find
 from kgcomplete.data.queries import Queries
-from kgcomplete.data.statements import KEY, Statements
+from kgcomplete.data.roles import is_key
+from kgcomplete.data.statements import Statements
 from kgcomplete.learn.loop import Plan, Step, Stopping, train
-from kgcomplete.learn.optimisers import Table
+from kgcomplete.learn.optimisers import EmbeddingTable
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.shards import Sharded
 from kgcomplete.models.evidence.adjacency import pair_types
@@ -56,7 +57,12 @@ def cubic_gradient(rows: Tensor) -> Tensor:
 
 class Retriever:
     def __init__(
-        self, pairs_seen: Ints, entities: Sharded, pairs: Table, roles: Table, runtime: Runtime
+        self,
+        pairs_seen: Ints,
+        entities: Sharded,
+        pairs: EmbeddingTable,
+        roles: EmbeddingTable,
+        runtime: Runtime,
     ) -> None:
         """`pairs_seen` is sorted. Row 0 of the pair weights serves any pair that is not in it."""
         self.pairs_seen, self.runtime = pairs_seen, runtime
@@ -72,7 +78,7 @@ class Retriever:
 
         pairs_seen = distinct(facts.piecewise(pairs_in))
         pairs, roles = (
-            Table(runtime.normal(name, recipe.start, rows, recipe.width))
+            EmbeddingTable(runtime.normal(name, recipe.start, rows, recipe.width))
             for name, rows in (("pairs", len(pairs_seen) + 1), ("roles", n_roles))
         )
         entities = Sharded.normal("entities", recipe.start, n_entities, recipe.width, runtime)
@@ -91,7 +97,9 @@ class Retriever:
     def from_tree(cls, tree: Tree, runtime: Runtime) -> "Retriever":
         weights = {name: runtime.tensor(rows) for name, rows in tree["weights"].items()}
         own, paces = weights["entities"], tree.get("paces", {})
-        pairs, roles = (Table(weights[name], paces.get(name)) for name in ("pairs", "roles"))
+        pairs, roles = (
+            EmbeddingTable(weights[name], paces.get(name)) for name in ("pairs", "roles")
+        )
         entities = Sharded(own, len(own), runtime, paces.get("entities"))
         return cls(tree["pairs_seen"], entities, pairs, roles, runtime)
 
@@ -103,7 +111,7 @@ class Retriever:
 
     @property
     def knows_qualifiers(self) -> bool:
-        return bool(np.any((self.pairs_seen >> 32) % 3 == KEY))
+        return bool(np.any(is_key(self.pairs_seen >> 32)))
 
     def pair_rows(self, context_roles: Ints, blank_roles: Ints) -> Ints:
         return find(self.pairs_seen, pair_types(context_roles, blank_roles)) + 1
@@ -147,7 +155,7 @@ class Retriever:
             rate = recipe.rate * (1 - recipe.cooling * over)
             batch = queries[examples]
             owners, slots = batch.context
-            kept = (facts.roles[slots] % 3 != KEY) | (
+            kept = ~is_key(facts.roles[slots]) | (
                 rng.random(len(slots)) >= recipe.qualifier_dropout
             )
             owners, slots = owners[kept], slots[kept]

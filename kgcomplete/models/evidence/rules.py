@@ -57,7 +57,7 @@ class Rules:
     @classmethod
     def count(cls, index: EdgeIndex, folds: Ints, runtime: Runtime) -> "Rules":
         """Hide each fold in turn, and ask for its facts. Facts in fold -1 are never hidden."""
-        size, wanted = len(index.facts.roles), runtime.clock.affordable(_QUERIES, _A_SECOND, 5000)
+        size, wanted = len(index.facts.roles), runtime.budget.affordable(_QUERIES, _A_SECOND, 5000)
         slots = runtime.rng(_TASK).choice(size, min(size, _CONSIDERED), replace=False)
         queries = Queries(index.facts, slots)
         queries = queries[folds[queries.rows] >= 0]

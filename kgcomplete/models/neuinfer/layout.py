@@ -7,7 +7,7 @@ import numpy as np
 
 from kgcomplete.data.arrays import Ints
 from kgcomplete.data.queries import Queries
-from kgcomplete.data.statements import KEY
+from kgcomplete.data.roles import KEY, position_of, predicate_of
 
 INPUTS = ("head", "relation", "tail", "key", "value")
 TRIPLE = INPUTS[:3]
@@ -17,7 +17,7 @@ _POSITIONS = {"entity": np.array([0, 2, 4]), "predicate": np.array([1, 1, 3])}
 
 def shapes(queries: Queries) -> Ints:
     """Equal for queries with the same blank input and about as many other qualifiers."""
-    kinds = queries.roles % 3
+    kinds = position_of(queries.roles)
     others = queries.statements.sizes[queries.rows] - 2 - (kinds == KEY)
     sizes = np.where(others, 1 + np.ceil(np.log2(np.maximum(others, 1))), 0).astype(np.int64)
     return sizes * len(INPUTS) + _POSITIONS[queries.blank][kinds]  # type: ignore[no-any-return]
@@ -41,16 +41,20 @@ class Layout:
     def of(cls, queries: Queries) -> Self:
         """All the queries have the same shape."""
         facts, rows, slots = queries.statements, queries.rows, queries.slots
-        blank = INPUTS[_POSITIONS[queries.blank][queries.roles[0] % 3]]
+        blank = INPUTS[_POSITIONS[queries.blank][position_of(queries.roles[0])]]
         ends = facts.heads[rows], facts.relations[rows], facts.tails[rows]
         given, own = dict(zip(TRIPLE, ends, strict=True)), blank not in TRIPLE
         counts = facts.sizes[rows, None] - 2 - own
         others = facts.starts[rows, None] + 2 + np.arange(counts.max()) % np.maximum(counts, 1)
         if own:
-            given |= {"key": queries.roles // 3, "value": facts.entities[slots]}
+            given |= {"key": predicate_of(queries.roles), "value": facts.entities[slots]}
             others += others >= slots[:, None]
         del given[blank]
-        return cls(blank, given, {"key": facts.roles[others] // 3, "value": facts.entities[others]})
+        return cls(
+            blank,
+            given,
+            {"key": predicate_of(facts.roles[others]), "value": facts.entities[others]},
+        )
 
     def thinned(self, rng: np.random.Generator) -> "Layout":
         """With fewer of the other qualifiers, perhaps none."""

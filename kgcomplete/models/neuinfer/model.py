@@ -14,9 +14,9 @@ from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.network import Weights
-from kgcomplete.learn.optimisers import Table
+from kgcomplete.learn.optimisers import EmbeddingTable
 from kgcomplete.learn.runtime import Runtime, to_numpy
-from kgcomplete.models.base import UNSEEN, Brief, Model, Reason
+from kgcomplete.models.base import UNSEEN, Model, Reason, TrainingSetup
 from kgcomplete.models.neuinfer import start
 from kgcomplete.models.neuinfer.layout import Layout, shapes
 from kgcomplete.models.neuinfer.network import COMPATIBILITY, VALIDITY, Opened, open_towers
@@ -39,8 +39,8 @@ class NeuInfer(Model):
         super().__init__(snapshot, runtime)
 
     @classmethod
-    def untrained(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
-        settings, words = brief.settings, snapshot.vocabulary
+    def untrained(cls, snapshot: Snapshot, setup: TrainingSetup, runtime: Runtime) -> Self:
+        settings, vocab = setup.settings, snapshot.vocabulary
         width, depth = settings.width or _WIDTH, settings.validity_layers or 1
         sizes = {
             VALIDITY: [3 * width * (depth - at) // (depth + 1) for at in range(depth)],
@@ -49,8 +49,8 @@ class NeuInfer(Model):
         }
         recipe = recipe_for(snapshot, settings)
         parts = Parts(
-            Table(runtime.normal("entities", 0.02, words.n_entities, width)),
-            Table(runtime.normal("predicates", 0.02, words.n_predicates, width)),
+            EmbeddingTable(runtime.normal("entities", 0.02, vocab.n_entities, width)),
+            EmbeddingTable(runtime.normal("predicates", 0.02, vocab.n_predicates, width)),
             start.layers(width, sizes, runtime),
             _VALIDITY_WEIGHT if settings.validity_weight is None else settings.validity_weight,
             1.0 if recipe.paper else _TEMPERATURE,
@@ -58,8 +58,8 @@ class NeuInfer(Model):
         return cls(parts, recipe, snapshot, runtime)
 
     @classmethod
-    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> Self:
-        model = cls.untrained(snapshot, brief, runtime)
+    def fit(cls, snapshot: Snapshot, setup: TrainingSetup, runtime: Runtime) -> Self:
+        model = cls.untrained(snapshot, setup, runtime)
         model._learn("Training NeuInfer", snapshot.facts, model.recipe)
         return model
 
@@ -135,8 +135,8 @@ class NeuInfer(Model):
     def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
         paces = tree.get("paces", {})
         parts = Parts(
-            Table(runtime.tensor(tree["entities"]), paces.get("entities")),
-            Table(runtime.tensor(tree["predicates"]), paces.get("predicates")),
+            EmbeddingTable(runtime.tensor(tree["entities"]), paces.get("entities")),
+            EmbeddingTable(runtime.tensor(tree["predicates"]), paces.get("predicates")),
             Weights.from_tree(tree["layers"], runtime),
             tree["validity_weight"],
             tree["temperature"],

@@ -7,17 +7,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.arrays import Ints, among, mix
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.loop import Plan, train
 from kgcomplete.learn.network import Weights, dropout
-from kgcomplete.learn.optimisers import Adam, Table
+from kgcomplete.learn.optimisers import Adam, EmbeddingTable
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.neuinfer.layout import PREDICATES, Layout, shapes
 from kgcomplete.models.neuinfer.network import Opened, log_odds, open_towers
-from kgcomplete.settings import Settings
 
 _QUERIES = 7_000_000
 """How many queries a model learns from, over all its epochs."""
@@ -46,10 +46,10 @@ class Recipe:
 
 def recipe_for(snapshot: Snapshot, settings: Settings) -> Recipe:
     """Small graphs get small batches and many epochs; large ones get few."""
-    queries, words = len(snapshot.facts.roles), snapshot.vocabulary
+    queries, vocab = len(snapshot.facts.roles), snapshot.vocabulary
     epochs = settings.epochs or int(np.clip(_QUERIES // queries, 3, 36))
     if settings.recipe == "paper":
-        share = words.n_predicates / (words.n_entities + words.n_predicates)
+        share = vocab.n_predicates / (vocab.n_entities + vocab.n_predicates)
         plain = {"dropout": 0, "penalty": 0, "qualified_penalty": 0, "thinning": 0}
         return Recipe(epochs, 128, **plain, predicate_share=share, paper=True)
     batch = int(np.clip(queries // 50, 128, 512))
@@ -58,13 +58,13 @@ def recipe_for(snapshot: Snapshot, settings: Settings) -> Recipe:
 
 @dataclass(frozen=True)
 class Parts:
-    entities: Table
-    predicates: Table
+    entities: EmbeddingTable
+    predicates: EmbeddingTable
     layers: Weights
     validity_weight: float
     temperature: float
 
-    def table(self, name: str) -> Table:
+    def table(self, name: str) -> EmbeddingTable:
         """The embeddings of one of the networks' inputs."""
         return self.predicates if name in PREDICATES else self.entities
 
@@ -104,7 +104,7 @@ class Trainer:
         drawn = self.rng.integers(size, size=len(queries) if recipe.paper else recipe.pool)
         pool, at = np.unique(np.concatenate([queries.answers, drawn]), return_inverse=True)
         truth = tensor(at[: len(queries), None])
-        looked_up: list[tuple[Table, Ints, Tensor]] = []
+        looked_up: list[tuple[EmbeddingTable, Ints, Tensor]] = []
 
         def vectors(name: str, numbers: Ints) -> Tensor:
             table = parts.table(name)

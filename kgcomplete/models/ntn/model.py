@@ -10,16 +10,18 @@ import psutil
 import torch
 from torch import Tensor
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, find
 from kgcomplete.data.queries import Queries
+from kgcomplete.data.roles import HEAD, KEY, TAIL, position_of, predicate_of
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import HEAD, KEY, TAIL, Statements
+from kgcomplete.data.statements import Statements
 from kgcomplete.errors import InputError
 from kgcomplete.learn.network import Weights
-from kgcomplete.learn.optimisers import Table
+from kgcomplete.learn.optimisers import EmbeddingTable
 from kgcomplete.learn.runtime import Runtime, to_numpy
-from kgcomplete.models.base import UNSEEN, Brief, Model, Reason
+from kgcomplete.models.base import UNSEEN, Model, Reason, TrainingSetup
 from kgcomplete.models.newcomers import among_neighbours
 from kgcomplete.models.ntn.pretrained import word_vectors
 from kgcomplete.models.ntn.tensor import Slices
@@ -27,7 +29,6 @@ from kgcomplete.models.ntn.training import Parts, Recipe, learn, recipe_for
 from kgcomplete.models.ntn.words import Spelling, words_of
 from kgcomplete.models.precedents import precedents
 from kgcomplete.progress import chunks
-from kgcomplete.settings import Settings
 
 _SLICES = 4
 _PRETRAINED = 2.0
@@ -72,8 +73,8 @@ class Ntn(Model):
         super().__init__(snapshot, runtime)
 
     @classmethod
-    def fit(cls, snapshot: Snapshot, brief: Brief, runtime: Runtime) -> "Ntn":
-        settings = brief.settings
+    def fit(cls, snapshot: Snapshot, setup: TrainingSetup, runtime: Runtime) -> "Ntn":
+        settings = setup.settings
         own, width = settings.entity_vectors == "own", _width(snapshot, settings)
         words = _all_words(snapshot, settings)
         # Each weight has two running means beside it.
@@ -93,11 +94,11 @@ class Ntn(Model):
             model._learn("Training the NTN", snapshot.facts, recipe)
             return model
 
-        if brief.accuracy is None or recipe.paper:
+        if setup.accuracy is None or recipe.paper:
             return trained(recipe)
         shares = _SLOT_SHARES if settings.slot_share is None else [settings.slot_share]
         recipes = (recipe.to_classify(share, bool(settings.word_vectors)) for share in shares)
-        return max(map(trained, recipes), key=brief.accuracy)
+        return max(map(trained, recipes), key=setup.accuracy)
 
     @property
     def chosen(self) -> dict[str, Any]:
@@ -133,7 +134,9 @@ class Ntn(Model):
         words = self.words + new
         kept = [at for at, word in enumerate(words) if word in users]
         self.words = [words[at] for at in kept]
-        self.parts = replace(self.parts, words=Table(table.weights[kept], table.pace[kept]))
+        self.parts = replace(
+            self.parts, words=EmbeddingTable(table.weights[kept], table.pace[kept])
+        )
         self.observe(self.snapshot)
 
     @cached_property
@@ -152,7 +155,7 @@ class Ntn(Model):
 
     def score(self, queries: Queries) -> Tensor:
         """All of a qualifier's values, or keys, tie."""
-        facts, kinds, tensor = queries.statements, queries.roles % 3, self.runtime.tensor
+        facts, kinds, tensor = queries.statements, position_of(queries.roles), self.runtime.tensor
         scores = torch.full((len(queries), self.size(queries)), UNSEEN, device=self.runtime.device)
         if queries.blank == "predicate":
             at = np.flatnonzero(kinds != KEY)
@@ -161,7 +164,9 @@ class Ntn(Model):
                 scores[tensor(at), relation] = self.parts.slices(row).score(*ends)
             return scores
         for blank, given in ((HEAD, facts.tails), (TAIL, facts.heads)):
-            for network, at in self._by_relation(np.where(kinds == blank, queries.roles // 3, -1)):
+            for network, at in self._by_relation(
+                np.where(kinds == blank, predicate_of(queries.roles), -1)
+            ):
                 opened = network.open(self._of(given[queries.rows[at]]), blank)
                 for part in chunks(len(self.vectors), max(_CANDIDATES * 64 // len(at), 256)):
                     scores[tensor(at), part] = network.close(opened, self.vectors[part])
@@ -192,6 +197,6 @@ class Ntn(Model):
     @classmethod
     def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
         networks = Weights.from_tree(tree["networks"], runtime)
-        words = Table(runtime.tensor(tree["vectors"]), tree.get("pace"))
+        words = EmbeddingTable(runtime.tensor(tree["vectors"]), tree.get("pace"))
         parts = Parts(words, tree["relations"], networks)
         return cls(parts, Recipe(**tree["recipe"]), tree["words"], tree["own"], snapshot, runtime)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from kgcomplete.data.statements import HEAD, TAIL
+from kgcomplete.data.roles import HEAD, TAIL
 
 
 class Slices(NamedTuple):

@@ -6,16 +6,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.arrays import Ints, distinct_pairs, find
+from kgcomplete.data.roles import TAIL, role_of
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import TAIL, Statements
+from kgcomplete.data.statements import Statements
 from kgcomplete.learn.loop import Plan, train
 from kgcomplete.learn.network import Weights, dropout
-from kgcomplete.learn.optimisers import Adam, Table
+from kgcomplete.learn.optimisers import Adam, EmbeddingTable
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.ntn.tensor import Slices
 from kgcomplete.models.ntn.words import Spelling
-from kgcomplete.settings import Settings
 
 _TRIPLES = 1_500_000
 """How many triples a model learns from, over all its epochs."""
@@ -69,7 +70,7 @@ def recipe_for(snapshot: Snapshot, settings: Settings) -> Recipe:
 class Parts:
     """`networks` has the fields of `Slices`, with a row for each of the sorted `relations`."""
 
-    words: Table
+    words: EmbeddingTable
     relations: Ints
     networks: Weights
 
@@ -80,7 +81,7 @@ class Parts:
         w = runtime.normal("slices", 0.002, *shape, width, width)
         w.diagonal(dim1=2, dim2=3).add_(0.2)
         v, b = w.new_zeros(len(relations), 2, slices, width), w.new_zeros(shape)
-        return cls(Table(words), relations, Weights(w=w, v=v, b=b, u=b + 12 / slices))
+        return cls(EmbeddingTable(words), relations, Weights(w=w, v=v, b=b, u=b + 12 / slices))
 
     def slices(self, row: int) -> Slices:
         return Slices(*(self.networks[name][row] for name in Slices._fields))
@@ -113,7 +114,7 @@ def learn(
         if recipe.paper:
             drawn = rng.integers(n_entities, size=size * _CORRUPTIONS)
         else:
-            drawn, expected = negatives(3 * parts.relations[row] + blank)
+            drawn, expected = negatives(role_of(parts.relations[row], blank))
         spelled = spelling.take(np.concatenate([pairs[:, TAIL - blank], pairs[:, blank], drawn]))
         vectors = spelled.means(parts.words.weights, runtime).requires_grad_()
         given, answers, others = vectors.split([size, size, len(drawn)])

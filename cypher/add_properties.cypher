@@ -1,3 +1,0 @@
-{{>find_x}}
-WITH x, $row AS row
-{{>set_properties_of_x}}

@@ -1,0 +1,3 @@
+MATCH (s:KgcDecision {id: $id})
+SET s.id = $id
+RETURN {{>fragments/stored_s}}

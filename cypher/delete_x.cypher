@@ -1,2 +1,0 @@
-{{>find_x}}
-DETACH DELETE x

@@ -1,0 +1,2 @@
+{{>edit/find_x}}
+DETACH DELETE x

@@ -1,4 +1,0 @@
-// Runs of internal ids, each with its first, its last and the number of nodes in scope.
-MATCH (n) WHERE {{>n_in_scope}}
-WITH id(n) AS id
-RETURN id / $size AS block, min(id), max(id), count(*)

@@ -1,3 +1,0 @@
-MATCH (s:KgcDecision) WHERE s.id IN $ids
-WITH s ORDER BY s.decided_at, s.id
-RETURN {{>stored_s}}

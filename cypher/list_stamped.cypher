@@ -1,3 +1,0 @@
-MATCH (a)-[s:{{type}}]->(b)
-WHERE s.kgc_suggestion = type(s) AND s.status = 'pending' AND coalesce(s.kgc_privacy, '') IN $stamps
-RETURN {{>stored_s}}, elementId(a), elementId(b)

@@ -1,0 +1,243 @@
+"""Reading a property graph as it is. Read-only."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from kgcomplete.config.settings import DEFAULTS, Settings
+from kgcomplete.curation import marks
+from kgcomplete.curation.queue import ANY, suggestion_types
+from kgcomplete.curation.stored import ACCEPTED, DAMAGED, REJECTED, Stored, is_whole, status_of
+from kgcomplete.curation.upkeep import Tracked, track
+from kgcomplete.data.arrays import Ints, runs
+from kgcomplete.data.builder import SnapshotBuilder
+from kgcomplete.data.plural import counted
+from kgcomplete.data.snapshot import Feedback
+from kgcomplete.data.source_graph import SourceGraph, names_secret
+from kgcomplete.data.vocabulary import PROPERTY
+from kgcomplete.errors import GateError, GraphError
+from kgcomplete.graph.cypher import statement
+from kgcomplete.graph.database import Database, ManagedTransaction, streaming
+from kgcomplete.graph.identity import Naming
+from kgcomplete.graph.read.columns import Column, numbered
+from kgcomplete.graph.read.nodes import Nodes
+from kgcomplete.graph.read.scan import Scan
+from kgcomplete.graph.records import load_records
+from kgcomplete.progress import chunks
+
+_IDS_A_RUN = 10_000
+_OUR_KEYS = {
+    f"kgc_{name}"
+    for name in ("id", "accepted", "accepted_by", "accepted_at", "confidence", "loaded")
+}
+
+
+@dataclass(frozen=True)
+class Exported(SourceGraph):
+    """`tracked` has our own records, for `upkeep.refresh`."""
+
+    tracked: list[Tracked] = field(default_factory=list)
+
+
+def export(
+    database: Database,
+    settings: Settings = DEFAULTS,
+    whole: bool = False,
+    check_size: Callable[[int, int], None] | None = None,
+    lost: Sequence[Stored] = (),
+) -> Exported:
+    """Read what is in scope. Unless `whole`, long texts and lists stay on the server.
+
+    `check_size` is told the nodes and relationships before they are read, and may raise. `lost` has
+    decisions that count although the graph lacks them.
+    """
+    try:
+        return database.reading(_Reader(database, settings, whole, check_size, lost).read)
+    except GraphError as error:
+        if "TransactionTimedOut" not in getattr(error.__cause__, "code", ""):
+            raise
+        raise GateError(
+            "The export is incomplete: Neo4j ended it for taking too long. Raise "
+            "db.transaction.timeout, or read less with include_types or include_labels."
+        ) from error
+
+
+def has_secrets(database: Database) -> bool:
+    return names_secret(database.read(statement("server/list_names"))[0][2])
+
+
+class _Reader:
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        whole: bool,
+        check_size: Callable[[int, int], None] | None,
+        lost: Sequence[Stored],
+    ) -> None:
+        self.database, self.settings, self.check_size = database, settings, check_size
+        self.privacy, self.whole, self.lost = settings.privacy, whole, lost
+        self.run_size = _IDS_A_RUN
+        self.records = load_records(database)
+        self.suggestion_types = suggestion_types(database.read)
+        self.labels, self.types, self.properties = database.read(statement("server/list_names"))[0]
+        self.readable = sorted(label for label in self.labels if not label.startswith("Kgc"))
+        self.naming = Naming.of(database, self.readable, settings, loaded=self.records)
+
+    def read(self, transaction: ManagedTransaction) -> Exported:
+        """All in one transaction, because internal ids hold no longer than that."""
+        self.builder, self.nodes = SnapshotBuilder(), Nodes(self.naming)
+        self._traits: list[tuple[Ints, list[tuple[str, Column]]]] = []
+        self._unread: dict[tuple[str, str], str] = {}
+        self._reserved: set[str] = set()
+        for record in self.records.values():
+            self.builder.predicate_names.update(record.names)
+        # The driver tries again after a lack of memory, and shorter runs need less.
+        size, self.run_size = self.run_size, max(self.run_size // 4, 10)
+        nodes, links = (Scan(transaction, k, self.settings, size) for k in ("node", "relationship"))
+        if self.check_size:
+            self.check_size(nodes.count, links.count)
+        # The names are read last of all, so that a secret that is new to the graph is among them.
+        labels, types, properties = transaction.run(statement("server/list_names")).values()[0]
+        self.reading = self.privacy.parameters([*labels, *types], properties) | {
+            "whole": self.whole
+        }
+        self._read_nodes(transaction, nodes)
+        strays = self._read_relationships(links)
+        left_out = {"relationships to nodes that were not read": strays} if strays else {}
+        read = Exported(
+            replace(self.builder.snapshot(), source=self.database.id, left_out=left_out),
+            self.naming.keys,
+            self.readable,
+            sorted(set(self.types) - set(self.suggestion_types)),
+            self.properties,
+            unread=self._unread,
+        )
+        tracked, damaged = self._read_records(transaction, read.has_secrets)
+        return replace(
+            read,
+            snapshot=replace(read.snapshot, judged=_judged(tracked)),
+            decisions=[each.now for each in tracked if each.stored["status"] != "pending"],
+            remarks=self._remarks(damaged),
+            tracked=tracked,
+        )
+
+    def _read_nodes(self, transaction: ManagedTransaction, scan: Scan) -> None:
+        nodes, read = self.nodes, 0
+        for ids, own, keys, columns, is_foreign in scan.rows(self.reading, self.database.progress):
+            read, labels = read + len(ids), tuple(sorted(own or ()))
+            if keys is not None and not any(label.startswith("Kgc") for label in labels):
+                self._passed(labels, keys, is_foreign)
+                nodes.add(ids, labels, keys, dict(columns))
+                self._traits.append((np.array(ids), columns))
+        scan.require_whole(read)
+        waiting = list(nodes.keyless)
+        given = self.reading | {"keys": self.naming.keys}
+        for part in chunks(len(waiting), self.run_size):
+            rows = transaction.run(statement("export/node_prints"), given, ids=waiting[part])
+            for id, pairs in rows.values()[0][0]:
+                nodes.add_whole(id, dict(pairs or ()))
+
+    def _add_traits(self) -> None:
+        builder = self.builder
+        while self._traits:
+            ids, columns = self._traits.pop()
+            for key, column in columns:
+                cells, values = numbered(column, builder)
+                nodes, builder.predicate_names[PROPERTY + key] = self.nodes.numbers(ids[cells]), key
+                builder.extend("traits", nodes[nodes >= 0], PROPERTY + key, values[nodes >= 0])
+
+    def _read_relationships(self, scan: Scan) -> int:
+        coming = scan.rows(self.reading, self.database.progress)  # The server starts on these now.
+        self.nodes.enter(self.builder)
+        self._add_traits()
+        read, strays, record_of = 0, 0, self.nodes.last_of(list(self.records))
+        for count, group in coming:
+            read += count
+            if group is None or None in group:  # Ours, or deleted while it was read.
+                continue
+            relation, starts, ends, keys, columns, is_foreign = group
+            if relation in self.suggestion_types and not columns:  # Ours, as it was being deleted.
+                continue
+            self._passed([relation], keys, is_foreign)
+            heads, tails = self.nodes.numbers(starts), self.nodes.numbers(ends)
+            strays += int(np.sum((heads >= 0) & (tails < 0)))
+            kept = np.flatnonzero((heads >= 0) & (tails >= 0))
+            for record, at in runs(record_of[heads[kept]]):
+                rows, qualifiers = kept[at], []
+                targets = [*self.records.values()][record].entity_keys if record >= 0 else {}
+                for key, column in columns:
+                    own = column if len(rows) == count else [column[row] for row in rows.tolist()]
+                    qualifiers.append((key, *numbered(own, self.builder, targets.get(key))))
+                self.builder.extend("facts", heads[rows], relation, tails[rows], qualifiers)
+        scan.require_whole(read)
+        return strays
+
+    def _passed(self, owners: Sequence[str], keys: list[str], has_foreign_marks: bool) -> None:
+        """Note which of some nodes' or relationships' properties stayed on the server."""
+        for key in keys:
+            if why := self.privacy.why_hidden(key, owners):
+                self._unread[owners[0] if owners else "Node", key] = why
+            elif key.startswith("kgc_") and key not in _OUR_KEYS:
+                self._reserved.add(f"the property {key}")
+        if has_foreign_marks:
+            self._reserved.add("your own property kgc_accepted")
+
+    def _remarks(self, damaged: int) -> list[str]:
+        said = []
+        if reserved := self._reserved | {f"{x} nodes" for x in self.labels if x.startswith("Kgc")}:
+            said.append(
+                f"Not read: {', '.join(sorted(reserved))}. Labels that start with Kgc and "
+                "properties that start with kgc_ are reserved; rename them to have them read."
+            )
+        if not self.naming.sees_constraints:
+            said.append("This user may not list constraints, so keys were inferred without them.")
+        if damaged:
+            said.append(f"Passed over {counted(damaged, 'decision')}, where {DAMAGED}.")
+        return said
+
+    def _read_records(
+        self, transaction: ManagedTransaction, has_secrets: bool
+    ) -> tuple[list[Tracked], int]:
+        """Decisions, edges that are marked or must be scrubbed, and how many were unreadable."""
+        run = streaming(transaction)
+        decisions = [row[0] for row in run(statement("decisions/list"), **ANY.parameters)]
+        known = {stored["id"] for stored in decisions}
+        decisions += [stored for stored in self.lost if stored["id"] not in known]
+        edges: list[Sequence[Any]] = []
+        for kind in self.suggestion_types:
+            edges += run(statement("queue/list_marked", type=kind))
+            stamps = [
+                stamp or ""
+                for (stamp,) in run(statement("queue/list_stamps", type=kind))
+                if (stamp is None or kind == self.settings.suggestion_type)
+                and self.privacy.forbids(stamp, has_secrets)
+            ]
+            edges += (
+                run(statement("queue/list_stamped", type=kind), stamps=stamps) if stamps else ()
+            )
+
+        def terms_of(elements: list[str]) -> dict[str, str]:
+            ids = dict(transaction.run(statement("export/node_ids"), elements=elements).values())
+            every, numbers = list(self.builder.entities), self.nodes.numbers(list(ids.values()))
+            return {element: every[at] for element, at in zip(ids, numbers, strict=True) if at >= 0}
+
+        whole = list(filter(is_whole, decisions)), [row for row in edges if is_whole(row[0])]
+        tracked = track(run, self.privacy, *whole, terms_of)
+        tracked.sort(key=lambda each: each.stored["id"])
+        return tracked, len(decisions) + len(edges) - len(tracked)
+
+
+def _judged(tracked: list[Tracked]) -> list[Feedback]:
+    """The verdicts that someone gave on single suggestions."""
+    marked = marks.verdicts_of(each.stored for each in tracked if each.is_edge)
+    found = []
+    for each in tracked:
+        status, is_bulk = status_of(each.stored), each.stored["bulk"]
+        if each.is_edge and each.stored["id"] in marked:
+            is_bulk = marked[each.stored["id"]].bulk
+        if status in (ACCEPTED, REJECTED) and not is_bulk:
+            found.append(each.now.judged(status == ACCEPTED))
+    return [each for each in found if each]

@@ -1,1 +1,0 @@
-"""Running `sync` unattended: reuse, records, metrics, health and the scheduler."""

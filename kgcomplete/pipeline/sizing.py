@@ -1,0 +1,91 @@
+"""What a graph of some size will need. The constants are fitted to the runs in docs/speed.md."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+from kgcomplete.config.settings import Settings
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.errors import LimitError
+from kgcomplete.models.evidence.width import vector_width
+
+_GB = 1e9
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_MOST_SLOTS = 1_000_000_000
+"""Slots and edges are numbered in 32 bits."""
+_TABLES = 5
+"""The entity vectors, three tables derived from them, and one that is being made."""
+
+
+@dataclass(frozen=True)
+class Size:
+    """A statement has a slot for each end and one for each qualifier."""
+
+    entities: int
+    slots: int
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Self:
+        slots = len(snapshot.facts.roles) + len(snapshot.traits.roles)
+        return cls(snapshot.vocabulary.n_entities, slots)
+
+    @property
+    def gigabytes(self) -> float:
+        """The peak memory of one worker's `sync`, without Neo4j."""
+        examples = min(self.slots / 4, 70_000) * 18_000
+        graph = 150 * self.slots + 500 * self.entities
+        vectors = 4 * _TABLES * self.entities * vector_width(self.entities)
+        return (1.1e9 + examples + graph + vectors) / _GB
+
+    @property
+    def least_seconds(self) -> float:
+        """The work after the export that no time budget can cut, on two cores."""
+        return 12 + 2.5e-5 * self.slots
+
+    def require_room(self, settings: Settings) -> None:
+        if self.slots > _MOST_SLOTS:
+            raise LimitError(
+                f"This graph has {self.slots:,} ends and qualifiers, and the most is "
+                f"{_MOST_SLOTS:,}. Read less of it, with include_types or include_labels."
+            )
+        limit = settings.max_memory or _memory() / _GB
+        if self.gigabytes > limit:
+            raise LimitError(
+                f"This graph needs about {self.gigabytes:,.1f} GB of memory, and the limit is "
+                f"{limit:,.1f} GB. Read less of it, with include_types or include_labels in "
+                "kgcomplete.toml, or use a larger machine. --max-memory sets the limit."
+            )
+
+    def require_time(self, settings: Settings, spent: float) -> None:
+        if settings.time_budget and spent + self.least_seconds > settings.time_budget:
+            raise LimitError(
+                f"This graph needs at least {spent + self.least_seconds:,.0f} s, and the time "
+                f"budget is {settings.time_budget:,.0f} s. Raise it, or read less of the graph."
+            )
+
+
+@contextmanager
+def within_gpu_memory() -> Iterator[None]:
+    """torch and the CUDA libraries each have their own way of saying that a GPU is full."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not re.search(r"CUDA( error:)? out of memory|_STATUS_ALLOC_FAILED", str(error)):
+            raise
+        raise LimitError(
+            "The GPU ran out of memory. Use --device cpu, or read less of the graph."
+        ) from error
+
+
+def _memory() -> int:
+    """The machine's, or the container's if that is less."""
+    limits = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return min(limits)

@@ -1,0 +1,113 @@
+"""Nodes: their display names, and the properties and labels that inform the model."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from kgcomplete.config.choices import Label
+from kgcomplete.data import terms
+from kgcomplete.data.arrays import Mask, among, distinct, distinct_pairs, runs
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
+from kgcomplete.data.vocabulary import GIVEN, PROPERTY
+from kgcomplete.errors import require_known
+from kgcomplete.schema.columns import NOT_LISTED, SAME, VARIED, Column, judge
+from kgcomplete.schema.survey import Finding
+
+_NAMES = (
+    *("name", "title", "display_?name|full_?name|label", "{label}_?name", ".*name"),
+    *("{label}_?(description|title)", "e?mail|login|handle"),
+)
+_CERTAIN = 4
+"""So many of those are names even where nodes share them."""
+_MOST_PROPERTIES = 8
+_LABEL = f"{GIVEN}label"
+
+
+def columns_of(snapshot: Snapshot, label: str) -> dict[str, Column]:
+    """The properties of a label's nodes."""
+    vocab = snapshot.vocabulary
+    nodes, keys, values = snapshot.traits.triples[vocab.labelled([label])[snapshot.traits.heads]].T
+    columns = {}
+    for key, at in runs(keys):
+        name = vocab.predicates[key].removeprefix(PROPERTY)
+        columns[name] = judge(name, values[at], len(distinct(nodes[at])), vocab)
+    return columns
+
+
+def name_of(label: str, columns: dict[str, Column]) -> str | None:
+    """The first property that is called like a name. One that tells nodes apart comes first."""
+    named = [
+        name
+        for pattern in _NAMES
+        for name in columns
+        if re.fullmatch(pattern.format(label=re.escape(label)), name, re.IGNORECASE)
+        and (columns[name].is_varied or pattern in _NAMES[:_CERTAIN])
+        and not columns[name].is_contact
+    ]
+    return min(named, key=lambda name: not columns[name].is_varied, default=None)
+
+
+def has_own_names(label: str, columns: dict[str, Column]) -> bool:
+    """Whether its nodes are things, going by a name or an address that tells them apart."""
+    unscreened = {name: replace(column, is_contact=False) for name, column in columns.items()}
+    name = name_of(label, unscreened)
+    return name is not None and columns[name].is_varied
+
+
+def choose(
+    label: str, count: int, key: list[str], columns: dict[str, Column], chosen: Label
+) -> Finding:
+    require_known(chosen.listed, columns, f"No {label} node in scope has a property")
+    finding = Finding(count, key=key, name=chosen.name or name_of(label, columns))
+    # Categories come before amounts, and those that say more before those that say less.
+    for name in sorted(columns, key=lambda n: (columns[n].is_ordered, -columns[n].distinct)):
+        column, flaw = columns[name], ""
+        if chosen.properties is not None and name in chosen.properties:
+            pass
+        elif name == finding.name or (name in key and not column.is_contact):
+            continue
+        elif column.flaw or (column.is_varied and not column.is_ordered):
+            flaw = column.flaw or VARIED
+        elif column.distinct == 1 and column.holders == count:
+            flaw = SAME
+        elif chosen.properties is not None:
+            flaw = NOT_LISTED
+        elif len(finding.used) == _MOST_PROPERTIES:
+            flaw = f"beyond the {_MOST_PROPERTIES} most telling properties"
+        finding.add(name, column, flaw)
+    return finding
+
+
+def described(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
+    """Give nodes their names, and keep only the traits that were chosen."""
+    vocab, traits = snapshot.vocabulary, snapshot.traits
+    names, kept = list(vocab.names), np.zeros(len(traits), bool)
+    for label in sorted(findings, reverse=True):
+        finding, own = findings[label], vocab.labelled([label])[traits.heads]
+        kept |= own & among(traits.relations, vocab.numbers_of(PROPERTY + n for n in finding.used))
+        naming = among(traits.relations, vocab.numbers_of([f"{PROPERTY}{finding.name}"]))
+        for node, _, value in traits.triples[own & naming][::-1].tolist():
+            if vocab.names[value] and not terms.is_unread(vocab.terms[value]):
+                names[node] = vocab.names[value]
+    return replace(snapshot, vocabulary=replace(vocab, names=names), traits=traits.take(kept))
+
+
+def with_labels(snapshot: Snapshot, nodes: Mask) -> Snapshot:
+    """Add a trait for each label that only some of the nodes in a role have."""
+    vocab, facts = snapshot.vocabulary, snapshot.facts
+    slots = ~vocab.is_value[facts.entities]
+    roles, sets = distinct_pairs(facts.roles[slots], vocab.label_set_of[facts.entities[slots]])
+    telling: set[str] = set()
+    for _, at in runs(roles):
+        own = [set(vocab.label_sets[number]) for number in sets[at]]
+        telling |= set.union(*own) - set.intersection(*own)
+    vocab = vocab.with_values(map(terms.value_term, sorted(telling)), {_LABEL: "label"})
+    rows = [
+        (node, vocab.predicate_numbers[_LABEL], vocab.entity_numbers[terms.value_term(label)])
+        for label in sorted(telling)
+        for node in np.flatnonzero(snapshot.vocabulary.labelled([label]) & nodes).tolist()
+    ]
+    traits = Statements.concat([snapshot.traits, Statements.build(rows)])
+    return replace(snapshot, vocabulary=vocab, traits=traits)

@@ -1,0 +1,87 @@
+"""Relations: which properties are qualifiers, and which of those tell parallel statements apart."""
+
+import numpy as np
+
+from kgcomplete.config.choices import Relation
+from kgcomplete.data import terms
+from kgcomplete.data.arrays import Mask, among, distinct, mix, runs
+from kgcomplete.data.roles import KEY, role_of
+from kgcomplete.data.statements import Statements
+from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.errors import require_known
+from kgcomplete.schema.columns import ENOUGH, NOT_LISTED, SAME, judge
+from kgcomplete.schema.survey import Finding
+
+NEGATED = "negated"
+_USUAL = 0.995
+_PRESENT = 0.8
+_PARALLEL = 0.05
+_UNEXPLAINED = 0.1
+_MOST_KEYS = 3
+
+
+def split_negated(vocab: Vocabulary, statements: Statements) -> tuple[Statements, Mask]:
+    """The statements without their negation flags, and which of them were negated."""
+    slots = np.flatnonzero(
+        statements.roles == role_of(vocab.predicate_numbers.get(NEGATED, -1), KEY)
+    )
+    said = [terms.display(terms.plain(vocab.terms[e])).lower() for e in statements.entities[slots]]
+    flags, negated = np.zeros(len(statements.roles), bool), np.zeros(len(statements), bool)
+    flags[slots[among(said, ("true", "false"))]] = True
+    negated[statements.owners[slots[among(said, ["true"])]]] = True
+    return statements.without_qualifiers(flags), negated
+
+
+def choose(
+    name: str,
+    vocab: Vocabulary,
+    own: Statements,
+    chosen: Relation,
+    fixed: list[str],
+    key: list[str],
+) -> Finding:
+    """`fixed` keys are an intermediate node's roles, and `key` is that node's own."""
+    owners, keys, values = own.qualifiers.T
+    finding, slots = Finding(len(own), key=key), {vocab.predicates[k]: at for k, at in runs(keys)}
+    listed = chosen.listed
+    require_known(listed, slots, f"No {name} statement in scope has the qualifier")
+    for qualifier, at in slots.items():
+        if qualifier in fixed or (qualifier in key and qualifier not in listed):
+            continue
+        column = judge(qualifier, values[at], len(distinct(owners[at])), vocab)
+        flaw = column.flaw or (NOT_LISTED if chosen.qualifiers is not None else "")
+        commonest = np.bincount(values[at]).argmax()
+        is_usual = np.sum(values[at] == commonest) >= _USUAL * len(at) and vocab.is_value[commonest]
+        if is_usual and len(own) >= ENOUGH and column.holders >= _USUAL * len(own):
+            flaw = SAME
+        finding.add(qualifier, column, "" if qualifier in listed else flaw)
+    if chosen.identity is None:
+        finding.identity = _identity(vocab, own, [*fixed, *finding.used], finding.ordered)
+    else:
+        finding.identity = sorted(chosen.identity)
+    return finding
+
+
+def _identity(vocab: Vocabulary, own: Statements, keys: list[str], ordered: list[str]) -> list[str]:
+    """The fewest keys that nearly every statement has once, and that leave few statements alike."""
+    hashes = own.triple_keys()
+    surplus = first = len(own) - len(distinct(hashes))
+    if first < max(3, _PARALLEL * len(own)):
+        return []
+    owners, numbers, values = own.qualifiers.T
+    columns = {}
+    for key in sorted(keys, key=lambda key: (key in ordered, key)):
+        at = numbers == vocab.predicate_numbers[key]
+        holders = len(distinct(owners[at]))
+        if holders >= _PRESENT * len(own) and holders >= 0.98 * at.sum():
+            columns[key] = np.full(len(own), -1)
+            columns[key][owners[at]] = values[at]
+    found: list[str] = []
+    while columns and surplus > _UNEXPLAINED * first and len(found) < _MOST_KEYS:
+        left = {key: len(own) - len(distinct(mix(hashes, each))) for key, each in columns.items()}
+        # An amount tells most statements apart by chance, so a category that does is preferred.
+        found.append(
+            min(left, key=lambda key: max(left[key], _UNEXPLAINED * first * (key in ordered)))
+        )
+        hashes, surplus = mix(hashes, columns.pop(found[-1])), left[found[-1]]
+    return sorted(found) if surplus <= _UNEXPLAINED * first else []

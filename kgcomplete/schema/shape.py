@@ -1,0 +1,160 @@
+"""From a graph or a file as it was read to the statements that are learned from."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kgcomplete.config.choices import Label
+from kgcomplete.config.privacy import EXCLUDED
+from kgcomplete.config.settings import Settings
+from kgcomplete.data import terms
+from kgcomplete.data.arrays import Mask, among, distinct, mix, rank_within, runs
+from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.schema import Reification, Schema
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.source_graph import SourceGraph
+from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
+from kgcomplete.data.vocabulary import PROPERTY
+from kgcomplete.errors import NoDataError, require_known
+from kgcomplete.schema import decided, nodes, reification, relations, screening
+from kgcomplete.schema.survey import Survey
+
+
+def shape(raw: SourceGraph, settings: Settings) -> tuple[Snapshot, Survey]:
+    """Whatever the settings leave open is inferred, in a way that no order of rows can sway."""
+    survey = Survey()
+    snapshot = _in_scope(raw, settings, survey)
+    facts, negated = relations.split_negated(snapshot.vocabulary, snapshot.facts)
+    snapshot = replace(snapshot, facts=facts.take(~negated), negated=facts.take(negated))
+
+    if not len(snapshot.facts):
+        raise NoDataError(
+            "No relationship is in scope and true, so there is nothing to learn from."
+        )
+    vocab = snapshot.vocabulary
+    labels = sorted({label for own in vocab.label_sets for label in own})
+    columns = {label: nodes.columns_of(snapshot, label) for label in labels}
+    named = vocab.labelled(
+        label for label, own in columns.items() if nodes.has_own_names(label, own)
+    )
+    unnamed = [x for x in labels if raw.labels and named[vocab.labelled([x])].mean() < 0.5]
+    found = reification.find(snapshot, unnamed, raw.keys, settings)
+    decisions = decided.on_roles(snapshot, found, raw.decisions)
+    for label, hub in found.items():
+        snapshot = reification.fold(snapshot, label, hub)
+    facts, negated = relations.split_negated(snapshot.vocabulary, snapshot.facts)
+    negations = Statements.concat([snapshot.negated, facts.take(negated)])
+    snapshot = replace(snapshot, facts=facts.take(~negated), negated=negations)
+    snapshot = _with_qualifiers(snapshot, found, settings, survey)
+
+    # A node with no relationships can still get some, unless no node with its labels has any.
+    vocab, is_hub = snapshot.vocabulary, snapshot.vocabulary.labelled(found)
+    linked = distinct(vocab.label_set_of[snapshot.facts.entities]).tolist()
+    kept = vocab.labelled(label for at in linked for label in vocab.label_sets[at]) & ~is_hub
+    for label in labels:
+        own = vocab.labelled([label])
+        if count := int(np.sum(own & kept)):
+            chosen = settings.labels.get(label, Label())
+            key = raw.keys.get(label, [])
+            survey.labels[label] = nodes.choose(label, count, key, columns[label], chosen)
+        elif not (own & is_hub).any():
+            survey.left_out[f"Label {label}"] = "its nodes have no relationships in scope"
+    snapshot = replace(snapshot, traits=snapshot.traits.take(kept[snapshot.traits.heads]))
+    snapshot = nodes.with_labels(nodes.described(snapshot, survey.labels), kept)
+
+    survey.remarks = screening.remarks(raw, survey, settings.privacy)
+    snapshot = replace(
+        snapshot,
+        schema=_schema(survey, settings),
+        omitted=survey.omissions(),
+        remarks=survey.remarks,
+        privacy=settings.privacy.stamp,
+    )
+    snapshot = snapshot.changed(lambda rows: decided.placed(snapshot, rows))
+    snapshot = decided.with_decisions(snapshot, decisions)
+    # A decision on a range must reach the view, which knows the step that it falls in.
+    wanted = np.fromiter(map(terms.is_range, snapshot.vocabulary.terms), bool)
+    wanted[: len(kept)] |= kept
+    return snapshot.compacted(wanted).changed(Statements.in_order), survey
+
+
+def _in_scope(raw: SourceGraph, settings: Settings, survey: Survey) -> Snapshot:
+    """Check every name in the settings. A database has left out labels already."""
+    snapshot, vocab = raw.snapshot, raw.snapshot.vocabulary
+    facts = snapshot.facts
+    labels = raw.labels or sorted({label for own in vocab.label_sets for label in own})
+    types = raw.types or [vocab.predicates[at] for at in distinct(facts.relations)]
+    properties = raw.properties or [vocab.predicates[k] for k in distinct(facts.qualifiers[:, 1])]
+    chosen = [*settings.labels.values(), *settings.statements.values()]
+    keys = [name for each in chosen for name in each.key or []]  # type: ignore[attr-defined]
+    require_known(
+        [*settings.exclude_properties, *keys], [*properties, "id"], "The graph has no property"
+    )
+    for noun, known, included, excluded, others in (
+        (
+            "label",
+            labels,
+            settings.include_labels,
+            settings.exclude_labels,
+            [*settings.labels, *settings.statements],
+        ),
+        ("type", types, settings.include_types, settings.exclude_types, [*settings.types]),
+    ):
+        require_known([*(included or []), *excluded, *others], known, f"The graph has no {noun}")
+        for name in known:
+            if name in excluded or (included is not None and name not in included):
+                survey.left_out[f"{noun.capitalize()} {name}"] = EXCLUDED
+    survey.left_out |= {f"Property {name}": EXCLUDED for name in settings.exclude_properties}
+    dropped = vocab.numbers_of(name for name in types if f"Type {name}" in survey.left_out)
+    facts = facts.take(~among(facts.relations, dropped))
+    facts, survey.secrets = screening.screened(raw, facts, settings.privacy)
+    return snapshot.with_facts(facts)
+
+
+def _with_qualifiers(
+    snapshot: Snapshot, found: dict[str, Reification], settings: Settings, survey: Survey
+) -> Snapshot:
+    """Survey each relation, and keep only the qualifiers that were chosen."""
+    vocab, facts, pairs = snapshot.vocabulary, snapshot.facts, [np.zeros(0, np.uint64)]
+    for relation, rows in runs(facts.relations):
+        name = vocab.predicates[relation]
+        hub, chosen = found.get(name), settings.relation(name)
+        roles, key = (hub.roles, hub.key) if hub else ([], [])
+        finding = relations.choose(name, vocab, facts.take(rows), chosen, roles, key)
+        (survey.statements if hub else survey.types)[name] = replace(finding, hub=hub)
+        used = vocab.numbers_of([*roles, *finding.used])
+        pairs.append(mix(np.full(len(used), relation), used))
+    unread: Mask = np.fromiter(map(terms.is_unread, vocab.terms), bool, vocab.n_entities)
+    left_out = dict(snapshot.left_out)
+
+    def narrowed(rows: Statements) -> Statements:
+        is_used = among(
+            mix(rows.relations[rows.owners], predicate_of(rows.roles)), np.concatenate(pairs)
+        )
+        too_big = is_used & unread[rows.entities]
+        rows = rows.without_qualifiers(~is_used | too_big)
+        if rows.sizes.max(initial=0) > 2 + MAX_QUALIFIERS:
+            rows = rows.in_order()
+        beyond = rank_within(rows.owners) >= 2 + MAX_QUALIFIERS
+        if count := int(too_big.sum() + beyond.sum()):
+            reason = f"qualifiers that are too long, or beyond a statement's {MAX_QUALIFIERS}"
+            left_out[reason] = left_out.get(reason, 0) + count
+        return rows.without_qualifiers(beyond)
+
+    traits = snapshot.traits.take(~unread[snapshot.traits.tails])
+    return snapshot.changed(narrowed, traits=traits, left_out=left_out)
+
+
+def _schema(survey: Survey, settings: Settings) -> Schema:
+    found = survey.types | survey.statements
+    chosen = {name: settings.relation(name) for name in found}
+    ordered = {key for each in found.values() for key in each.ordered}
+    ordered |= {PROPERTY + key for each in survey.labels.values() for key in each.ordered}
+    return Schema(
+        {name: each.used for name, each in found.items()},
+        {name: each.identity for name, each in found.items() if each.identity},
+        {name: each.hub for name, each in found.items() if each.hub},
+        sorted(ordered),
+        cardinality={name: c.cardinality for name, c in chosen.items() if c.cardinality},
+        symmetric={name: c.symmetric for name, c in chosen.items() if c.symmetric is not None},
+    )

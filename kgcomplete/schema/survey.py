@@ -1,0 +1,64 @@
+"""What a graph holds and what is made of it: the result that `init` shows and `sync` acts on."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from kgcomplete.data.schema import Reification
+from kgcomplete.schema.columns import Column
+
+
+@dataclass
+class Finding:
+    """
+    Attributes:
+        count: Its nodes or relationships.
+        used: The properties that inform the model, or are qualifiers.
+        ordered: Those of them that lie on a scale.
+        left_out: Why each other property is not used.
+    """
+
+    count: int
+    used: list[str] = field(default_factory=list)
+    ordered: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    key: list[str] = field(default_factory=list)
+    name: str | None = None
+    identity: list[str] = field(default_factory=list)
+    hub: Reification | None = None
+
+    def add(self, name: str, column: Column, flaw: str) -> None:
+        if flaw:
+            self.left_out[name] = flaw
+        else:
+            self.used.append(name)
+            self.ordered += [name] * column.is_ordered
+
+
+@dataclass
+class Survey:
+    """
+    Attributes:
+        left_out: Whole labels and types, each with its reason.
+        secrets: The kind of each secret that was not read, by `Owner.property`.
+        remarks: Sentences on those, and on what else a reader must not miss.
+    """
+
+    labels: dict[str, Finding] = field(default_factory=dict)
+    types: dict[str, Finding] = field(default_factory=dict)
+    statements: dict[str, Finding] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+
+    def to_tree(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def omissions(self) -> list[str]:
+        """All that is not used, in words."""
+        lines = [f"{what} ({why})" for what, why in self.left_out.items()]
+        for group in (self.labels, self.types, self.statements):
+            for owner, finding in group.items():
+                lines += [
+                    f"{owner}.{name} ({why})" for name, why in sorted(finding.left_out.items())
+                ]
+        return lines

@@ -1,0 +1,74 @@
+"""What a run can tell a data owner about itself. It is saved with the suggestions."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from kgcomplete.data.arrays import distinct
+from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.suggestions import Queue
+from kgcomplete.models.base import Pattern
+from kgcomplete.suggesting.backtest import Trained
+from kgcomplete.suggesting.confidence import reliability
+
+_PATTERNS = 12
+_MEASURES = ("examples", "hidden", "mrr", "popularity_mrr")
+_MOVED = 0.05
+
+
+def quality(trained: Trained) -> list[dict[str, Any]]:
+    """What the backtest found for each relation and qualifier key."""
+    rows = []
+    for verdict in trained.verdicts:
+        fitted = None if verdict.refusal else trained.confidence.get(trained.search_of(verdict))
+        rows.append({
+            "kind": verdict.kind,
+            "name": trained.vocabulary.predicates[predicate_of(verdict.group)],
+            **{name: getattr(verdict, name) for name in _MEASURES},
+            "missing_share": fitted and fitted.missing_share(verdict.group),
+            "refusal": verdict.refusal or None,
+        })  # fmt: skip
+    return rows
+
+
+def account(trained: Trained, patterns: Counter[Pattern]) -> dict[str, Any]:
+    exact, vocab = trained.view.exact, trained.view.exact.vocabulary
+    strongest = sorted(patterns, key=lambda p: -p.hits / (p.trials + 5) * np.log1p(patterns[p]))
+    firsts = np.array([each.confidence for each in exact.judged])
+    accepted = np.array([each.accepted for each in exact.judged], bool)
+    return {
+        "statements": len(exact.facts),
+        "relations": exact.relation_sizes,
+        "nodes": int(np.sum(~vocab.is_value)),
+        "traits": sorted({vocab.predicate_names[at] for at in distinct(exact.traits.relations)}),
+        "omitted": exact.omitted,
+        "quality": quality(trained),
+        "reliability": {
+            "backtest": [row for each in trained.confidence.values() for row in each.reliability],
+            "verdicts": reliability(firsts, accepted),
+        },
+        "patterns": [p._asdict() | {"suggestions": patterns[p]} for p in strongest[:_PATTERNS]],
+        "changes": None,
+    }
+
+
+def changes(earlier: Queue, later: Queue) -> dict[str, Any] | None:
+    if not earlier.account or earlier.source != later.source:
+        return None
+    before, after = ({each.id for each in queue.suggestions} for queue in (earlier, later))
+    then, now = (
+        {(row["kind"], row["name"]): row["mrr"] for row in queue.account["quality"] if row["mrr"]}
+        for queue in (earlier, later)
+    )
+    moved = [
+        (key[1], then[key], now[key])
+        for key in now
+        if abs(now[key] - then.get(key, now[key])) >= _MOVED
+    ]
+    return {
+        "run": earlier.run,
+        "statements": earlier.account["statements"],
+        **{"new": len(after - before), "kept": len(after & before), "gone": len(before - after)},
+        "quality": sorted(moved, key=lambda row: -abs(row[2] - row[1]))[:_PATTERNS],
+    }

@@ -1,0 +1,100 @@
+"""Intermediate nodes that lack their head or their tail. Only the filler is in question."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit
+
+from kgcomplete.data.archive import Tree
+from kgcomplete.data.arrays import Floats, Ints, among, rank_within
+from kgcomplete.data.queries import Queries
+from kgcomplete.data.roles import HEAD, TAIL
+from kgcomplete.data.statements import Statements
+from kgcomplete.learn.classifier import Classifier
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.suggesting import quality
+from kgcomplete.suggesting.candidates import CandidateGenerator, Candidates
+from kgcomplete.suggesting.confidence import MIN_HITS
+
+_TASK = "Finding missing roles"
+_ANSWERS = 3
+_TESTED = 3000
+_SUREST = 0.99
+
+
+@dataclass(frozen=True)
+class MissingEnds:
+    """
+    Attributes:
+        right: Whether an answer is the right one.
+        roles: Those in which the model beat popularity.
+        odds: For each of them, missing ends for each one present, by the assumed share.
+    """
+
+    right: Classifier
+    roles: Ints
+    odds: Floats
+
+    @classmethod
+    def fit(cls, generator: CandidateGenerator, hidden: Statements, shares: Floats) -> Self | None:
+        """Learn by asking for the ends of hidden statements, in the roles that some node lacks."""
+        if not len(hidden):
+            return None
+        runtime, queries = generator.model.runtime, Queries.every(hidden)
+        queries = queries[among(queries.roles, _unfinished(generator).roles)]
+        queries = queries[runtime.rng(_TASK).permutation(len(queries))]
+        queries = queries[rank_within(queries.roles) < _TESTED]
+        enough = np.bincount(queries.roles)[queries.roles] >= quality.MIN_HIDDEN
+        _, better = quality.compare(generator.model, queries, queries.roles, enough)
+        queries = queries[among(queries.roles, list(better))]
+        rows, found = _answers(generator, queries)
+        hits = found.statements.content_keys() == hidden.content_keys()[queries.rows[rows]]
+        if hits.sum() < MIN_HITS:
+            return None
+        right, _ = Classifier.fit(_TASK, found.features, found.asked, len(shares), hits, runtime)
+        roles = np.array(sorted(better))
+        return cls(right, roles, shares[roles] / (1 - shares[roles]))
+
+    def find(self, generator: CandidateGenerator) -> tuple[Candidates, Floats]:
+        """The best answer for each such node, with its confidence."""
+        every = _unfinished(generator)
+        rows, found = _answers(
+            generator, every[among(every.roles, self.roles)][: generator.max_queries]
+        )
+        if not len(rows):
+            return found, np.zeros(0)
+        # If more nodes lack a role than the missing share explains, not all should have it.
+        have = np.bincount(generator.snapshot.facts.roles, minlength=every.roles.max() + 1)[
+            found.asked
+        ]
+        missing = self.odds[np.searchsorted(self.roles, found.asked)] * have
+        is_due = np.minimum(missing / np.bincount(every.roles)[found.asked], _SUREST)
+        confidence = is_due * expit(self.right.log_odds(found.features, found.asked))
+        order = np.argsort(-confidence, kind="stable")
+        order = order[generator.constraints.allow_ends(found.statements)[order]]
+        best = order[rank_within(rows[order]) == 0]
+        return found.take(best), confidence[best]
+
+    def to_tree(self) -> Tree:
+        return vars(self) | {"right": self.right.to_tree()}
+
+    @classmethod
+    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
+        return cls(Classifier.from_tree(tree["right"], runtime), tree["roles"], tree["odds"])
+
+
+def _unfinished(generator: CandidateGenerator) -> Queries:
+    headless, tailless = generator.snapshot.headless, generator.snapshot.tailless
+    both = Statements.concat([headless, tailless])
+    return Queries(both, both.starts + np.repeat([HEAD, TAIL], [len(headless), len(tailless)]))
+
+
+def _answers(generator: CandidateGenerator, queries: Queries) -> tuple[Ints, Candidates]:
+    if not len(queries):
+        return np.zeros(0, np.int64), Candidates.none()
+    rates = np.zeros(len(queries))
+    rows, answers, features = generator.answer(
+        _TASK, queries, rates, _ANSWERS, _ANSWERS * len(queries)
+    )
+    return rows, Candidates(queries[rows].filled(answers), features, queries.roles[rows])

@@ -1,0 +1,64 @@
+"""What a reader should know about what was not suggested."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from kgcomplete.data import terms
+from kgcomplete.data.plural import counted
+from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.vocabulary import ABSENT, GIVEN
+from kgcomplete.suggesting.backtest import Trained
+
+_NAMED = 5
+
+
+def notes(trained: Trained) -> Iterator[str]:
+    then, now = trained.vocabulary, trained.model.snapshot.vocabulary
+    for reason, count in trained.model.snapshot.left_out.items():
+        yield f"Left out of the export: {count:,} {reason}."
+    yield from trained.model.snapshot.remarks
+    if omitted := trained.model.snapshot.omitted:
+        yield f"Not used: {_listed(omitted)}. `kgcomplete init` lists them all."
+    if not len(trained.vouched) and not trained.ends:
+        yield "Nothing in this graph proved learnable, so nothing is suggested."
+    if trained.recalibration.count:
+        yield f"Confidence is corrected by {counted(trained.recalibration.count, 'verdict')}."
+    if trained.inferred_share:
+        yield (
+            f"Every symmetric or inverse relation lacks many of its mirrors, so the missing share "
+            f"of facts is taken to be {trained.inferred_share:.2f}."
+        )
+    refused = sorted((v for v in trained.verdicts if v.refusal), key=lambda v: -v.examples)
+    for (kind, refusal), count in Counter((v.kind, v.refusal) for v in refused).items():
+        names = [
+            now.predicate_names[predicate_of(v.group)] or now.predicates[predicate_of(v.group)]
+            for v in refused
+            if (v.kind, v.refusal) == (kind, refusal)
+        ]
+        noun = "relation" if kind == "fact" else "qualifier key"
+        yield f"No suggestions for {counted(count, noun)}, {refusal}: {_listed(names)}."
+    for search, fitted in trained.confidence.items():
+        groups = [
+            v.group for v in trained.verdicts if trained.search_of(v) == search and not v.refusal
+        ]
+        if names := [
+            then.predicate_names[predicate_of(group)] for group in groups if fitted.lowered[group]
+        ]:
+            yield (
+                f"More complete than the missing share assumes, so confidence is lower: "
+                f"{_listed(names)}. If you know better, set it by name."
+            )
+    if unseen := [p for p in now.predicates[then.n_predicates :] if not p.startswith(GIVEN)]:
+        yield f"Skipped until the next training, because they are new: {_listed(unseen)}."
+    if new := now.n_entities - then.n_entities:
+        yield f"Nodes and values that are new since training, scored from their links: {new:,}."
+    present = np.flatnonzero(now.label_set_of != ABSENT)
+    if alike := sum(terms.is_ambiguous(now.terms[entity]) for entity in present):
+        yield f"Skipped {counted(alike, 'node')} that no label or property tells from another."
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more

@@ -1,0 +1,79 @@
+"""Choose the queue from scored candidates: one suggestion for each question, and no flood."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kgcomplete.config.settings import Settings
+from kgcomplete.data.arrays import Floats, Ints, rank_within
+from kgcomplete.data.suggestions import KINDS, Kind
+from kgcomplete.suggesting.backtest import Trained
+from kgcomplete.suggesting.candidates import SEARCHES, CandidateGenerator, Candidates
+
+_HUB_SHARE = 0.1
+"""One node's suggestions beyond this share of the limit wait behind all the others."""
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """All the candidates of one kind that may be suggested together, most confident first."""
+
+    kind: Kind
+    candidates: Candidates
+    confidence: Floats
+    first_confidence: Floats
+    """Before verdicts corrected it."""
+
+    def take(self, rows: Ints) -> "Ranked":
+        confidences = self.confidence[rows], self.first_confidence[rows]
+        return Ranked(self.kind, self.candidates.take(rows), *confidences)
+
+    def top(self, limit: int, min_confidence: float = 0.0) -> Ints:
+        """The rows to suggest, most confident first."""
+        count = np.count_nonzero(self.confidence >= min_confidence)
+        statements = self.candidates.statements
+        answers = statements.tails if self.kind == "fact" else statements.entities[statements.lasts]
+        ends = np.column_stack([statements.heads, answers])
+        turns = rank_within(ends[:count].ravel()).reshape(-1, 2).max(1, initial=0)
+        waits = turns // max(int(_HUB_SHARE * limit), 3)
+        return np.sort(np.argsort(waits, kind="stable")[:limit])
+
+    def chosen(self, settings: Settings, predicates: list[str]) -> "Ranked":
+        """What the settings allow, for each relation and in all."""
+        relations, own = self.candidates.statements.relations, map(settings.relation, predicates)
+        least, most = np.array([
+            (
+                settings.min_confidence if each.min_confidence is None else each.min_confidence,
+                each.complete * (settings.limit if each.limit is None else each.limit),
+            )
+            for each in own
+        ])[relations].T  # fmt: skip
+        is_capped = (rank_within(relations) >= most) & (most < settings.limit)
+        allowed = self.take(np.flatnonzero((self.confidence >= least) & ~is_capped))
+        return allowed.take(allowed.top(settings.limit))
+
+
+def rank(trained: Trained, generator: CandidateGenerator) -> Iterator[Ranked]:
+    for kind in KINDS:
+        parts = []
+        for search, fitted in trained.confidence.items():
+            if SEARCHES[search] == kind:
+                found = generator.search(search)
+                found = found.take(found.statements.relations < trained.vocabulary.n_predicates)
+                part = _ranked(trained, kind, found, fitted.of(found))
+                parts.append(
+                    part.take(generator.constraints.compatible(part.candidates.statements, kind))
+                )
+        if kind == "qualifier" and trained.ends:
+            parts.append(_ranked(trained, kind, *trained.ends.find(generator)))
+        if parts:
+            found = Candidates.concat([part.candidates for part in parts])
+            yield _ranked(trained, kind, found, np.concatenate([p.first_confidence for p in parts]))
+
+
+def _ranked(trained: Trained, kind: Kind, found: Candidates, first: Floats) -> Ranked:
+    confidence = trained.corrected(found, first)
+    return Ranked(kind, found, confidence, first).take(
+        np.lexsort((-found.features[:, 0], -confidence))
+    )
