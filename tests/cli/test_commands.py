@@ -113,12 +113,12 @@ def test_steps_agree_across_processes_and_orders(connected, withheld, write_tsv,
         (["write"], 7, "Run `kgcomplete suggest` first"),
     ],
 )
-def test_each_failure_is_one_clear_line(connected, arguments, code, vocab):
+def test_each_failure_is_one_clear_line(connected, arguments, code, words):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         done = connected(*(a.format(closed=closed.getsockname()[1]) for a in arguments), code=code)
     (line,) = done.stderr.splitlines()
-    assert vocab in line
+    assert words in line
     assert "wrong-secret" not in line
 
 

@@ -47,9 +47,9 @@ def test_cells_get_their_types(tmp_path):
             ["b", "r", "x, y", [("by", "a"), ("code", "NA"), ("cost", 2.0), ("open", False)]],
         ]
     )
-    vocab = sources.read(tmp_path / "a.csv", None, "Entity", NAMED | {"text": ["year"]}).vocabulary
-    assert terms.value_term("2020") in vocab.terms
-    assert terms.value_term("b") not in vocab.terms
+    words = sources.read(tmp_path / "a.csv", None, "Entity", NAMED | {"text": ["year"]}).vocabulary
+    assert terms.value_term("2020") in words.terms
+    assert terms.value_term("b") not in words.terms
 
 
 @pytest.mark.parametrize(
@@ -88,9 +88,9 @@ def test_tables_as_people_save_them_read_the_same(tmp_path, name, content):
     ],
     ids=range(10),
 )
-def test_a_bad_row_is_named_by_its_line(tmp_path, text, vocab):
+def test_a_bad_row_is_named_by_its_line(tmp_path, text, words):
     (tmp_path / "a.csv").write_text(text, encoding="utf-8")
-    with pytest.raises(InputError, match=vocab):
+    with pytest.raises(InputError, match=words):
         read(tmp_path / "a.csv", **NAMED)
 
 

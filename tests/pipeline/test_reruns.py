@@ -75,8 +75,8 @@ def test_a_broken_model_keeps_the_last_model_and_queue(sync, cypher, queue, monk
 
 
 @pytest.mark.parametrize("limit, words", [("max_memory", "GB"), ("time_budget", "at least")])
-def test_what_cannot_fit_is_refused(sync, driver, quick, limit, vocab):
-    with pytest.raises(LimitError, match=vocab):
+def test_what_cannot_fit_is_refused(sync, driver, quick, limit, words):
+    with pytest.raises(LimitError, match=words):
         kgcomplete.sync(driver, replace(quick, **{limit: 0.1}))
 
 

@@ -51,8 +51,8 @@ def test_the_next_time_is_ahead_even_while_clocks_go_back(seconds, cron):
         ("@daily", "Oslo/", "zone"),
     ],
 )
-def test_a_bad_timetable_is_refused(cron, zone, vocab):
-    with pytest.raises(InputError, match=vocab):
+def test_a_bad_timetable_is_refused(cron, zone, words):
+    with pytest.raises(InputError, match=words):
         Timetable.checked(cron, zone)
 
 
@@ -96,10 +96,10 @@ NIGHTLY = {"cron": "0 3,9 * * *", "timezone": "UTC"}
         ([run("skipped", 9), run("failed", 3, error="No disk.")], None, "No disk."),
     ],
 )
-def test_health(runs, hours, vocab):
+def test_health(runs, hours, words):
     found = health.merged(runs, [], alive=["running at 9"])
     problem = health.problem(found, at("2027-01-01T12:00"), hours and timedelta(hours=hours))
-    assert vocab in problem if vocab else problem is None
+    assert words in problem if words else problem is None
 
 
 def metrics():

@@ -23,9 +23,9 @@ account id, card type, is secret, pin count, session id, postcode, tinker, panel
 SPELLINGS = [
     "_".join,
     "-".join,
-    lambda vocab: "_".join(vocab).upper(),
-    lambda vocab: vocab[0] + "".join(word.title() for word in vocab[1:]),
-    lambda vocab: "".join(word.title() for word in vocab),
+    lambda words: "_".join(words).upper(),
+    lambda words: words[0] + "".join(word.title() for word in words[1:]),
+    lambda words: "".join(word.title() for word in words),
     "".join,
 ]
 

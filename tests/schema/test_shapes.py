@@ -170,7 +170,7 @@ def test_nothing_in_scope_says_so():
     ],
     ids=range(13),
 )
-def test_a_bad_config_names_the_cause(tmp_path, text, vocab):
+def test_a_bad_config_names_the_cause(tmp_path, text, words):
     (tmp_path / "k.toml").write_text(text)
-    with pytest.raises(InputError, match=vocab):
+    with pytest.raises(InputError, match=words):
         Settings.read(tmp_path / "k.toml")

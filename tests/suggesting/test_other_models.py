@@ -40,11 +40,11 @@ def test_suggestions_are_calibrated_and_have_reasons(other, withheld):
 
 def test_ask(other, withheld):
     trained, folder = other
-    vocab, facts = withheld.visible.vocabulary, withheld.facts
+    words, facts = withheld.visible.vocabulary, withheld.facts
     head, relation, tail = facts.triples[
-        np.argmax(facts.relations == vocab.predicates.index("SUPPLIES"))
+        np.argmax(facts.relations == words.predicates.index("SUPPLIES"))
     ]
-    question = vocab.names[head], vocab.predicates[relation], vocab.names[tail], {"currency": "?"}
+    question = words.names[head], words.predicates[relation], words.names[tail], {"currency": "?"}
     assert len(kgcomplete.ask(*question[:2], "?", state=folder).query("not known")) == 10
     if trained.model.name == "ntn":
         with pytest.raises(InputError, match="ignores qualifiers"):
@@ -75,6 +75,6 @@ def test_the_slice_study_runs_on_a_users_own_statements(tmp_path, write_tsv):
         ({"model": "ntn", "entity_vectors": "own", "word_vectors": "x"}, "made of words"),
     ],
 )
-def test_a_setting_that_cannot_apply_is_refused(chosen, vocab):
-    with pytest.raises(InputError, match=vocab):
+def test_a_setting_that_cannot_apply_is_refused(chosen, words):
+    with pytest.raises(InputError, match=words):
         Settings(**chosen)
