@@ -1,4 +1,4 @@
-"""Print the jar list for `kgcomplete/graph/neo4j-VERSION.txt`. Usage: VERSION"""
+"""Print the jar list for `kgcomplete/graph/local/neo4j-VERSION.txt`. Usage: VERSION"""
 
 import hashlib
 import sys

@@ -1,7 +1,4 @@
-import shutil
 from dataclasses import replace
-
-from playwright.sync_api import sync_playwright
 
 import kgcomplete
 from kgcomplete import Settings
@@ -11,7 +8,7 @@ from kgcomplete.pipeline import steps
 MARKUP = "</text></svg><img src=x onerror='document.title=1'>{{ 7 * 7 }}"
 
 
-def test_the_report_in_a_browser(trained, tmp_path):
+def test_the_report_in_a_browser(trained, page, tmp_path):
     state = State(tmp_path)
     steps.suggest(trained, state, Settings(limit=10))
     queue = steps.suggest(trained, state, Settings(limit=30))
@@ -21,32 +18,25 @@ def test_the_report_in_a_browser(trained, tmp_path):
     queue.save(state.suggestions)
     path = kgcomplete.report(tmp_path / "report.html", state=tmp_path)
 
-    program = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or shutil.which("google-chrome")
-    )
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program).new_page()
-        requests, errors = [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", errors.append)
-        page.goto(path.as_uri())
-        shown = page.locator("article:visible")
-        assert shown.count() == 60
-        assert MARKUP in shown.first.inner_text()
-        assert (page.locator("img").count(), page.title()) == (0, "What this graph lacks")
-        assert "SUPPLIES" in page.inner_text("#quality")
-        assert page.locator("#reliability circle").count() > 5
-        assert "→" in page.inner_text("#patterns")
-        assert "40 new, 20 kept" in page.inner_text("#changes")
-        assert shown.nth(1).locator("circle").count() > 2
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", errors.append)
+    page.goto(path.as_uri())
+    shown = page.locator("article:visible")
+    assert shown.count() == 60
+    assert MARKUP in shown.first.inner_text()
+    assert (page.locator("img").count(), page.title()) == (0, "What this graph lacks")
+    assert "SUPPLIES" in page.inner_text("#quality")
+    assert page.locator("#reliability circle").count() > 5
+    assert "→" in page.inner_text("#patterns")
+    assert "40 new, 20 kept" in page.inner_text("#changes")
+    assert shown.nth(1).locator("circle").count() > 2
 
-        page.select_option("#kind", "qualifier")
-        assert shown.count() == 30
-        page.select_option("#kind", "")
-        page.fill("#search", "ONERROR")
-        assert (shown.count(), page.inner_text("#count")) == (1, "1")
-        page.fill("#least", "1")
-        assert shown.count() == 0
-        assert (requests, errors) == ([path.as_uri()], [])
+    page.select_option("#kind", "qualifier")
+    assert shown.count() == 30
+    page.select_option("#kind", "")
+    page.fill("#search", "ONERROR")
+    assert (shown.count(), page.inner_text("#count")) == (1, "1")
+    page.fill("#least", "1")
+    assert shown.count() == 0
+    assert (requests, errors) == ([path.as_uri()], [])
