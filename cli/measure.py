@@ -8,9 +8,12 @@ from typing import Any
 import click
 
 import kgcomplete
+from kgcomplete.config.models import MODELS
 from kgcomplete.config.settings import STUDIED_SLICES, TASKS, Settings
 
 from . import options, output
+
+_HELD_CONSTANT = [name for name in MODELS["ntn"].option_names if name != "slices"]
 
 
 @click.command()
@@ -47,17 +50,7 @@ def evaluate(
 )
 @click.option("--names", type=options.FILE, metavar="FILE", help="Display names, for FILES.")
 @options.columns
-@options.settings(
-    "seed",
-    "device",
-    "recipe",
-    "epochs",
-    "width",
-    "slot_share",
-    "entity_vectors",
-    "word_vectors",
-    model="ntn",
-)
+@options.settings("seed", "device", *_HELD_CONSTANT, model="ntn")
 @options.connection
 @options.common
 def slices(

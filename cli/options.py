@@ -6,22 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_hints
 
 import click
 from click.core import ParameterSource
 
-from kgcomplete.config.settings import (
-    CONFIG,
-    DEFAULTS,
-    DEVICES,
-    ENTITY_VECTORS,
-    MODEL_SETTINGS,
-    MODELS,
-    RECIPES,
-    STATE,
-    Settings,
-)
+from kgcomplete.config.models import MODELS, OPTION_OWNERS
+from kgcomplete.config.settings import CONFIG, STATE, Settings
 from kgcomplete.errors import InputError
 
 from . import logs
@@ -121,57 +112,16 @@ choice = together(
     click.option("--max-confidence", type=float, help="Only those with at most this confidence."),
 )
 
-_SETTINGS: dict[str, dict[str, Any]] = {
-    "model": {"type": click.Choice(MODELS), "help": "The model to train."},
-    "limit": {"type": int, "help": "The most suggestions of each kind."},
-    "min_confidence": {"type": float, "help": "The least confidence that a suggestion needs."},
-    "missing_share": {
-        "multiple": True,
-        "default": [],
-        "metavar": "[NAME=]X",
-        "help": "The share of true facts that the graph lacks (usually 0.1). "
-        "Repeat it with NAME= for one relation or key.",
-    },
-    "seed": {"type": int, "help": "Seeds every random choice."},
-    "device": {"type": click.Choice(DEVICES), "help": "Where torch runs."},
-    "time_budget": {
-        "type": duration,
-        "metavar": "TIME",
-        "help": "Finish within this time, such as 90s or 10m, at some cost in quality.",
-    },
-    "max_memory": {
-        "type": float,
-        "metavar": "GB",
-        "help": "Refuse a graph that needs more. By default the machine's memory.",
-    },
-    "suggestion_type": {
-        "envvar": "KGCOMPLETE_SUGGESTION_TYPE",
-        "help": "The relationship type of suggestions.",
-    },
-    "recipe": {
-        "type": click.Choice(RECIPES),
-        "help": "neuinfer, ntn: paper takes the paper's own loss and negatives.",
-    },
-    "epochs": {"type": int, "help": "neuinfer, ntn: passes over the graph."},
-    "width": {"type": int, "help": "neuinfer, ntn: the length of an embedding."},
-    "validity_layers": {"type": int, "help": "neuinfer: hidden layers for validity."},
-    "compatibility_layers": {"type": int, "help": "neuinfer: hidden layers for compatibility."},
-    "compatibility_width": {"type": int, "help": "neuinfer: the units in each of those."},
-    "validity_weight": {"type": float, "help": "neuinfer: validity's share of the score."},
-    "slices": {"type": int, "help": "ntn: the slices of each relation's tensor."},
-    "slot_share": {"type": float, "help": "ntn: the share of negatives from the same slot."},
-    "entity_vectors": {
-        "type": click.Choice(ENTITY_VECTORS),
-        "help": "ntn: the mean of a name's words, or a vector of its own for each entity.",
-    },
-    "word_vectors": {
-        "metavar": "MODEL",
-        "help": "ntn: a pretrained text model to start words from, as a hub name or a folder.",
-    },
+_FLAG_DETAILS: dict[str, dict[str, Any]] = {
+    "model": {"type": click.Choice(list(MODELS))},
+    "missing_share": {"type": str, "multiple": True, "default": [], "metavar": "[NAME=]X"},
+    "time_budget": {"type": duration, "metavar": "TIME"},
+    "max_memory": {"metavar": "GB"},
+    "suggestion_type": {"envvar": "KGCOMPLETE_SUGGESTION_TYPE"},
+    "word_vectors": {"metavar": "MODEL"},
 }
-
-
-MODEL = ("model", *MODEL_SETTINGS)
+"""Where a flag needs more than its setting's declaration gives."""
+MODEL = ("model", *OPTION_OWNERS)
 TRAINING = ("missing_share", "seed", "device", "time_budget", "max_memory", *MODEL)
 SYNC = ("limit", "min_confidence", *TRAINING, "suggestion_type")
 
@@ -192,16 +142,24 @@ def settings(*names: str, reads_config: bool = True, **fixed: Any) -> Decorator:
             path = config or (CONFIG if reads_config and CONFIG.exists() else None)
             command(settings=Settings.read(path, **chosen) if path else Settings(**chosen), **given)
 
-        options = (
-            click.option(
-                f"--{name.replace('_', '-')}",
-                **{"default": getattr(DEFAULTS, name), **_SETTINGS[name]},
-            )
-            for name in names
-        )
-        return together(*options, *[_config] * reads_config)(run)
+        return together(*map(_flag, names), *[_config] * reads_config)(run)
 
     return decorate
+
+
+def _flag(name: str) -> Decorator:
+    """The flag for a setting, with the type, default and help of its declaration."""
+    owners = OPTION_OWNERS.get(name)
+    declaring: Any = MODELS[owners[0]].options if owners else Settings
+    field, hint = declaring.__pydantic_fields__[name], get_type_hints(declaring)[name]
+    if field.default is None:
+        hint = get_args(hint)[0]  # The X of `X | None`.
+    kind = click.Choice(get_args(hint)) if get_origin(hint) is Literal else hint
+    text = f"{', '.join(owners)}: {field.description}" if owners else field.description
+    if name == "missing_share":
+        text += " Repeat it with NAME= for one relation or key."
+    declared = {"type": kind, "default": field.default, "help": text}
+    return click.option(f"--{name.replace('_', '-')}", **declared | _FLAG_DETAILS.get(name, {}))
 
 
 def _shares(texts: tuple[str, ...]) -> dict[str, Any]:

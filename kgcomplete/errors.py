@@ -118,8 +118,3 @@ def require_known(names: Iterable[str], known: Collection[str], absence: str) ->
 def require_one_of(setting: str, value: str, options: tuple[str, ...]) -> None:
     if value not in options:
         raise InputError(f"Unknown {setting} {value!r}. Choose from: {', '.join(options)}.")
-
-
-def require_share(share: float | None) -> None:
-    if share is not None and not 0 < share < 1:
-        raise InputError(f"A missing share must be above 0 and below 1, not {share}.")

@@ -181,7 +181,7 @@ def slices(
     from kgcomplete.evaluation import plots, slice_study
     from kgcomplete.evaluation.dataset import Dataset
 
-    trials = [replace(settings, model="ntn", slices=count) for count in counts]
+    trials = [Settings(**vars(settings) | {"model": "ntn", "slices": count}) for count in counts]
     if not trials:
         raise InputError("Give at least one number of slices.")
     if plot is not None:

@@ -3,14 +3,20 @@
 None, everywhere, leaves the choice to what the graph shows.
 """
 
-from dataclasses import dataclass
+from typing import Literal
 
-from kgcomplete.errors import InputError, require_one_of, require_share
+from kgcomplete.config.validation import (
+    Count,
+    Fraction,
+    MissingShare,
+    Names,
+    Switch,
+    Text,
+    validated,
+)
 
-CARDINALITIES = ("one-to-one", "one-to-many", "many-to-one", "many-to-many")
 
-
-@dataclass(frozen=True, kw_only=True)
+@validated
 class Label:
     """
     Attributes:
@@ -19,9 +25,9 @@ class Label:
         properties: The properties that inform the model.
     """
 
-    key: list[str] | None = None
-    name: str | None = None
-    properties: list[str] | None = None
+    key: Names | None = None
+    name: Text | None = None
+    properties: Names | None = None
 
     @property
     def listed(self) -> list[str]:
@@ -29,7 +35,7 @@ class Label:
         return [*(self.properties or []), *filter(None, [self.name])]
 
 
-@dataclass(frozen=True, kw_only=True)
+@validated
 class Relation:
     """
     Attributes:
@@ -41,30 +47,22 @@ class Relation:
         symmetric: Whether both directions say the same.
     """
 
-    complete: bool = True
-    qualifiers: list[str] | None = None
-    identity: list[str] | None = None
-    min_confidence: float | None = None
-    limit: int | None = None
-    missing_share: float | None = None
-    cardinality: str | None = None
-    symmetric: bool | None = None
+    complete: Switch = True
+    qualifiers: Names | None = None
+    identity: Names | None = None
+    min_confidence: Fraction | None = None
+    limit: Count | None = None
+    missing_share: MissingShare | None = None
+    cardinality: Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"] | None = None
+    symmetric: Switch | None = None
 
     @property
     def listed(self) -> list[str]:
         """The properties that it asks for, apart from a key."""
         return [*(self.qualifiers or []), *(self.identity or [])]
 
-    def __post_init__(self) -> None:
-        require_one_of("cardinality", self.cardinality or CARDINALITIES[0], CARDINALITIES)
-        if not 0 <= (self.min_confidence or 0) <= 1:
-            raise InputError(f"min_confidence must be from 0 to 1, not {self.min_confidence}.")
-        if (self.limit or 0) < 0:
-            raise InputError(f"limit must be 0 or more, not {self.limit}.")
-        require_share(self.missing_share)
 
-
-@dataclass(frozen=True, kw_only=True)
+@validated
 class Intermediate(Relation):
     """A label whose nodes are statements. A role is a type, with `<-` first if it points in.
 
@@ -73,6 +71,6 @@ class Intermediate(Relation):
         key: The properties that identify a node.
     """
 
-    head: str | None = None
-    tail: str | None = None
-    key: list[str] | None = None
+    head: Text | None = None
+    tail: Text | None = None
+    key: Names | None = None

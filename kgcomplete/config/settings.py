@@ -1,25 +1,33 @@
 """The choices that a user can make. Every default is meant to be left alone."""
 
 import json
-import math
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, fields, replace
 from hashlib import blake2b
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, model_validator
+from pydantic_core import ArgsKwargs
 
 from kgcomplete.config import file, sensitive
 from kgcomplete.config.choices import Intermediate, Label, Relation
+from kgcomplete.config.models import MODELS, OPTION_OWNERS, ModelOptions
 from kgcomplete.config.privacy import Privacy
-from kgcomplete.errors import InputError, require_one_of, require_share
+from kgcomplete.config.validation import (
+    Amount,
+    Count,
+    Fraction,
+    MissingShare,
+    Names,
+    Text,
+    validated,
+)
+from kgcomplete.errors import InputError, require_known, require_one_of
 
 STATE = Path(".kgcomplete")
 CONFIG = Path("kgcomplete.toml")
-MODELS = ("evidence", "neuinfer", "ntn")
-RECIPES = ("fast", "paper")
-ENTITY_VECTORS = ("words", "own")
-DEVICES = ("auto", "cpu", "cuda")
 TASKS = ("entity", "relation", "flexible-entity", "flexible-relation", "classify", "discover")
 NEO4J_VERSIONS = ("5.26.30", "2026.08.1")
 """Those that the local server can be. The first is the usual one."""
@@ -28,110 +36,110 @@ DEMO_STATEMENTS = 4000
 MISSING_SHARE = 0.1
 SUGGESTION_TYPE = "SUGGESTED"
 
-_EITHER = ("neuinfer", "ntn")
-MODEL_SETTINGS = {
-    "recipe": _EITHER,
-    "epochs": _EITHER,
-    "width": _EITHER,
-    "validity_layers": ("neuinfer",),
-    "compatibility_layers": ("neuinfer",),
-    "compatibility_width": ("neuinfer",),
-    "validity_weight": ("neuinfer",),
-    "slices": ("ntn",),
-    "slot_share": ("ntn",),
-    "entity_vectors": ("ntn",),
-    "word_vectors": ("ntn",),
-}
-"""The settings that only some models take."""
-_SCOPES = (
-    "include_labels",
-    "exclude_labels",
-    "include_types",
-    "exclude_types",
-    "exclude_properties",
-)
-_UNSWAYING = ("device", "max_memory", "suggestion_type")
-_MOST = {
-    "epochs": 100_000,
-    "width": 1024,
-    "validity_layers": 8,
-    "compatibility_layers": 8,
-    "compatibility_width": 8192,
-    "slices": 100,
-}
+_DEFAULT_MODEL = "evidence"
+_SCOPE = ("include_labels", "exclude_labels", "include_types", "exclude_types")
+_NO_EFFECT_ON_RESULTS = {"device", "max_memory", "suggestion_type"}
 
 
-@dataclass(frozen=True, kw_only=True)
+@validated
 class Settings:
-    """
+    """A field's description is its flag's help. A model's own options are keywords too.
+
     Attributes:
-        model: The model to train.
-        limit: The most suggestions of each kind.
-        min_confidence: The least confidence that a suggestion needs.
-        missing_share: The share of true facts and qualifiers that the graph is assumed to lack.
-            By default 0.1, or for facts more if the graph's missing mirrors show that.
+        model_options: Those options, in the chosen model's class from config/models.py.
+        missing_share: By default 0.1, or for facts more if the graph's missing mirrors show that.
         missing_shares: The same for single relations or qualifier keys, by name.
-        seed: Seeds every random choice.
-        device: Where torch runs. `auto` takes a CUDA GPU if there is one.
-        time_budget: The seconds that a run may take. Less time gives a worse model.
-        max_memory: The gigabytes that a run may need. By default the machine's, or its container's.
-        suggestion_type: The relationship type of suggestions.
+        time_budget: In seconds.
+        max_memory: In gigabytes.
         include_labels, include_types: If given, only nodes and relationships with these are read.
         exclude_labels, exclude_types, exclude_properties: These are never read.
         labels, types, statements: Choices for a label, a type, or a label of intermediate nodes.
-
-    The rest are for `neuinfer` or `ntn`. None leaves the choice to the model.
-        recipe: `fast`, or `paper` for the paper's own loss and negatives.
-        epochs: Passes over the graph.
-        width: The length of an embedding.
-        validity_layers, compatibility_layers: The hidden layers of NeuInfer's two networks.
-        compatibility_width: The units in each of the latter.
-        validity_weight: Validity's share of a qualified statement's score. 0 is the ablation.
-        slices: The slices of each relation's tensor.
-        slot_share: The share of negatives drawn from the entities seen in the same slot.
-        entity_vectors: `words` for the mean of a name's words, or `own` for one vector each.
-        word_vectors: A pretrained text model to start the words from: a hub name or a folder.
     """
 
-    model: str = "evidence"
-    limit: int = 1000
-    min_confidence: float = 0.5
-    missing_share: float | None = None
-    missing_shares: Mapping[str, float] = field(default_factory=dict)
-    seed: int = 0
-    device: str = "auto"
-    time_budget: float | None = None
-    max_memory: float | None = None
-    suggestion_type: str = SUGGESTION_TYPE
-    include_labels: list[str] | None = None
-    exclude_labels: list[str] = field(default_factory=list)
-    include_types: list[str] | None = None
-    exclude_types: list[str] = field(default_factory=list)
-    exclude_properties: list[str] = field(default_factory=list)
-    labels: Mapping[str, Label] = field(default_factory=dict)
-    types: Mapping[str, Relation] = field(default_factory=dict)
-    statements: Mapping[str, Intermediate] = field(default_factory=dict)
-    recipe: str | None = None
-    epochs: int | None = None
-    width: int | None = None
-    validity_layers: int | None = None
-    compatibility_layers: int | None = None
-    compatibility_width: int | None = None
-    validity_weight: float | None = None
-    slices: int | None = None
-    slot_share: float | None = None
-    entity_vectors: str | None = None
-    word_vectors: str | None = None
+    model: str = Field(_DEFAULT_MODEL, description="The model to train.")
+    model_options: Any = None
+    limit: Count = Field(1000, description="The most suggestions of each kind.")
+    min_confidence: Fraction = Field(
+        0.5, description="The least confidence that a suggestion needs."
+    )
+    missing_share: MissingShare | None = Field(
+        None, description="The share of true facts that the graph lacks (usually 0.1)."
+    )
+    missing_shares: Mapping[str, MissingShare] = Field(default_factory=dict)
+    seed: Count = Field(0, description="Seeds every random choice.")
+    device: Literal["auto", "cpu", "cuda"] = Field("auto", description="Where torch runs.")
+    time_budget: Amount | None = Field(
+        None, description="Finish within this time, such as 90s or 10m, at some cost in quality."
+    )
+    max_memory: Amount | None = Field(
+        None, description="Refuse a graph that needs more. By default the machine's memory."
+    )
+    suggestion_type: Text = Field(
+        SUGGESTION_TYPE, description="The relationship type of suggestions."
+    )
+    include_labels: Names | None = None
+    exclude_labels: Names = Field(default_factory=list)
+    include_types: Names | None = None
+    exclude_types: Names = Field(default_factory=list)
+    exclude_properties: Names = Field(default_factory=list)
+    labels: Mapping[str, Label] = Field(default_factory=dict)
+    types: Mapping[str, Relation] = Field(default_factory=dict)
+    statements: Mapping[str, Intermediate] = Field(default_factory=dict)
+
+    if TYPE_CHECKING:  # The fields alone would not admit the models' options.
+
+        def __init__(self, **given: Any) -> None: ...
+
+    @classmethod
+    def _keywords(cls) -> set[str]:
+        return {*(field.name for field in fields(cls)), *OPTION_OWNERS}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_model_options(cls, arguments: ArgsKwargs) -> ArgsKwargs:
+        given = dict(arguments.kwargs or {})
+        require_known(given, cls._keywords(), "There is no setting")
+        model = given.get("model", _DEFAULT_MODEL)
+        require_one_of("model", model, tuple(MODELS))
+        earlier = given.get("model_options") or {}  # From `dataclasses.replace` or `asdict`.
+        options = vars(earlier) if isinstance(earlier, ModelOptions) else earlier
+        options = options | {name: given.pop(name) for name in OPTION_OWNERS if name in given}
+        options = {name: value for name, value in options.items() if value is not None}
+        for name in options:
+            if model not in OPTION_OWNERS[name]:
+                raise InputError(
+                    f"The {model} model has no setting for {name.replace('_', ' ')}. "
+                    f"That is for {' or '.join(OPTION_OWNERS[name])}."
+                )
+        return ArgsKwargs((), given | {"model_options": MODELS[model].options(**options)})
+
+    def __post_init__(self) -> None:
+        if not self.suggestion_type:
+            raise InputError("The suggestion type cannot be empty.")
+        for label in sorted(self.labels.keys() & self.statements.keys()):
+            raise InputError(f"{label!r} is under both labels and statements. Keep one.")
+
+    def __getattr__(self, name: str) -> Any:
+        """A model's option reads like a field. Another model's is None."""
+        if name not in OPTION_OWNERS:
+            raise AttributeError(f"'Settings' object has no attribute {name!r}")
+        return getattr(self.model_options, name, None)
 
     @classmethod
     def read(cls, path: str | Path = CONFIG, **overrides: Any) -> Self:
         """From a `kgcomplete.toml`."""
-        given = file.read(Path(path), cls)
-        if "model" in overrides:
-            # The file's settings for its own model do not stand in the way of trying another.
-            others = {name for name, own in MODEL_SETTINGS.items() if overrides["model"] not in own}
-            given = {name: value for name, value in given.items() if name not in others}
-        return cls(**given | overrides)
+        given = file.read(Path(path))
+        if model := overrides.get("model"):
+            require_one_of("model", model, tuple(MODELS))
+            # The file's options for its own model do not stand in the way of trying another.
+            others = {name for name, owners in OPTION_OWNERS.items() if model not in owners}
+            given = {name: given[name] for name in given if name not in others} | {"model": model}
+        try:
+            require_known(given, cls._keywords() - {"model_options"}, "There is no setting")
+            settings = cls(**given)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return replace(settings, **overrides)
 
     def relation(self, name: str) -> Relation:
         """The choices for a relationship type, or for a label of intermediate nodes."""
@@ -165,72 +173,23 @@ class Settings:
 
     @property
     def scope_digest(self) -> str:
-        """Stands for the labels and types that are read."""
-        return self._digest(_SCOPES[:4], release=False)
+        """Of the labels and types that are read. Graphs store it, so it must never change."""
+        return self._digest(_SCOPE, release=False)
 
     @property
     def scope_digests(self) -> list[str]:
         """The same as a `KgcRun` may have it. Until format 3, it took in `statements`."""
-        return [self.scope_digest, self._digest([*_SCOPES[:4], "statements"], release=False)]
+        return [self.scope_digest, self._digest([*_SCOPE, "statements"], release=False)]
 
     @property
     def training_digest(self) -> str:
-        """Stands for all that sways a model, apart from the graph."""
-        return self._digest(vars(self).keys() - {*_UNSWAYING, "limit", "min_confidence"})
+        """Of all that affects a model, apart from the graph."""
+        return self._digest(vars(self).keys() - _NO_EFFECT_ON_RESULTS - {"limit", "min_confidence"})
 
     @property
     def digest(self) -> str:
-        """Stands for all that sways suggestions, apart from the graph."""
-        return self._digest(vars(self).keys() - set(_UNSWAYING))
-
-    def __post_init__(self) -> None:
-        require_one_of("model", self.model, MODELS)
-        require_one_of("device", self.device, DEVICES)
-        for name, number in (("limit", self.limit), ("seed", self.seed)):
-            if not isinstance(number, int) or number < 0:
-                raise InputError(f"The {name} must be a whole number, 0 or more, not {number!r}.")
-        if not 0 <= self.min_confidence <= 1:
-            raise InputError(
-                f"The minimum confidence must be from 0 to 1, not {self.min_confidence}."
-            )
-        for share in (self.missing_share, *self.missing_shares.values()):
-            require_share(share)
-        for words, amount in (("time budget", self.time_budget), ("memory limit", self.max_memory)):
-            if amount is not None and not 0 < amount < math.inf:
-                raise InputError(f"The {words} must be a number above 0, not {amount}.")
-        if not self.suggestion_type:
-            raise InputError("The suggestion type cannot be empty.")
-        for label in sorted(self.labels.keys() & self.statements.keys()):
-            raise InputError(f"{label!r} is under both labels and statements. Keep one.")
-        for name in _SCOPES:
-            if isinstance(getattr(self, name), str):
-                raise InputError(f"{name} must be a list of names.")
-        self._check_model_settings()
-
-    def _check_model_settings(self) -> None:
-        for name, models in MODEL_SETTINGS.items():
-            value, words = getattr(self, name), name.replace("_", " ")
-            if value is None:
-                continue
-            if self.model not in models:
-                raise InputError(
-                    f"The {self.model} model has no setting for {words}. "
-                    f"That is for {' or '.join(models)}."
-                )
-            if name in _MOST and not (isinstance(value, int) and 1 <= value <= _MOST[name]):
-                raise InputError(
-                    f"The {words} must be a whole number from 1 to {_MOST[name]:,}, not {value!r}."
-                )
-        require_one_of("recipe", self.recipe or RECIPES[0], RECIPES)
-        require_one_of("entity vectors", self.entity_vectors or ENTITY_VECTORS[0], ENTITY_VECTORS)
-        for words, share in (
-            ("validity weight", self.validity_weight),
-            ("slot share", self.slot_share),
-        ):
-            if not 0 <= (share or 0) <= 1:
-                raise InputError(f"The {words} must be from 0 to 1, not {share}.")
-        if self.word_vectors and self.entity_vectors == "own":
-            raise InputError("Word vectors need entities made of words, not vectors of their own.")
+        """Of all that affects suggestions, apart from the graph."""
+        return self._digest(vars(self).keys() - _NO_EFFECT_ON_RESULTS)
 
 
 DEFAULTS = Settings()

@@ -18,7 +18,7 @@ from kgcomplete.errors import StateError, UnreadableError
 
 Tree = dict[str, Any]
 
-VERSIONS = {"snapshot": 3, "model": 3, "suggestions": 4, "runs": 1, "predicates": 1}
+VERSIONS = {"snapshot": 4, "model": 4, "suggestions": 5, "runs": 1, "predicates": 1}
 _MADE_BY = {
     "snapshot": "export",
     "model": "train",
@@ -81,7 +81,7 @@ def save(path: Path, kind: str, content: Tree) -> None:
 def load(
     path: Path | BinaryIO, kind: str, upgrades: Mapping[int, Callable[[Tree], Tree]] = {}
 ) -> Tree:
-    """`upgrades` has, for each earlier version, a function to the next one."""
+    """`upgrades` turn a version's tree into the next one's. A version without one needs none."""
     advice = f"Run `kgcomplete {_MADE_BY[kind]}`"
     try:
         with (
@@ -109,5 +109,6 @@ def load(
         )
     tree: Tree = header["content"]
     for version in range(header["version"], VERSIONS[kind]):
-        tree = upgrades[version](tree)
+        if version in upgrades:
+            tree = upgrades[version](tree)
     return tree

@@ -19,6 +19,7 @@ def study(data: Dataset, trials: Sequence[Settings], runtime: Runtime) -> pd.Dat
         each, total = count_parameters(data.snapshot("train"), settings)
         sizes = {"slices": settings.slices, "parameters": total, "parameters_per_relation": each}
         share = rows[0].get("slot_share") if rows else settings.slot_share
-        rows.append(sizes | classify(data, replace(settings, slot_share=share), runtime))
+        options = replace(settings.model_options, slot_share=share)
+        rows.append(sizes | classify(data, replace(settings, model_options=options), runtime))
     frame = pd.DataFrame(rows).drop(columns=["test_statements", "test_seconds"])
     return frame.assign(best=frame.index == frame["valid_accuracy"].idxmax())

@@ -1,8 +1,10 @@
-"""The models, by the name that `--model` takes."""
+"""The model classes, by the name that `--model` takes. They are registered in config/models.py."""
 
+from pkgutil import resolve_name
+
+from kgcomplete.config.models import MODELS
 from kgcomplete.models.base import Model
-from kgcomplete.models.evidence.model import Evidence
-from kgcomplete.models.neuinfer.model import NeuInfer
-from kgcomplete.models.ntn.model import Ntn
 
-REGISTRY: dict[str, type[Model]] = {model.name: model for model in (Evidence, NeuInfer, Ntn)}
+REGISTRY: dict[str, type[Model]] = {
+    name: resolve_name(model.location) for name, model in MODELS.items()
+}

@@ -158,7 +158,7 @@ class Sync:
         with suppress(UnreadableError):
             queue = Queue.load(self.state.suggestions)
             if not self.retrain and queue.basis.startswith(self._given):
-                model = archive.load(self.state.model, "model", {1: dict, 2: dict})
+                model = archive.load(self.state.model, "model")
                 if queue.basis == self._basis(model.get("history")):
                     return queue
         return None
