@@ -14,16 +14,15 @@ from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.loop import Stopping
-from kgcomplete.learn.network import Weights
 from kgcomplete.learn.open_slots import fit_roles
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter
 from kgcomplete.models.evidence.adjacency import EdgeIndex
-from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
+from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer, feature_count
 from kgcomplete.models.evidence.paths import affordable
-from kgcomplete.models.evidence.ranker import Examples, Ranker, roles_and_kinds
+from kgcomplete.models.evidence.ranker import Examples, Ranker, conditions_of
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.evidence.rules import Rules
 from kgcomplete.models.evidence.width import vector_width
@@ -69,7 +68,7 @@ class Parts:
             "splitter": Splitter(**tree["splitter"]),
             "rules": Rules(**tree["rules"]),
             "open_roles": RateNet.from_tree(tree["open_roles"], runtime),
-            "ranker": Ranker(Weights.from_tree(tree["ranker"], runtime)),
+            "ranker": Ranker.from_tree(tree["ranker"], runtime),
             "predicates": tree["predicates"] and RateNet.from_tree(tree["predicates"], runtime),
         }
         return cls(**tree | learned)
@@ -105,7 +104,8 @@ def fit_parts(
     with budget.share(0.7):
         examples = _examples(whole, folds, is_valid, wanted, gatherer, runtime)
     del index, gatherer
-    ranker = Ranker.fit(examples, vocabulary.n_roles, runtime)
+    n_features = feature_count(retriever.knows_qualifiers)
+    ranker = Ranker(n_features, vocabulary.n_roles, runtime).fit(examples, runtime)
     learned = retriever, rules, open_roles, ranker
     parts = Parts(*learned, vocabulary.n_entities, len(valid) > 0, splitter)
     return parts, held[: len(given)]
@@ -169,7 +169,7 @@ def _examples(
             ordered = hidden[run][hidden[run].by_role()]
             for part in chunks(len(ordered), QUERIES_AT_ONCE):
                 some = ordered[part]
-                roles = roles_and_kinds(some, is_valid[sources[some.rows]])
+                roles = conditions_of(some, is_valid[sources[some.rows]])
                 examples.add(gatherer.shortlist(some, known), some.answers, roles, runtime)
                 runtime.progress(_GATHERING, done, len(queries))
                 done += len(some)

@@ -33,6 +33,11 @@ _CONTESTED = [0, 3, 5, 6, 7, 10, 13, 15, 16, 18, 22, 26, 27, 29]
 """The features that are also given as their distance from the query's best candidate."""
 
 
+def feature_count(qualified: bool) -> int:
+    pooled = len(_UNITS) + len(_CONTESTED)
+    return 24 + pooled + (pooled + overlap.FEATURES) * qualified
+
+
 @dataclass(frozen=True)
 class Shortlist:
     """Each query's candidates, whether each is a real one or padding, and their features."""

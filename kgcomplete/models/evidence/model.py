@@ -21,7 +21,7 @@ from kgcomplete.models.evidence import predicates
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 from kgcomplete.models.evidence.fitting import Parts, fit_parts, recipe_for
 from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
-from kgcomplete.models.evidence.ranker import roles_and_kinds
+from kgcomplete.models.evidence.ranker import conditions_of
 from kgcomplete.models.evidence.reasons import Explainer
 from kgcomplete.progress import chunks
 
@@ -113,8 +113,8 @@ class Evidence(Model):
     def options(self, queries: Queries, known: KnownAnswers, with_answers: bool) -> Options:
         tensor = self.runtime.tensor
         shortlist = self.gatherer.shortlist(queries, known, with_answers)
-        roles = roles_and_kinds(queries, self.parts.has_valid)
-        logits = self.parts.ranker.logits(shortlist.features, tensor(roles))
+        roles = conditions_of(queries, self.parts.has_valid)
+        logits = self.parts.ranker(shortlist.features, tensor(roles))
         logits = logits.masked_fill(~tensor(shortlist.real), -torch.inf)
         return Options(tensor(shortlist.candidates), logits, shortlist.features)
 

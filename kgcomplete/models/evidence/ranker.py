@@ -1,8 +1,10 @@
-"""Step 3 of the default model: a small network that orders a shortlist by its evidence."""
+"""Step 3 of the default model: a small network that orders a shortlist by its features."""
+
+from typing import Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from kgcomplete.data.archive import Tree
@@ -10,34 +12,32 @@ from kgcomplete.data.arrays import Ints, Mask
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import POSITIONS, position_of
 from kgcomplete.learn.loop import Plan, train_dense
-from kgcomplete.learn.network import Weights, rows_of
+from kgcomplete.learn.network import Linear, Network, parameter, rows_of
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.evidence.gather import Shortlist
 
-_KINDS = 6
-_WIDTH, _INNER = 96, 48
+_FIRST, _SECOND = 96, 48  # Hidden units; few, since every candidate passes through them.
 _EPOCHS = 6
-_HARD, _SAMPLED = 12, 20
-_LEVELS = 255
+_HARD, _SAMPLED = 12, 20  # A training step scores this many of a shortlist's 80.
+_LEVELS = 255  # Of one byte.
 
 
-def roles_and_kinds(queries: Queries, like_valid: Mask | bool) -> Ints:
-    """What the ranker knows of a query. Test facts resemble `valid`, which train may not."""
-    return np.column_stack(
-        [queries.roles, position_of(queries.roles) + len(POSITIONS) * like_valid]
-    ).astype(np.int64)
+def conditions_of(queries: Queries, like_valid: Mask | bool) -> Ints:
+    """Each blank's role, and its position and split: test facts resemble `valid`, not train."""
+    position_in_split = position_of(queries.roles) + len(POSITIONS) * like_valid
+    return np.column_stack([queries.roles, position_in_split]).astype(np.int64)
 
 
 class Examples:
     """Shortlists that hold their query's answer, with the answer moved to the front.
 
-    They take most of training's memory, so a feature is kept as one byte, scaled within its list.
+    They take most of training's memory, so each feature is quantised to a byte within its list.
     """
 
     def __init__(self) -> None:
         self._parts: list[tuple[Tensor, ...]] = []
 
-    def add(self, shortlist: Shortlist, answers: Ints, roles: Ints, runtime: Runtime) -> None:
+    def add(self, shortlist: Shortlist, answers: Ints, conditions: Ints, runtime: Runtime) -> None:
         right = (shortlist.candidates == answers[:, None]) & shortlist.real
         rows = np.flatnonzero(right.any(1))
         order = np.argsort(~right[rows], axis=1, kind="stable")
@@ -47,7 +47,7 @@ class Examples:
         step = (high - low) / _LEVELS + 1e-9
         levels = features.sub_(low).div_(step).round_().byte()
         real = runtime.tensor(shortlist.real[rows[:, None], order])
-        self._parts.append((levels, low, step, real, runtime.tensor(roles[rows])))
+        self._parts.append((levels, low, step, real, runtime.tensor(conditions[rows])))
 
     def close(self) -> int:
         """Join what was added, and return the number of examples."""
@@ -60,7 +60,7 @@ class Examples:
             count -= len(part[0])
             for column, rows in zip(columns, part, strict=True):
                 column[count : count + len(rows)] = rows
-        self._levels, self._low, self._step, self.real, self.roles = columns
+        self._levels, self._low, self._step, self.real, self.conditions = columns
         return len(self.real)
 
     def features(self, rows: Tensor, places: Tensor) -> Tensor:
@@ -69,46 +69,55 @@ class Examples:
         return levels.float().mul_(self._step[rows]).add_(self._low[rows])
 
 
-class Ranker:
-    def __init__(self, weights: Weights) -> None:
-        """With no weights, there was nothing to learn from, and the retriever's order stands."""
-        self.weights = weights
+class Ranker(Network):
+    """An MLP added to the retriever's log probability. Untrained, it keeps the retriever's order.
 
-    def logits(self, features: Tensor, roles: Tensor) -> Tensor:
-        weights = self.weights
-        if not weights:
-            return features[..., 0]
-        role, kind = weights.rows("role", roles[:, 0]), weights.rows("kind", roles[:, 1])
-        shift, gate = torch.split((role + kind)[:, None], [_WIDTH, _INNER], -1)
-        first = weights["first"] / weights["deviation"]
-        shift = shift + (weights["first bias"] - first @ weights["mean"])
-        inner = weights.layer("second", linear(features, first).add_(shift).relu_()).relu_()
-        return features[..., 0] * weights["retriever"] + (inner * (weights["out"] + gate)).sum(-1)
+    A query's conditions shift the first layer's bias and the output weights.
+    """
 
-    @classmethod
-    def fit(cls, examples: Examples, n_roles: int, runtime: Runtime) -> "Ranker":
-        weights, tensor = Weights(), runtime.tensor
-        ranker, count = cls(weights), examples.close()
-        if not count:
-            return ranker
-        size = examples.real.shape[1]
+    def __init__(self, n_features: int, n_roles: int, runtime: Runtime) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(torch.zeros(n_features))
+        self.std = nn.Buffer(torch.ones(n_features))
+        self.first = Linear(runtime, "first", n_features, _FIRST)
+        self.second = Linear(runtime, "second", _FIRST, _SECOND)
+        self.out = nn.Parameter(torch.zeros(_SECOND))
+        self.by_role = nn.Parameter(torch.zeros(n_roles, _FIRST + _SECOND))
+        self.by_position = nn.Parameter(torch.zeros(2 * len(POSITIONS), _FIRST + _SECOND))
+        self.skip_weight = nn.Parameter(torch.ones(()))
+        self.to(runtime.device)
+
+    def forward(self, features: Tensor, conditions: Tensor) -> Tensor:
+        """A logit for each candidate."""
+        roles, positions = conditions.unbind(1)
+        shifts = rows_of(self.by_role, roles) + rows_of(self.by_position, positions)
+        bias_shift, out_shift = shifts[:, None].split([_FIRST, _SECOND], -1)
+        # Standardising the weights costs less than standardising the features.
+        weight = self.first.weight / self.std
+        bias = bias_shift + (self.first.bias - weight @ self.mean)
+        hidden = self.second(linear(features, weight).add_(bias).relu_()).relu_()
+        skip = features[..., 0] * self.skip_weight
+        logits: Tensor = skip + (hidden * (self.out + out_shift)).sum(-1)
+        return logits
+
+    def fit(self, examples: Examples, runtime: Runtime) -> Self:
+        """By sampled softmax over the answer, its hardest negatives when last seen, and others."""
+        if not (count := examples.close()):
+            return self.requires_grad_(False)
+        size, tensor = examples.real.shape[1], runtime.tensor
         some = tensor(np.arange(0, count, 1 + count // 1000))
         sample = examples.features(some, tensor(np.arange(size))).flatten(0, 1)
-        weights.add_layer("first", runtime, sample.shape[1], _WIDTH)
-        weights.add_layer("second", runtime, _WIDTH, _INNER)
-        weights.add("out", runtime, 0.05, _INNER)
-        weights.add("role", runtime, 0, n_roles, _WIDTH + _INNER)
-        weights.add("kind", runtime, 0, _KINDS, _WIDTH + _INNER)
-        weights["retriever"] = torch.full((), 0.3, device=runtime.device, requires_grad=True)
-        learned = list(weights.values())
-        weights["mean"], weights["deviation"] = sample.mean(0), sample.std(0, correction=0) + 0.1
+        self.mean = sample.mean(0)
+        self.std = sample.std(0, correction=0) + 0.1  # A rare feature is not blown up.
+        self.out = parameter(runtime, "out", 0.05, _SECOND)
+        nn.init.constant_(self.skip_weight, 0.3)
 
-        # A step scores the answer, its strongest rivals when last seen, and a sample of the rest.
+        # Log probabilities when last seen. At first, the retriever's order tells what is hard.
         last = tensor(-5 - np.log1p(np.arange(size, dtype=np.float32))).repeat(count, 1)
         rng, hard = runtime.rng("rivals"), min(_HARD, size)
         sampled = min(_SAMPLED, size - hard)
         stands_for = [1] * hard + [(size - hard) / max(sampled, 1)] * sampled
-        correction = tensor(np.log(stands_for, dtype=np.float32))
+        log_importance = tensor(np.log(stands_for, dtype=np.float32))
         priorities = tensor(np.arange(hard + 1, 1, -1, dtype=np.float32))
 
         def loss_of(numbers: Ints) -> Tensor:
@@ -118,16 +127,17 @@ class Ranker:
             order = tensor(rng.random((len(rows), size), np.float32))
             order.scatter_(1, seen.topk(hard).indices, priorities.expand(len(rows), -1))
             places = order.topk(hard + sampled).indices
-            logits = ranker.logits(examples.features(rows, places), examples.roles[rows])
+            logits: Tensor = self(examples.features(rows, places), examples.conditions[rows])
             logits = logits.masked_fill(~examples.real[rows[:, None], places], -torch.inf)
-            logs = logits - (logits + correction).logsumexp(1, keepdim=True)
+            logs = logits - (logits + log_importance).logsumexp(1, keepdim=True)
             last[rows[:, None], places] = logs.detach()
             return -logs[:, 0].mean()
 
         plan = Plan(count, int(np.clip(count // 100, 16, 128)), _EPOCHS)
+        learned = list(self.parameters())
         train_dense("Training the ranker", learned, loss_of, plan, runtime, rate=0.005, decay=0.3)
-        weights.freeze()
-        return ranker
+        return self.requires_grad_(False)
 
-    def to_tree(self) -> Tree:
-        return self.weights.to_tree()
+    @classmethod
+    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
+        return cls(len(tree["mean"]), len(tree["by_role"]), runtime).load_tree(tree)
