@@ -1,3 +1,3 @@
-MATCH (s:KgcDecision) WHERE s.id IN $ids
-WITH s ORDER BY s.decided_at, s.id
-RETURN {{>fragments/stored_s}}
+MATCH (decision:KgcDecision) WHERE decision.id IN $ids
+WITH decision ORDER BY decision.decided_at, decision.id
+RETURN {{>stored(decision)}}

@@ -1,6 +1,6 @@
 UNWIND $rows AS row
-MERGE (x:KgcDecision {id: row.stored.id})
-SET x += row.stored, x.decided_at = datetime(row.decided_at),
-  x.suggested_at = datetime(row.suggested_at)
-{{>fragments/set_properties_of_x}}
+MERGE (decision:KgcDecision {id: row.stored.id})
+SET decision += row.stored, decision.decided_at = datetime(row.decided_at),
+  decision.suggested_at = datetime(row.suggested_at)
+{{>set_properties(decision, row)}}
 RETURN count(*)

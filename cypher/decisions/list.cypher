@@ -1,5 +1,5 @@
-MATCH (s:KgcDecision)
-WHERE ($relation IS NULL OR s.relation = $relation) AND ($kind IS NULL OR s.kind = $kind)
-  AND $least <= s.confidence <= $most
-WITH s ORDER BY s.decided_at, s.id
-RETURN {{>fragments/stored_s}}
+MATCH (decision:KgcDecision)
+WHERE ($relation IS NULL OR decision.relation = $relation) AND ($kind IS NULL OR decision.kind = $kind)
+  AND $least <= decision.confidence <= $most
+WITH decision ORDER BY decision.decided_at, decision.id
+RETURN {{>stored(decision)}}

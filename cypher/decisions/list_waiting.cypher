@@ -1,4 +1,4 @@
 // Acceptances that were restored after a wipe, and whose facts have yet to be made again.
-MATCH (s:KgcDecision) WHERE s.conflict IS NOT NULL AND s.status = 'accepted'
-WITH s ORDER BY s.decided_at, s.id
-RETURN {{>fragments/stored_s}}
+MATCH (decision:KgcDecision) WHERE decision.conflict IS NOT NULL AND decision.status = 'accepted'
+WITH decision ORDER BY decision.decided_at, decision.id
+RETURN {{>stored(decision)}}

@@ -1,3 +1,3 @@
-MATCH (s:KgcDecision {id: $id})
-SET s.id = $id
-RETURN {{>fragments/stored_s}}
+MATCH (decision:KgcDecision {id: $id})
+SET decision.id = $id
+RETURN {{>stored(decision)}}

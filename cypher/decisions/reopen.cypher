@@ -2,13 +2,13 @@ MATCH (decision:KgcDecision {id: $id})
 CALL (decision) {
   MATCH (a) WHERE elementId(a) = $start
   MATCH (b) WHERE elementId(b) = $end
-  MERGE (a)-[s:{{type}} {id: $id, kgc_suggestion: $type}]->(b)
-  SET s = properties(decision)
-  SET s.kgc_evidence = CASE WHEN coalesce(s.kgc_written_on = $start, true) THEN s.kgc_evidence END
-  SET s.status = 'pending', s.kgc_turn = coalesce(s.kgc_turn, 0), s.kgc_format = $format,
-    s.kgc_spec = $spec, s.kgc_pin = $pin, s.kgc_written_on = $start
-  REMOVE s.decided_by, s.decided_at, s.bulk, s.conflict, s.supplied_key, s.supplied_value,
-    s.correction, s.kgc_change, s.kgc_start, s.kgc_end, s.kgc_nodes, s.kgc_present_id,
-    s.kgc_first_id
+  MERGE (a)-[edge:{{type}} {id: $id, kgc_suggestion: $type}]->(b)
+  SET edge = properties(decision)
+  SET edge.kgc_evidence = CASE WHEN coalesce(edge.kgc_written_on = $start, true) THEN edge.kgc_evidence END
+  SET edge.status = 'pending', edge.kgc_turn = coalesce(edge.kgc_turn, 0), edge.kgc_format = $format,
+    edge.kgc_spec = $spec, edge.kgc_pin = $pin, edge.kgc_written_on = $start
+  REMOVE edge.decided_by, edge.decided_at, edge.bulk, edge.conflict, edge.supplied_key,
+    edge.supplied_value, edge.correction, edge.kgc_change, edge.kgc_start, edge.kgc_end,
+    edge.kgc_nodes, edge.kgc_present_id, edge.kgc_first_id
 }
 DELETE decision

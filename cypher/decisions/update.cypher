@@ -1,6 +1,6 @@
 // Unless it was undone and made again since it was read.
 UNWIND $rows AS row
-MATCH (x:KgcDecision {id: row.id}) WHERE x.kgc_change = row.change
-SET x += row.stored
-{{>fragments/set_properties_of_x}}
+MATCH (decision:KgcDecision {id: row.id}) WHERE decision.kgc_change = row.change
+SET decision += row.stored
+{{>set_properties(decision, row)}}
 RETURN count(*)

@@ -1,3 +1,3 @@
-{{>edit/find_x}}
-WITH x, $row AS row
-{{>fragments/set_properties_of_x}}
+{{>find(target)}}
+WITH target, $row AS row
+{{>set_properties(target, row)}}

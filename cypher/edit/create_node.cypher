@@ -1,5 +1,5 @@
 WITH $row AS row
-CREATE (x:{{label}})
-SET x = $provenance, x.kgc_accepted_at = coalesce(datetime($at), datetime())
-{{>fragments/set_properties_of_x}}
-RETURN elementId(x)
+CREATE (node:{{label}})
+SET node = $provenance, node.kgc_accepted_at = coalesce(datetime($at), datetime())
+{{>set_properties(node, row)}}
+RETURN elementId(node)

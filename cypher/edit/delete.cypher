@@ -1,2 +1,2 @@
-{{>edit/find_x}}
-DETACH DELETE x
+{{>find(target)}}
+DETACH DELETE target

@@ -1,4 +1,2 @@
-MATCH (x:{{type}})
-WHERE CASE WHEN $start IS NULL THEN x.kgc_id = $id
-  ELSE any(mark IN {{>fragments/marks_of_x}} WHERE mark STARTS WITH $start) END
-RETURN elementId(x) LIMIT 1
+MATCH (node:{{type}}) WHERE {{>was_accepted(node)}}
+RETURN elementId(node) LIMIT 1

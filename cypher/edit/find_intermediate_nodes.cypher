@@ -4,6 +4,8 @@ MATCH (a) WHERE elementId(a) = row.head
 MATCH (b) WHERE elementId(b) = row.tail
 WITH row, CASE WHEN COUNT { (a)--() } < COUNT { (b)--() } THEN [a, b] ELSE [b, a] END AS ends
 WITH row, ends[0] AS near, ends[1] AS far
-MATCH (near)--(x) WHERE row.relation IN labels(x) AND EXISTS { (x)--(far) }
-WITH row.number AS number, x, {{>edit/wanted_of_row}} AS wanted
-RETURN number, elementId(x), {{>fragments/pairs_of_x}}, {{>fragments/marks_of_x}}, {{>edit/links_of_x}}
+MATCH (near)--(node) WHERE row.relation IN labels(node) AND EXISTS { (node)--(far) }
+WITH row.number AS number, node, {{>wanted_keys(node, row)}} AS wanted
+RETURN number, elementId(node), {{>pairs(node, wanted)}}, {{>marks(node)}},
+  [(node)-[link]-(other) WHERE coalesce(link.kgc_suggestion <> type(link), true) |
+    [type(link), endNode(link) = node, elementId(other), link.kgc_id IS NOT NULL]]

@@ -1,3 +1,4 @@
-{{>edit/find_x}}
-SET x.kgc_lock = true
-REMOVE x.kgc_lock
+// Writing takes the lock.
+{{>find(target)}}
+SET target.kgc_lock = true
+REMOVE target.kgc_lock

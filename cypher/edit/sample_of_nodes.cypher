@@ -1,3 +1,3 @@
-// How the graph stores a property: the type of one value of it.
-MATCH (x:{{type}}) WHERE x.{{key}} IS NOT NULL
-RETURN valueType(x.{{key}}) LIMIT 1
+// The type of one value of the property.
+MATCH (node:{{type}}) WHERE node.{{key}} IS NOT NULL
+RETURN valueType(node.{{key}}) LIMIT 1

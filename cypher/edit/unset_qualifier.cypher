@@ -1,7 +1,7 @@
-{{>edit/find_x}}
-WITH x, $edit.value AS value
-WITH x, {{>fragments/typed_value}} AS value
-WITH x, [item IN [] + x[$edit.key] WHERE item <> value] AS rest,
-  [mark IN x.kgc_accepted WHERE mark <> $edit.mark] AS marks
-SET x[$edit.key] = CASE WHEN size(rest) > 0 OR $edit.was_empty THEN rest END,
-  x.kgc_accepted = CASE WHEN size(marks) > 0 THEN marks END
+{{>find(target)}}
+WITH target, $edit.value AS value
+WITH target, {{>decode(value)}} AS value
+WITH target, [item IN [] + target[$edit.key] WHERE item <> value] AS rest,
+  [mark IN target.kgc_accepted WHERE mark <> $edit.mark] AS marks
+SET target[$edit.key] = CASE WHEN size(rest) > 0 OR $edit.was_empty THEN rest END,
+  target.kgc_accepted = CASE WHEN size(marks) > 0 THEN marks END

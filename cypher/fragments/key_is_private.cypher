@@ -1,2 +1,2 @@
-// A condition: the property `key` is a secret or excluded, where it has the labels or type `owners`.
-(key IN $hidden OR any(owner IN owners WHERE key IN coalesce($hidden_on[owner], [])))
+// (@key, @owners) Whether it is a secret, or excluded on these labels or this type.
+(@key IN $hidden OR any(@owner IN @owners WHERE @key IN coalesce($hidden_on[@owner], [])))

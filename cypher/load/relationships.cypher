@@ -1,7 +1,7 @@
 UNWIND $rows AS row
 MATCH (a:{{head}} {id: row.head})
 MATCH (b:{{tail}} {id: row.tail})
-CREATE (a)-[x:{{type}}]->(b)
-SET x = row.plain
-{{>fragments/set_properties_of_x}}
-RETURN count(x)
+CREATE (a)-[edge:{{type}}]->(b)
+SET edge = row.plain
+{{>set_properties(edge, row)}}
+RETURN count(edge)

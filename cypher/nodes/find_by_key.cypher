@@ -1,3 +1,4 @@
+// Each match, with its values of $keys.
 MATCH (n:{{label}})
 WHERE n.{{key}} IN $values
 RETURN collect([elementId(n), [key IN $keys |

@@ -1,2 +1,2 @@
-MATCH ()-[s:{{type}}]->() WHERE s.kgc_suggestion = type(s)
-RETURN toLower(toString(s.status)), s.kind, count(*)
+MATCH ()-[edge:{{type}}]->() WHERE {{>is_ours(edge)}}
+RETURN toLower(toString(edge.status)), edge.kind, count(*)

@@ -4,5 +4,5 @@ MATCH (decision:KgcDecision) WHERE decision.id IN $ids
 RETURN decision.id AS id, decision.status = 'rejected' AS is_rejected,
   decision.kgc_present_id IS NOT NULL AS is_displaced
 UNION ALL
-MATCH ()-[s:{{type}}]->() WHERE s.id IN $ids AND coalesce(s.status <> 'pending', true)
-RETURN s.id AS id, s.status = 'rejected' AS is_rejected, false AS is_displaced
+MATCH ()-[edge:{{type}}]->() WHERE edge.id IN $ids AND coalesce(edge.status <> 'pending', true)
+RETURN edge.id AS id, edge.status = 'rejected' AS is_rejected, false AS is_displaced

@@ -1,1 +1,1 @@
-CREATE INDEX {{name}} IF NOT EXISTS FOR ()-[s:{{type}}]-() ON (s.{{key}})
+CREATE INDEX {{name}} IF NOT EXISTS FOR ()-[edge:{{type}}]-() ON (edge.{{key}})

@@ -1,3 +1,3 @@
-MATCH ()-[s]->()
-WHERE s.kgc_suggestion = type(s)
-RETURN elementId(s), coalesce(s.status = 'pending', false)
+// Our edges of every type, and whether each is pending.
+MATCH ()-[edge]->() WHERE {{>is_ours(edge)}}
+RETURN elementId(edge), coalesce(edge.status = 'pending', false)

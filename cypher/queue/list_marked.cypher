@@ -1,4 +1,4 @@
 // Suggestions whose status someone has changed.
-MATCH (a)-[s:{{type}}]->(b)
-WHERE s.kgc_suggestion = type(s) AND coalesce(s.status <> 'pending', true)
-RETURN {{>fragments/stored_s}}, elementId(a), elementId(b)
+MATCH (a)-[edge:{{type}}]->(b)
+WHERE {{>is_ours(edge)}} AND coalesce(edge.status <> 'pending', true)
+RETURN {{>stored(edge)}}, elementId(a), elementId(b)

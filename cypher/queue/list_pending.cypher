@@ -1,5 +1,5 @@
-MATCH ()-[s:{{type}}]->()
-WHERE $least <= s.confidence <= $most AND s.kgc_suggestion = type(s) AND s.status = 'pending'
-  AND ($relation IS NULL OR s.relation = $relation) AND ($kind IS NULL OR s.kind = $kind)
-RETURN {{>fragments/stored_s}}
-ORDER BY s.confidence DESC, s.id
+MATCH ()-[edge:{{type}}]->()
+WHERE $least <= edge.confidence <= $most AND {{>is_ours(edge)}} AND edge.status = 'pending'
+  AND ($relation IS NULL OR edge.relation = $relation) AND ($kind IS NULL OR edge.kind = $kind)
+RETURN {{>stored(edge)}}
+ORDER BY edge.confidence DESC, edge.id

@@ -5,16 +5,16 @@ WITH COLLECT { CALL db.relationshipTypes() YIELD relationshipType RETURN relatio
   + COLLECT { CALL db.labels() YIELD label RETURN label } AS present,
   COLLECT { MATCH (run:KgcRun) WHERE NOT run.scope IN $own_scopes RETURN run.id } AS others
 CALL (present, others) {
-  MATCH (a)-[s:{{type}}]->(b)
-  WHERE s.kgc_turn < $turn AND (s.relation IN $scope OR NOT s.relation IN present
-    OR s.run IN $replaces
-    OR (NOT s.run IN others AND (s.relation IN $not_types
-      OR any(label IN labels(a) + labels(b) + s.relation WHERE label IN $not_labels))))
-  RETURN s
+  MATCH (a)-[edge:{{type}}]->(b)
+  WHERE edge.kgc_turn < $turn AND (edge.relation IN $scope OR NOT edge.relation IN present
+    OR edge.run IN $replaces
+    OR (NOT edge.run IN others AND (edge.relation IN $not_types
+      OR any(label IN labels(a) + labels(b) + edge.relation WHERE label IN $not_labels))))
+  RETURN edge
   UNION
   MATCH (decision:KgcDecision)
-  MATCH ()-[s:{{type}} {id: decision.id}]->()
-  RETURN s
+  MATCH ()-[edge:{{type}} {id: decision.id}]->()
+  RETURN edge
 }
-WITH s WHERE s.kgc_suggestion = type(s) AND s.status = 'pending'
-RETURN elementId(s)
+WITH edge WHERE {{>is_ours(edge)}} AND edge.status = 'pending'
+RETURN elementId(edge)

@@ -1,3 +1,3 @@
-MATCH (a)-[s:{{type}}]->(b)
-WHERE s.kgc_suggestion = type(s) AND s.status = 'pending' AND coalesce(s.kgc_privacy, '') IN $stamps
-RETURN {{>fragments/stored_s}}, elementId(a), elementId(b)
+MATCH (a)-[edge:{{type}}]->(b)
+WHERE {{>is_ours(edge)}} AND edge.status = 'pending' AND coalesce(edge.kgc_privacy, '') IN $stamps
+RETURN {{>stored(edge)}}, elementId(a), elementId(b)

@@ -1,5 +1,4 @@
-MATCH (a)-[s:{{type}} {id: $id}]->(b)
-WHERE s.kgc_suggestion = type(s)
+MATCH (a)-[edge:{{type}} {id: $id}]->(b) WHERE {{>is_ours(edge)}}
 // Writing takes the edge's lock.
-SET s.kgc_suggestion = type(s)
-RETURN {{>fragments/stored_s}}, elementId(a), elementId(b), elementId(s)
+SET edge.kgc_suggestion = type(edge)
+RETURN {{>stored(edge)}}, elementId(a), elementId(b), elementId(edge)

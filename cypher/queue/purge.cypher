@@ -1,5 +1,4 @@
-UNWIND $rows AS element
-MATCH ()-[s]->()
-WHERE elementId(s) = element AND s.kgc_suggestion = type(s)
-DELETE s
+UNWIND $rows AS id
+MATCH ()-[edge]->() WHERE elementId(edge) = id AND {{>is_ours(edge)}}
+DELETE edge
 RETURN count(*)

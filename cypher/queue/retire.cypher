@@ -1,8 +1,9 @@
-UNWIND $rows AS element
-MATCH ()-[s:{{type}}]->()
-WHERE elementId(s) = element AND s.kgc_suggestion = type(s)
+UNWIND $rows AS id
+MATCH ()-[edge:{{type}}]->()
+WHERE elementId(edge) = id AND {{>is_ours(edge)}}
 // Writing takes the edge's lock, so a decision made just before is seen below.
-SET s.kgc_suggestion = type(s)
-WITH s WHERE s.status = 'pending' AND (s.kgc_turn < $turn OR EXISTS { (:KgcDecision {id: s.id}) })
-DELETE s
+SET edge.kgc_suggestion = type(edge)
+WITH edge WHERE edge.status = 'pending'
+  AND (edge.kgc_turn < $turn OR EXISTS { (:KgcDecision {id: edge.id}) })
+DELETE edge
 RETURN count(*)

@@ -1,4 +1,4 @@
-MATCH ()-[s]->() WHERE elementId(s) = $edge
-SET s.status = $status, s.conflict = $conflict
-WITH s WHERE s.status = 'pending'
-REMOVE s.decided_by, s.decided_at, s.supplied_key, s.supplied_value, s.supplied_properties
+MATCH ()-[edge]->() WHERE elementId(edge) = $edge
+SET edge.status = $status, edge.conflict = $conflict
+WITH edge WHERE edge.status = 'pending'
+REMOVE edge.decided_by, edge.decided_at, edge.supplied_key, edge.supplied_value, edge.supplied_properties

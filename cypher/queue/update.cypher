@@ -1,5 +1,5 @@
 UNWIND $rows AS row
-MATCH ()-[x:{{type}} {id: row.id}]->() WHERE x.kgc_suggestion = type(x)
-SET x += row.stored
-{{>fragments/set_properties_of_x}}
+MATCH ()-[edge:{{type}} {id: row.id}]->() WHERE {{>is_ours(edge)}}
+SET edge += row.stored
+{{>set_properties(edge, row)}}
 RETURN count(*)

@@ -10,20 +10,20 @@ MATCH (b) WHERE elementId(b) = row.end
 WITH row, a, b, row.stored AS stored, now
 WITH row, a, b,
   stored {.*, status: 'pending', kgc_suggestion: $type, kgc_turn: $turn, suggested_at: now} AS stored,
-  [(a)-[s:{{type}} {id: stored.id, kgc_suggestion: $type}]->(b) | s] AS earlier
+  [(a)-[old:{{type}} {id: stored.id, kgc_suggestion: $type}]->(b) | old] AS earlier
 CALL (row, a, b, stored, earlier) {
   CALL (a, b, stored, earlier) {
     WITH * WHERE earlier = []
-    CREATE (a)-[x:{{type}}]->(b) SET x = stored
-    RETURN x
+    CREATE (a)-[edge:{{type}}]->(b) SET edge = stored
+    RETURN edge
     UNION ALL
-    UNWIND earlier AS x
+    UNWIND earlier AS edge
     // Writing takes the edge's lock, so a decision made just before is seen below.
-    SET x.kgc_suggestion = $type
-    WITH x, stored WHERE x.status = 'pending' AND x.kgc_turn <= $turn
-    SET x += stored
-    RETURN x
+    SET edge.kgc_suggestion = $type
+    WITH edge, stored WHERE edge.status = 'pending' AND edge.kgc_turn <= $turn
+    SET edge += stored
+    RETURN edge
   }
-  {{>fragments/set_properties_of_x}}
+  {{>set_properties(edge, row)}}
 }
 RETURN count(*)

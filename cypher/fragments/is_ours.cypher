@@ -1,0 +1,2 @@
+// (@edge) Whether it is a suggestion that we wrote.
+(@edge.kgc_suggestion = type(@edge))

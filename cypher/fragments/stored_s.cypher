@@ -1,6 +1,0 @@
-// An expression: what we stored on a suggestion or a decision s, in types that JSON has.
-s {.id, .kind, .text, .relation, .confidence, .reasons, .status, .key, .model, .run, .decided_by,
-  .bulk, .correction, .conflict, .supplied_key, .supplied_value, .supplied_properties,
-  .kgc_format, .kgc_suggestion, .kgc_spec, .kgc_value, .kgc_qualifiers, .kgc_change, .kgc_start,
-  .kgc_end, .kgc_nodes, .kgc_privacy, .kgc_pin, .kgc_written_on, .kgc_present_id, .kgc_first_id,
-  suggested_at: toStringOrNull(s.suggested_at), decided_at: toStringOrNull(s.decided_at)}
