@@ -1,55 +1,57 @@
-"""A small committee of networks that gives the log odds of a yes from a row of features."""
+"""An ensemble of small networks that gives the log odds of a yes from a row of features."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import torch
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, Mask
 from kgcomplete.learn.loop import Plan, train_dense
-from kgcomplete.learn.network import Weights
+from kgcomplete.learn.network import Linear, Network, parameter, rows_of
 from kgcomplete.learn.runtime import Runtime, to_numpy
 from kgcomplete.progress import chunks
 
-_MEMBERS = 4
-_WIDTH = 24
-_STEPS = 600
+GUESS = 0
+"""The column of the features that holds a rough guess at the log odds."""
+_FOLDS, _WIDTH, _STEPS = 4, 24, 600  # Small, since a backtest may have only a few dozen hits.
 
 
-@dataclass(frozen=True)
-class Classifier:
-    """Each member leaves a different part of the rows out, which gives honest odds for all rows."""
+class Classifier(Network):
+    """A network for each fold of a cross-validation, side by side. Each corrects the guess."""
 
-    weights: Weights
-    runtime: Runtime
+    def __init__(self, n_groups: int, n_features: int, runtime: Runtime) -> None:
+        super().__init__()
+        self.runtime = runtime
+        self.mean: Tensor = nn.Buffer(torch.zeros(n_features, device=runtime.device))
+        self.deviation: Tensor = nn.Buffer(torch.ones_like(self.mean))
+        self.hidden = Linear(runtime, "first", n_features, _FOLDS * _WIDTH)
+        self.groups = parameter(runtime, "group", 0, n_groups, _FOLDS * _WIDTH)
+        self.out = parameter(runtime, "out", 0.02, _FOLDS * _WIDTH)
+        self.slope = nn.Parameter(self.out.new_ones(_FOLDS))
+        self.bias = nn.Parameter(self.out.new_zeros(_FOLDS))
+        self.stacking: Tensor = nn.Buffer(runtime.tensor(_NETWORKS_ALONE.astype(np.float32)))
 
-    def _members(self, features: Tensor, groups: Tensor) -> Tensor:
-        weights = self.weights
-        inputs = ((features - weights["mean"]) / weights["deviation"]).clamp(-8, 8)
-        hidden = (weights.layer("first", inputs) + weights.rows("group", groups)).relu()
-        hidden = (hidden * weights["out"]).view(-1, _MEMBERS, _WIDTH).sum(-1)
-        return hidden + features[:, :1] * weights["slope"] + weights["bias"]
+    def forward(self, features: Floats, groups: Ints) -> Tensor:
+        rows = self.runtime.tensor(features)
+        inputs = ((rows - self.mean) / self.deviation).clamp(-8, 8)
+        shifts = rows_of(self.groups, self.runtime.tensor(groups.astype(np.int64)))
+        hidden = torch.relu(self.hidden(inputs) + shifts) * self.out
+        return (
+            hidden.view(-1, _FOLDS, _WIDTH).sum(-1) + rows[:, GUESS, None] * self.slope + self.bias
+        )
 
-    def _all(self, features: Floats, groups: Ints) -> Floats:
-        tensor = self.runtime.tensor
-        with torch.no_grad():
-            parts = [
-                to_numpy(
-                    self._members(tensor(features[part]), tensor(groups[part].astype(np.int64)))
-                )
-                for part in chunks(len(groups), 16_384)
-            ]
-        return np.concatenate([np.zeros((0, _MEMBERS), np.float32), *parts])
+    def _by_fold(self, features: Floats, groups: Ints) -> Floats:
+        parts = [to_numpy(self(features[at], groups[at])) for at in chunks(len(groups), 16_384)]
+        return np.concatenate([np.zeros((0, _FOLDS), np.float32), *parts])
 
     def log_odds(self, features: Floats, groups: Ints) -> Floats:
-        terms = _terms(self._all(features, groups).mean(1), features)
-        return terms @ to_numpy(self.weights["blend"])  # type: ignore[no-any-return]
+        terms = _terms(self._by_fold(features, groups).mean(1), features)
+        return terms @ to_numpy(self.stacking)  # type: ignore[no-any-return]
 
     @classmethod
     def fit(
@@ -61,65 +63,50 @@ class Classifier:
         labels: Mask,
         runtime: Runtime,
     ) -> tuple[Self, Floats]:
-        """The first feature should be a rough guess at the log odds.
-
-        Also returns each row's log odds from the member that never saw it.
-        """
+        """Also returns the out-of-fold log odds: each row's, from the network that never saw it."""
         count, tensor = len(labels), runtime.tensor
-        weights = Weights()
-        weights.add_layer("first", runtime, features.shape[1], _MEMBERS * _WIDTH)
-        weights.add("group", runtime, 0, n_groups, _MEMBERS * _WIDTH)
-        weights.add("out", runtime, 0.02, _MEMBERS * _WIDTH)
-        shifts = np.linspace(-10, 10, 81)[:, None]
-        expected = expit(features[:: 1 + count // 5000, 0] + shifts).mean(1)
-        shift = shifts[np.abs(expected - labels.mean()).argmin(), 0]
-        weights["bias"] = torch.full(
-            (_MEMBERS,), float(shift), device=runtime.device, requires_grad=True
-        )
-        weights["slope"] = torch.ones(_MEMBERS, device=runtime.device, requires_grad=True)
-        learned = list(weights.values())
-        weights["mean"], weights["deviation"] = (
-            tensor(features.mean(0)),
-            tensor(features.std(0) + 0.1),
-        )
-        classifier = cls(weights, runtime)
-        left_out = runtime.rng(task).integers(_MEMBERS, size=count)
-        sees = tensor(left_out[:, None] != np.arange(_MEMBERS))
+        net = cls(n_groups, features.shape[1], runtime)
+        net.mean, net.deviation = tensor(features.mean(0)), tensor(features.std(0) + 0.1)
+        # The bias starts where the guesses add up to the number of positives.
+        shifts = np.linspace(-10, 10, 81)
+        expected = expit(features[:: 1 + count // 5000, GUESS] + shifts[:, None]).mean(1)
+        nn.init.constant_(net.bias, shifts[np.abs(expected - labels.mean()).argmin()])
+        folds = runtime.rng(task).integers(_FOLDS, size=count)
+        sees = tensor(folds[:, None] != np.arange(_FOLDS))
 
         def loss_of(rows: Ints) -> Tensor:
-            odds = classifier._members(
-                tensor(features[rows]), tensor(groups[rows].astype(np.int64))
-            )
+            odds = net(features[rows], groups[rows])
             losses = -logsigmoid(torch.where(tensor(labels[rows, None]), odds, -odds))
             return (losses * sees[tensor(rows)]).mean()
 
         batch = int(np.clip(count // 50, 16, 512))
         plan = Plan(count, batch, int(np.clip(_STEPS * batch // count, 2, 6)))
-        train_dense(task, learned, loss_of, plan, runtime, rate=0.005, decay=0.5)
-        weights.freeze()
-        terms = _terms(classifier._all(features, groups)[np.arange(count), left_out], features)
-        blend = _blend(terms, labels)
-        weights["blend"] = tensor(blend.astype(np.float32))
-        return classifier, terms @ blend
-
-    def to_tree(self) -> Tree:
-        return self.weights.to_tree()
+        train_dense(task, list(net.parameters()), loss_of, plan, runtime, rate=0.005, decay=0.5)
+        net.requires_grad_(False)
+        terms = _terms(net._by_fold(features, groups)[np.arange(count), folds], features)
+        stacking = _stack(terms, labels)
+        net.stacking = tensor(stacking.astype(np.float32))
+        return net, terms @ stacking
 
     @classmethod
     def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
-        return cls(Weights.from_tree(tree, runtime), runtime)
+        return cls(len(tree["groups"]), len(tree["mean"]), runtime).load_tree(tree)
+
+
+_NETWORKS_ALONE = np.array([1.0, 0, 0, 0])
 
 
 def _terms(odds: Floats, features: Floats) -> Floats:
-    return np.column_stack([odds, features[:, 0], expit(features[:, 0]), np.ones(len(odds))])
+    guess = features[:, GUESS]
+    return np.column_stack([odds, guess, expit(guess), np.ones(len(odds))])
 
 
-def _blend(terms: Floats, labels: Mask) -> Floats:
-    """Trust the networks over the first guess only as far as unseen rows bear them out."""
-    signed, start = terms * np.where(labels, 1, -1)[:, None], np.array([1.0, 0, 0, 0])
+def _stack(terms: Floats, labels: Mask) -> Floats:
+    """Stacking: a ridge logistic regression weighs the out-of-fold odds against the guess."""
+    signed = terms * np.where(labels, 1, -1)[:, None]
 
-    def loss(blend: Floats) -> tuple[float, Floats]:
-        odds, moved = signed @ blend, blend - start
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds, moved = signed @ weights, weights - _NETWORKS_ALONE
         return moved @ moved / 4 - log_expit(odds).sum(), moved / 2 - expit(-odds) @ signed
 
-    return minimize(loss, start, jac=True).x
+    return minimize(loss, _NETWORKS_ALONE, jac=True).x

@@ -15,12 +15,12 @@ from kgcomplete.learn.runtime import Runtime
 from kgcomplete.progress import chunks
 
 Step = Callable[[Ints, float], Tensor]
-"""Learns from some examples, given the share of training that is over, and returns their loss,
+"""Learns from some examples, given the share of training that has elapsed, and returns their loss,
 or another number that grows without bound if training diverges."""
 
-_DIVERGED = 1e6
-_LEAST_STEPS = 100
-"""No time budget cuts training shorter than this."""
+_DIVERGED = 1e6  # Far above any sound loss.
+_MIN_STEPS = 100  # No time budget cuts training shorter than this.
+_WARM_UP = 0.05  # A share of the steps.
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Stopping:
-    """Stop once `quality` has not risen by `gain` for `patience` epochs in a row."""
+    """Early stopping: once `quality` has not risen by `gain` for `patience` epochs in a row."""
 
     quality: Callable[[], float]
     patience: int = 1
@@ -59,22 +59,22 @@ def train(
 ) -> int:
     """Run `step` over shuffled batches until they or the time run out. Returns the epochs begun."""
     rng = runtime.rng(task)
-    best, waited, done, steps, over = -math.inf, 0, 0, 0, 0.0
+    best, waited, done, steps, elapsed = -math.inf, 0, 0, 0, 0.0
     time_used = runtime.budget.gauge()
     total = plan.epochs * plan.examples
     while done < plan.epochs and plan.examples:
         worst, seen = torch.zeros((), device=runtime.device), done * plan.examples
         for examples in plan.batches(rng):
-            over = max(seen / total, min(time_used(), steps / _LEAST_STEPS))
-            if over >= 1:
+            elapsed = max(seen / total, min(time_used(), steps / _MIN_STEPS))
+            if elapsed >= 1:
                 break
-            runtime.progress(task, int(over * total), total)
-            worst = torch.maximum(worst, step(examples, over).detach().abs())
+            runtime.progress(task, int(elapsed * total), total)
+            worst = torch.maximum(worst, step(examples, elapsed).detach().abs())
             seen, steps = seen + len(examples), steps + 1
         if not float(worst) < _DIVERGED:
             raise TrainingError(f"{task} diverged: the loss reached {float(worst):.3g}.")
         done += 1
-        if over >= 1:
+        if elapsed >= 1:
             break
         if stopping and done < plan.epochs:
             quality = stopping.quality()
@@ -94,13 +94,13 @@ def train_dense(
     rate: float,
     decay: float = 0.0,
 ) -> None:
-    """Train a small network with AdamW, at a rate that warms up and then falls to zero."""
+    """AdamW with weight `decay`, and a linear warm-up and decay of the learning `rate`."""
     adam = Adam(parameters)
 
-    def step(examples: Ints, over: float) -> Tensor:
+    def step(examples: Ints, elapsed: float) -> Tensor:
         loss = loss_of(examples)
-        now = rate * min((over * plan.steps + 1) / (1 + 0.05 * plan.steps), 1 - over)
-        adam.update(torch.autograd.grad(loss, parameters), now, decay)
+        lr = rate * min((elapsed * plan.steps + 1) / (1 + _WARM_UP * plan.steps), 1 - elapsed)
+        adam.update(torch.autograd.grad(loss, parameters), lr, decay)
         return loss
 
     train(task, step, plan, runtime)

@@ -17,9 +17,9 @@ from kgcomplete.learn.rates import Bags, Lesson, Matrix, RateNet, Tokens, tally,
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter, folds_of
 
-_ROUNDS = 8
-_EXAMPLES = 30_000
-_SLOTS_A_SECOND = 2_000_000
+_FOLDS = 8  # Each is hidden in turn.
+_EXAMPLES = 30_000  # From each fold: trades time for quality.
+_SLOTS_A_SECOND = 2_000_000  # A rough speed, to plan a time budget by.
 
 
 def role_counts(vocabulary: Vocabulary, facts: Statements) -> Matrix:
@@ -55,12 +55,10 @@ def entity_bags(vocabulary: Vocabulary, facts: Statements) -> Bags:
 def fit_roles(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNet:
     vocabulary, facts = snapshot.vocabulary, snapshot.facts
     rng = runtime.rng("open roles")
-    folds = folds_of(splitter.draw_facts(snapshot, f"open roles {runtime.seed}"), _ROUNDS)
+    folds = folds_of(splitter.draw_facts(snapshot, f"open roles {runtime.seed}"), _FOLDS)
 
     def lessons() -> Iterator[Lesson]:
-        for fold in range(
-            runtime.budget.affordable(_ROUNDS, _SLOTS_A_SECOND / len(facts.roles), 2)
-        ):
+        for fold in range(runtime.budget.affordable(_FOLDS, _SLOTS_A_SECOND / len(facts.roles), 2)):
             items = rng.permutation(vocabulary.n_entities)[:_EXAMPLES]
             near = facts.mention(among(facts.entities, items))
             yield Lesson(
@@ -73,7 +71,7 @@ def fit_roles(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateN
     return RateNet.fit("Learning open slots", whole, played, lessons(), runtime)
 
 
-def key_counts(vocabulary: Vocabulary, facts: Statements, marked: np.ndarray) -> Matrix:
+def key_counts(vocabulary: Vocabulary, facts: Statements, marked: Mask) -> Matrix:
     """How many of the marked qualifiers each statement has under each key."""
     shape = len(facts), vocabulary.n_predicates
     return tally(facts.owners[marked], predicate_of(facts.roles[marked]), shape)
@@ -115,11 +113,11 @@ def fit_keys(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNe
     facts = snapshot.facts.take(qualified_relations(snapshot.facts))
     rng = runtime.rng("open keys")
     draws = splitter.draw_slots(snapshot.with_facts(facts), f"open keys {runtime.seed}")
-    folds = folds_of(draws, _ROUNDS // 2)
+    folds = folds_of(draws, _FOLDS // 2)
 
     def lessons() -> Iterator[Lesson]:
-        pace = _SLOTS_A_SECOND / 2 / len(facts.roles)
-        for fold in range(runtime.budget.affordable(_ROUNDS // 2, pace, 1)):
+        speed = _SLOTS_A_SECOND / 2 / len(facts.roles)
+        for fold in range(runtime.budget.affordable(_FOLDS // 2, speed, 1)):
             hidden = facts.is_qualifier & (folds == fold)
             yield Lesson(
                 statement_bags(vocabulary, facts.without_qualifiers(hidden)),
@@ -127,5 +125,5 @@ def fit_keys(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNe
                 key_counts(vocabulary, facts, hidden),
             )
 
-    whole, keys = statement_bags(vocabulary, facts).tokens, distinct(facts.qualifiers[:, 1])
-    return RateNet.fit("Learning open qualifiers", whole, keys, lessons(), runtime)
+    whole, (_, keys, _) = statement_bags(vocabulary, facts).tokens, facts.qualifiers.T
+    return RateNet.fit("Learning open qualifiers", whole, distinct(keys), lessons(), runtime)

@@ -1,6 +1,7 @@
-"""How weights follow their gradients: Adagrad for rows of a table, and AdamW for layers."""
+"""Optimisers: sparse Adagrad for embeddings, and AdamW for layers."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import torch
@@ -11,50 +12,57 @@ from torch.optim.adamw import adamw
 from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.learn.runtime import Runtime, to_numpy
 
-_FRESH = 1e-12
+_EPSILON = 1e-12
 
 
 class EmbeddingTable:
-    """Rows of weights that Adagrad updates only where a batch touches them."""
+    """Embeddings that Adagrad updates only in the rows that a batch touches."""
 
-    def __init__(self, weights: Tensor, pace: Floats | None = None) -> None:
-        """`pace` is from an earlier training. Without it, a row's first step is a full one."""
+    def __init__(self, weights: Tensor, accumulators: Floats | None = None) -> None:
+        """Without `accumulators` from an earlier training, a row's first step is a full one."""
         self.weights = weights
-        self._pace = np.full(len(weights), _FRESH, np.float32) if pace is None else pace
-        self._squares: Tensor | None = None
+        if accumulators is None:
+            accumulators = np.full(len(weights), _EPSILON, np.float32)
+        self._by_row = accumulators
+        self._by_weight: Tensor | None = None
 
     def __getitem__(self, rows: Tensor) -> Tensor:
         return self.weights.index_select(0, rows)
 
     @property
     def pace(self) -> Floats:
-        """Each row's mean sum of squared gradients, which is enough to go on from later."""
-        return self._pace if self._squares is None else to_numpy(self._squares.mean(1))
+        """Adagrad's sums of squared gradients: each row's mean, which is enough to resume from."""
+        return self._by_row if self._by_weight is None else to_numpy(self._by_weight.mean(1))
 
     def rest(self) -> None:
         """Free the memory that only training needs."""
-        self._pace, self._squares = self.pace, None
+        self._by_row, self._by_weight = self.pace, None
 
     def to_arrays(self) -> tuple[Floats, Floats]:
         return to_numpy(self.weights), self.pace
 
+    @classmethod
+    def from_arrays(cls, arrays: Sequence[Floats], runtime: Runtime) -> Self:
+        weights, accumulators = arrays
+        return cls(runtime.tensor(weights), accumulators)
+
     def grow(self, size: int) -> None:
-        """Add rows of zeros, at the pace of a row that was seldom met."""
+        """Add rows of zeros, that learn as fast as a rarely seen row."""
         if missing := size - len(self.weights):
             self.rest()
             self.weights = pad(self.weights, (0, 0, 0, missing))
-            self._pace = np.pad(
-                self._pace, (0, missing), constant_values=np.quantile(self._pace, 0.25)
+            self._by_row = np.pad(
+                self._by_row, (0, missing), constant_values=np.quantile(self._by_row, 0.25)
             )
 
     def update(self, rows: Ints, gradients: Tensor, rate: float, runtime: Runtime) -> None:
-        if self._squares is None:
-            self._squares = runtime.tensor(self._pace)[:, None].repeat(1, self.weights.shape[1])
+        if self._by_weight is None:
+            self._by_weight = runtime.tensor(self._by_row)[:, None].repeat(1, self.weights.shape[1])
         unique, inverse = map(runtime.tensor, np.unique(rows.astype(np.int64), return_inverse=True))
         total = gradients.new_zeros(len(unique), gradients.shape[1])
         total.index_add_(0, inverse, gradients)
-        squares = self._squares.index_select(0, unique).addcmul_(total, total)
-        self._squares[unique] = squares
+        squares = self._by_weight.index_select(0, unique).addcmul_(total, total)
+        self._by_weight[unique] = squares
         self.weights.index_add_(0, unique, total.mul_(squares.rsqrt_()).mul_(-rate))
 
 

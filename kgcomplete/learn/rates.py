@@ -1,9 +1,9 @@
-"""A small network from a bag of tokens to the expected count of each of many outcomes."""
+"""Poisson regression by a small network: from a bag of tokens to each outcome's expected count."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -13,19 +13,21 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Hashes, Ints, find, hash_texts, mix
+from kgcomplete.data.arrays import Floats, Hashes, Ints, find, hash_texts, mix
 from kgcomplete.learn.loop import Plan, train_dense
-from kgcomplete.learn.network import Weights, rows_of
+from kgcomplete.learn.network import Linear, Network, parameter, rows_of
 from kgcomplete.learn.runtime import Runtime
 
 Matrix = Any
 """A `scipy.sparse.csr_array` of 32-bit floats."""
-Tokens = tuple[Ints, Hashes, NDArray[np.float32]]
+Tokens = tuple[Ints, Hashes, Floats]
 """For each token in some bag: the bag's number, the token and its weight."""
 
-_MAX_TOKENS = 20_000
+_MAX_TOKENS = 20_000  # Each step updates the whole embedding table.
 _BATCH = 512
-_MOST_KEPT = 500_000
+_MOST_KEPT = 500_000  # Hidden vectors: 128 MB at the default width.
+_MAX_LOG_RATE = 12  # Keeps exp() finite.
+_NEVER = -20.0  # The log rate of an unknown outcome.
 
 
 def tokens(kind: str, items: Ints, *parts: NDArray[Any], weights: Any = 1.0) -> Tokens:
@@ -41,7 +43,7 @@ def tally(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:
 
 @dataclass(frozen=True)
 class Bags:
-    """Each item's tokens, which may come only once, and how many of each outcome it already has."""
+    """Each item's tokens, which can be read only once, and how many of each outcome it has now."""
 
     tokens: Iterable[Tokens]
     counts: Matrix
@@ -49,17 +51,24 @@ class Bags:
 
 @dataclass(frozen=True)
 class Lesson:
-    """Some of the items in `bags`, with the further outcomes that each item turned out to have."""
+    """Training examples: some items of `bags`, and the further outcomes that each gained."""
 
     bags: Bags
     items: Ints
     targets: Matrix
 
 
-class RateNet:
-    def __init__(self, known: Hashes, outcomes: Ints, weights: Weights, runtime: Runtime) -> None:
+class RateNet(Network):
+    """A sum of token embeddings, one residual layer, and a log rate for each outcome."""
+
+    def __init__(self, known: Hashes, outcomes: Ints, width: int, runtime: Runtime) -> None:
         """`known` tokens and `outcomes` are sorted. Others are ignored, and have a rate of zero."""
-        self.known, self.outcomes, self.weights, self.runtime = known, outcomes, weights, runtime
+        super().__init__()
+        self.known, self.outcomes, self.runtime = known, outcomes, runtime
+        self.embeddings = parameter(runtime, "tokens", 0.05, len(known) + 1, width)
+        self.residual = Linear(runtime, "inner", width, width)
+        self.out = Linear(runtime, "out", width, len(outcomes), std=0.01)
+        self.count_slopes = parameter(runtime, "count slopes", 0, len(outcomes), 3)
 
     @classmethod
     def fit(
@@ -75,12 +84,14 @@ class RateNet:
         min_steps: int = 300,
         epochs: int = 1,
         exclusive: bool = False,
-    ) -> "RateNet":
-        """Learn from tokens that `whole` has often enough. Exclusive: one outcome for each item."""
+    ) -> Self:
+        """Maximise the Poisson likelihood, or a softmax's if outcomes are `exclusive`.
+
+        A token counts if `whole`, the bags with nothing hidden, has it `min_count` times.
+        """
         seen, times = np.unique(np.concatenate([t for _, t, _ in whole]), return_counts=True)
         common = np.argsort(-times, kind="stable")[:_MAX_TOKENS]
-        weights = Weights()
-        net = cls(np.sort(seen[common[times[common] >= min_count]]), outcomes, weights, runtime)
+        net = cls(np.sort(seen[common[times[common] >= min_count]]), outcomes, width, runtime)
         parts = [
             (
                 net.inputs(lesson.bags)[lesson.items],
@@ -91,27 +102,22 @@ class RateNet:
         ]
         inputs, counts, targets = (sparse.vstack(part, "csr") for part in zip(*parts, strict=True))
         examples = inputs.shape[0]
-        weights.add("tokens", runtime, 0.05, len(net.known) + 1, width)
-        weights.add_layer("inner", runtime, width, width)
-        weights.add("out", runtime, 0.01, len(outcomes), width)
-        weights.add("own", runtime, 0, len(outcomes), 3)
-        mean = (targets.sum(axis=0) + 0.1) / (examples + 1)
-        weights["out bias"] = runtime.tensor(np.log(mean).astype(np.float32)).requires_grad_()
+        base_rates = (targets.sum(axis=0) + 0.1) / (examples + 1)
+        net.out.bias.data = runtime.tensor(np.log(base_rates).astype(np.float32))
 
         def loss_of(rows: Ints) -> Tensor:
-            logs = net._all(net._hidden(inputs[rows]), counts[rows])
-            seen = targets[rows].tocoo()
-            at = runtime.tensor(seen.row.astype(np.int64) * len(outcomes) + seen.col)
-            expected = logs.logsumexp(1) if exclusive else logs.clamp(max=12).exp()
-            hits = logs.flatten().index_select(0, at) @ runtime.tensor(seen.data)
-            return (expected.sum() - hits) / len(rows)
+            logs: Tensor = net(inputs[rows], counts[rows])
+            observed = targets[rows].tocoo()
+            expected = logs.logsumexp(1) if exclusive else logs.clamp(max=_MAX_LOG_RATE).exp()
+            hits = logs.flatten().index_select(0, net._cells(observed))
+            return (expected.sum() - hits @ runtime.tensor(observed.data)) / len(rows)
 
+        # With few examples, more epochs and smaller batches make up `min_steps`.
         epochs = max(epochs, min(4, min_steps * _BATCH // max(examples, 1)))
         batch = int(np.clip(examples * epochs // min_steps, 32, _BATCH))
         plan = Plan(examples, batch, epochs)
-        train_dense(task, list(weights.values()), loss_of, plan, runtime, rate=0.01, decay=0.02)
-        weights.freeze()
-        return net
+        train_dense(task, list(net.parameters()), loss_of, plan, runtime, rate=0.01, decay=0.02)
+        return net.requires_grad_(False)
 
     def inputs(self, bags: Bags) -> Matrix:
         """A row of token weights for each item, scaled so that big bags do not swamp the net."""
@@ -132,42 +138,48 @@ class RateNet:
     def read(self, bags: Bags) -> "Rates":
         return Rates(self, self.inputs(bags), bags.counts)
 
-    def _hidden(self, inputs: Matrix) -> Tensor:
+    def encode(self, inputs: Matrix) -> Tensor:
         tensor = self.runtime.tensor
         summed = embedding_bag(
             tensor(inputs.indices.astype(np.int64)),
-            self.weights["tokens"],
+            self.embeddings,
             tensor(inputs.indptr[:-1].astype(np.int64)),
             mode="sum",
             per_sample_weights=tensor(inputs.data),
         )
-        return summed + self.weights.layer("inner", summed.relu()).relu()
+        return summed + torch.relu(self.residual(summed.relu()))
 
-    def _own(self, outcomes: Ints, counts: NDArray[np.float32]) -> Tensor:
-        """How having an outcome already shifts its own log rate."""
-        shape = np.stack([counts > 0, counts > 1, np.log(np.maximum(counts, 1))], -1)
-        slopes = self.weights.rows("own", self.runtime.tensor(outcomes.astype(np.int64)))
-        terms = self.runtime.tensor(shape.astype(np.float32))
-        return (3 * slopes * terms).sum(-1) + 0.5 * terms[..., 2]
+    def count_effect(self, columns: Ints, counts: Floats) -> Tensor:
+        """How having an outcome already shifts its own log rate. Starts as half the log count."""
+        terms = np.stack([counts > 0, counts > 1, np.log(np.maximum(counts, 1))], -1)
+        slopes = rows_of(self.count_slopes, self.runtime.tensor(columns.astype(np.int64)))
+        basis = self.runtime.tensor(terms.astype(np.float32))
+        *_, log_counts = basis.unbind(-1)
+        return (3 * slopes * basis).sum(-1) + 0.5 * log_counts
 
-    def _all(self, hidden: Tensor, counts: Matrix) -> Tensor:
+    def forward(self, inputs: Matrix, counts: Matrix) -> Tensor:
+        """A log rate for each item and each of `outcomes`."""
         had = counts.tocoo()
-        at = self.runtime.tensor(had.row.astype(np.int64) * len(self.outcomes) + had.col)
-        logs = self.weights.layer("out", hidden)
-        return logs.flatten().index_add(0, at, self._own(had.col, had.data)).view_as(logs)
+        logs: Tensor = self.out(self.encode(inputs))
+        effect = self.count_effect(had.col, had.data)
+        return logs.flatten().index_add(0, self._cells(had), effect).view_as(logs)
+
+    def _cells(self, entries: sparse.coo_array) -> Tensor:
+        """Where the entries lie in a flattened matrix of log rates."""
+        return self.runtime.tensor(entries.row.astype(np.int64) * len(self.outcomes) + entries.col)
 
     def to_tree(self) -> Tree:
-        return {"known": self.known, "outcomes": self.outcomes, "weights": self.weights.to_tree()}
+        return {"known": self.known, "outcomes": self.outcomes, "weights": super().to_tree()}
 
     @classmethod
-    def from_tree(cls, tree: Tree, runtime: Runtime) -> "RateNet":
-        weights = Weights.from_tree(tree["weights"], runtime)
-        return cls(tree["known"], tree["outcomes"], weights, runtime)
+    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
+        width = tree["weights"]["embeddings"].shape[1]
+        return cls(tree["known"], tree["outcomes"], width, runtime).load_tree(tree["weights"])
 
 
 @dataclass(frozen=True)
 class Rates:
-    """A network's view of some items. Rates are logarithms."""
+    """A network's log rates for some items, computed on demand."""
 
     net: RateNet
     inputs: Matrix
@@ -177,34 +189,32 @@ class Rates:
         return int(self.inputs.shape[0])
 
     @cached_property
-    def _kept(self) -> Tensor:
-        return self.net._hidden(self.inputs)
+    def _all_encoded(self) -> Tensor:
+        return self.net.encode(self.inputs)
 
-    def _hidden(self, items: Ints) -> Tensor:
-        """Of many items, only those that are asked about are worked out."""
+    def _encoded(self, items: Ints) -> Tensor:
         tensor = self.net.runtime.tensor
         if len(self) <= _MOST_KEPT:
-            return rows_of(self._kept, tensor(items))
+            return rows_of(self._all_encoded, tensor(items))
         wanted, at = np.unique(items, return_inverse=True)
-        return rows_of(self.net._hidden(self.inputs[wanted]), tensor(at))
+        return rows_of(self.net.encode(self.inputs[wanted]), tensor(at))
 
     def rows(self, items: slice) -> Tensor:
-        """The rate of each of `net.outcomes` for a run of items."""
-        return self.net._all(
-            self.net._hidden(self.inputs[items]), self.counts[items][:, self.net.outcomes]
-        )
+        """The log rate of each of `net.outcomes` for a run of items."""
+        return self.net.forward(self.inputs[items], self.counts[items][:, self.net.outcomes])
 
-    def had(self, items: Ints, outcomes: Ints) -> NDArray[np.float32]:
+    def had(self, items: Ints, outcomes: Ints) -> Floats:
+        """How many of each outcome each item has now."""
         items, outcomes = np.broadcast_arrays(items, outcomes)
         if not items.size:
             return np.zeros(items.shape, np.float32)
         return np.asarray(self.counts[items.ravel(), outcomes.ravel()]).reshape(items.shape)
 
     def at(self, items: Ints, outcomes: Ints) -> Tensor:
-        """The rate of one outcome for each row of items."""
+        """The log rate of one outcome for each row of items."""
         net, tensor = self.net, self.net.runtime.tensor
         columns = find(net.outcomes, outcomes)[:, None]
         known = tensor(np.maximum(columns, 0))
-        logs = (self._hidden(items) @ net.weights["out"][known].mT)[..., 0]
-        own = net._own(np.maximum(columns, 0), self.had(items, outcomes[:, None]))
-        return torch.where(tensor(columns >= 0), logs + net.weights["out bias"][known] + own, -20.0)
+        logs = (self._encoded(items) @ net.out.weight[known].mT)[..., 0] + net.out.bias[known]
+        effect = net.count_effect(np.maximum(columns, 0), self.had(items, outcomes[:, None]))
+        return torch.where(tensor(columns >= 0), logs + effect, _NEVER)

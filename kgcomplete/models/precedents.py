@@ -12,7 +12,7 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.wording import predicate_text, statement_text
 from kgcomplete.models.base import Reason
 
-_COMPARED = 2000
+_COMPARED = 2000  # At most, so that a common answer is quick to explain.
 _PLACES = ("head of", "tail of", "value of")
 
 

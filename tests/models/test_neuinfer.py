@@ -11,7 +11,7 @@ from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.base import TrainingSetup
 from kgcomplete.models.neuinfer import relu_sums
-from kgcomplete.models.neuinfer.layout import INPUTS
+from kgcomplete.models.neuinfer.batch import INPUTS
 from kgcomplete.models.neuinfer.model import NeuInfer
 
 ROWS = ("a r b", "a s c k d", "b r e k a j c", "c s a k b k d j e", "e r d j a k a j b k c j d k e")
@@ -19,21 +19,22 @@ ROWS = ("a r b", "a s c k d", "b r e k a j c", "c s a k b k d j e", "e r d j a k
 
 def network(model, name, inputs):
     """The last hidden layer and the output layer of one network, as the paper writes them."""
-    weights = model.parts.layers
-    first = torch.cat([weights[f"{name} {part}"] for part in INPUTS[: len(inputs)]], 1)
-    hidden, layer = (first @ torch.cat(inputs) + weights[f"{name} bias"]).relu(), 2
-    while (key := f"{name} layer {layer}") in weights:
-        hidden, layer = (weights[key] @ hidden + weights[f"{key} bias"]).relu(), layer + 1
+    tower = getattr(model.net, name)
+    first = torch.cat([tower.first[part] for part in INPUTS[: len(inputs)]], 1)
+    hidden = (first @ torch.cat(inputs) + tower.bias).relu()
+    for layer in tower.later:
+        hidden = (layer.weight @ hidden + layer.bias).relu()
     return hidden
 
 
 def plain_scores(model, statements, row):
-    parts, one = model.parts, statements.take(np.array([row]))
-    entity, predicate = parts.entities.weights, parts.predicates.weights
+    net, one = model.net, statements.take(np.array([row]))
+    entity, predicate = net.entities.weights, net.predicates.weights
 
     def output(name, hidden):
-        logit = parts.layers[f"{name} out"] @ hidden + parts.layers[f"{name} out bias"]
-        return torch.sigmoid(logit / parts.temperature).item()
+        tower = getattr(net, name)
+        logit = tower.out @ hidden + tower.out_bias
+        return torch.sigmoid(logit / net.temperature).item()
 
     triple = [entity[one.heads[0]], predicate[one.relations[0]], entity[one.tails[0]]]
     validity = output("validity", network(model, "validity", triple))
@@ -41,7 +42,7 @@ def plain_scores(model, statements, row):
     if not pairs:
         return validity, validity, np.nan
     hidden = torch.stack([network(model, "compatibility", triple + pair) for pair in pairs])
-    compatibility, w = output("compatibility", hidden.amin(0)), parts.validity_weight
+    compatibility, w = output("compatibility", hidden.amin(0)), net.validity_weight
     return w * validity + (1 - w) * compatibility, validity, compatibility
 
 
@@ -59,12 +60,12 @@ def test_every_fast_path_gives_the_papers_score(snapshot_of, layers, weight):
         validity_weight=weight,
     )
     model = NeuInfer.untrained(graph, TrainingSetup(chosen), Runtime())
-    parts = model.parts
-    for weights in (parts.entities.weights, parts.predicates.weights, *parts.layers.values()):
+    net = model.net
+    for weights in (net.entities.weights, net.predicates.weights, *net.parameters()):
         weights.data.normal_(0, 0.5, generator=generator)
     for blank in ("entity", "predicate"):
         queries = Queries.every(graph.facts, blank)
-        fast = (model.score(queries) / parts.temperature).sigmoid()
+        fast = (model.score(queries) / net.temperature).sigmoid()
         for answer in range(fast.shape[1]):
             filled = queries.filled(np.full(len(queries), answer))
             plain = [plain_scores(model, filled, row)[0] for row in range(len(filled))]
@@ -77,9 +78,9 @@ def test_every_fast_path_gives_the_papers_score(snapshot_of, layers, weight):
 
 def test_validity_layers_shrink_evenly(snapshot_of):
     chosen = Settings(model="neuinfer", width=100, validity_layers=2)
-    layers = NeuInfer.untrained(snapshot_of(*ROWS), TrainingSetup(chosen), Runtime()).parts.layers
-    assert layers["validity head"].shape == (200, 100)
-    assert layers["validity layer 2"].shape == (100, 200)
+    net = NeuInfer.untrained(snapshot_of(*ROWS), TrainingSetup(chosen), Runtime()).net
+    assert net.validity.first["head"].shape == (200, 100)
+    assert net.validity.later[0].weight.shape == (100, 200)
 
 
 @settings(max_examples=20)

@@ -28,14 +28,14 @@ def test_every_fast_path_gives_the_papers_score(snapshot_of, slices):
     graph = snapshot_of("a r b", "b s c", "c r d", "d s a", names=NAMES)
     model = fit(graph, slices=slices, width=6, epochs=1)
     torch.manual_seed(0)
-    for weights in (model.parts.words.weights, *model.parts.networks.values()):
+    for weights in (model.table.weights, *model.layers.parameters()):
         weights.normal_(0, 0.5)
-    word = dict(zip(model.words, model.parts.words.weights, strict=True))
+    word = dict(zip(model.words, model.table.weights, strict=True))
     spelled = ["bengal", "tiger"], ["south", "china", "tiger"], ["lion"], ["—"]
     entity = [sum(word[w] for w in name) / len(name) for name in spelled]
 
     def plain(head, relation, tail):
-        w, v, b, u = model.parts.slices(relation)
+        w, v, b, u = model.layers[relation]
         e1, e2 = entity[head], entity[tail]
         bilinear = torch.stack([e1 @ w[k] @ e2 for k in range(slices)])
         return (u @ torch.tanh(bilinear + torch.cat(list(v), 1) @ torch.cat([e1, e2]) + b)).item()
@@ -76,7 +76,7 @@ def test_words_start_from_a_model_in_a_folder(tmp_path, snapshot_of):
     SentenceTransformer(modules=[module]).save(str(tmp_path / "model"), create_model_card=False)
     graph = snapshot_of("a r b", "c r d", names=NAMES)
     model = fit(graph, word_vectors=str(tmp_path / "model"), epochs=1, width=3)
-    word = dict(zip(model.words, model.parts.words.weights, strict=True))
+    word = dict(zip(model.words, model.table.weights, strict=True))
     assert word["tiger"] @ word["lion"] > 1 > word["tiger"] @ word["bengal"]
     (tmp_path / "empty").mkdir()
     with pytest.raises(InputError, match="Cannot load word vectors"):
@@ -95,7 +95,7 @@ def test_no_threshold_is_more_accurate_than_the_one_chosen(rows):
 
 def test_hundreds_of_relations_fit_and_an_impossible_size_is_refused(snapshot_of):
     graph = snapshot_of(*(f"a{n} r{n} a{n + 1}" for n in range(400)))
-    weights = fit(graph, epochs=1).parts.networks.values()
+    weights = fit(graph, epochs=1).layers.parameters()
     assert sum(each.nbytes for each in weights) < 70e6
     with pytest.raises(InputError, match="would need"):
         fit(snapshot_of(*(f"a r{n} b" for n in range(9000))), slices=100, width=1024)

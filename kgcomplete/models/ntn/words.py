@@ -13,7 +13,7 @@ from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.runtime import Runtime
 
 _WORD = re.compile(r"[^\W_]+")
-_MOST_WORDS = 32
+_MAX_WORDS = 32  # A name may be a whole text.
 
 
 def words_of(vocabulary: Vocabulary, own: bool) -> list[list[str]]:
@@ -21,11 +21,11 @@ def words_of(vocabulary: Vocabulary, own: bool) -> list[list[str]]:
     if own:
         return [[term] for term in vocabulary.terms]
     names = vocabulary.distinct_names
-    return [_WORD.findall(name.casefold())[:_MOST_WORDS] or [name] for name in names]
+    return [_WORD.findall(name.casefold())[:_MAX_WORDS] or [name] for name in names]
 
 
 @dataclass(frozen=True)
-class Spelling:
+class EntityWords:
     """Entity `e` has the words from `offsets[e]` up to `offsets[e + 1]`."""
 
     offsets: Ints
@@ -39,9 +39,9 @@ class Spelling:
         words = np.array([word for name in kept for word in name], np.int64)
         return cls(offsets_of([len(name) for name in kept]), words)
 
-    def take(self, entities: Ints) -> "Spelling":
+    def take(self, entities: Ints) -> "EntityWords":
         sizes = self.offsets[entities + 1] - self.offsets[entities]
-        return Spelling(offsets_of(sizes), self.words[spread(self.offsets[entities], sizes)[1]])
+        return EntityWords(offsets_of(sizes), self.words[spread(self.offsets[entities], sizes)[1]])
 
     def means(self, table: Tensor, runtime: Runtime) -> Tensor:
         return embedding_bag(runtime.tensor(self.words), table, runtime.tensor(self.offsets[:-1]))
