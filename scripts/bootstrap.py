@@ -21,7 +21,7 @@ OLDEST_UV = (0, 8)  # The first with `python install --no-bin`.
 
 def run(main):
     """Call a script's `main` with the tools on the path, and let no failure end in a traceback."""
-    os.environ["PATH"] = os.pathsep.join([str(TOOLS / "bin"), *os.get_exec_path()])
+    prepend("PATH", TOOLS / "bin")
     os.environ["UV_PROJECT_ENVIRONMENT"] = str(VENV)
     os.environ.pop("VIRTUAL_ENV", None)
     try:
@@ -30,6 +30,11 @@ def run(main):
         sys.exit(f"Could not set up kgcomplete: {error}")
     except KeyboardInterrupt:
         sys.exit("Interrupted. Run it again to go on.")
+
+
+def prepend(variable, *folders):
+    entries = [*map(str, folders), os.environ.get(variable)]
+    os.environ[variable] = os.pathsep.join(filter(None, entries))
 
 
 def say(line):
@@ -102,11 +107,8 @@ def ensure_uv():
         return
     say(f"Fetching uv, the package installer, into {TOOLS}.")
     # With --target, pip leaves the system's packages alone, so PEP 668 allows it.
-    install = ["install", "--upgrade", "--only-binary=:all:", "--target", TOOLS]
-    install += [
-        "--ignore-requires-python",
-        "uv",
-    ]  # Only its program is used, which needs no Python.
+    install = ["install", "uv", "--upgrade", "--only-binary=:all:", "--target", TOOLS]
+    install.append("--ignore-requires-python")  # Only uv's program is used, which needs no Python.
     environment = dict(os.environ, PIP_USER="0")  # `user = true` in pip.conf rules out --target.
     with tempfile.TemporaryDirectory() as scratch:
         for pip in pip_commands(Path(scratch)):
@@ -139,7 +141,7 @@ def ensure_environment(*options):
 
 def hand_over(program, *arguments):
     """Become a program from `.venv`, with this script's arguments last."""
-    os.environ["PATH"] = os.pathsep.join([str(VENV / "bin"), *os.get_exec_path()])
+    prepend("PATH", VENV / "bin")
     path = str(VENV / "bin" / program)
     os.execv(path, [path, *arguments, *sys.argv[1:]])
 

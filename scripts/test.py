@@ -9,15 +9,7 @@ import bootstrap
 from bootstrap import ROOT, TOOLS, VENV
 
 UNPACKED = TOOLS / "debian"
-LAUNCHER = """#!/bin/sh
-# Runs Debian's Chromium where it was unpacked, with the libraries and fonts that came with it.
-unpacked=$(dirname "$0")/../debian
-for folder in "$unpacked"/lib/*-linux-* "$unpacked"/usr/lib/*-linux-*; do
-  LD_LIBRARY_PATH=$folder:$folder/nss:$folder/pulseaudio${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-done
-export LD_LIBRARY_PATH FONTCONFIG_FILE="$unpacked/fonts.conf"
-exec "$unpacked/usr/lib/chromium/chromium" "$@"
-"""
+PACKAGES = ["chromium", "fonts-dejavu-core", "libatomic1"]  # The last is for Playwright's driver.
 FONTS = """<fontconfig>
   <dir prefix="relative">usr/share/fonts</dir>
   <cachedir prefix="xdg">fontconfig</cachedir>
@@ -29,17 +21,23 @@ def has_browser():
     return bootstrap.succeeds(VENV / "bin/python", ROOT / "tests/reporting/conftest.py")
 
 
+def use_unpacked_chromium():
+    """Put it on the path, with the libraries and fonts that came with it."""
+    libraries = [*UNPACKED.glob("lib/*-linux-*"), *UNPACKED.glob("usr/lib/*-linux-*")]
+    for library in libraries:
+        bootstrap.prepend("LD_LIBRARY_PATH", library, library / "nss", library / "pulseaudio")
+    bootstrap.prepend("PATH", UNPACKED / "usr/lib/chromium")
+    os.environ["FONTCONFIG_FILE"] = str(UNPACKED / "fonts.conf")
+
+
 def fetch_debians_chromium():
     # Ubuntu's package of that name only installs a snap.
     if not shutil.which("apt-get") or "ubuntu" in Path("/etc/os-release").read_text():
         return False
-    if not bootstrap.unpack_with_apt(["chromium", "fonts-dejavu-core"], UNPACKED):
+    if not bootstrap.unpack_with_apt(PACKAGES, UNPACKED):
         return False
     (UNPACKED / "fonts.conf").write_text(FONTS)
-    launcher = TOOLS / "bin/chromium"
-    launcher.parent.mkdir(exist_ok=True)
-    launcher.write_text(LAUNCHER)
-    launcher.chmod(0o755)
+    use_unpacked_chromium()
     return True
 
 
@@ -48,6 +46,8 @@ def fetch_playwrights_chromium():
 
 
 def ensure_browser():
+    if (UNPACKED / "fonts.conf").exists():  # Written last, so the rest is complete.
+        use_unpacked_chromium()
     if has_browser():
         return
     bootstrap.say("Fetching Chromium, in which the report is tested.")
