@@ -23,7 +23,7 @@ class TimeBudget:
         """The seconds left to the present stage."""
         if not self.is_limited:
             return math.inf
-        return -self.workers.agreed(min(time.monotonic() - self._end, 0))
+        return -self.workers.maximum(min(time.monotonic() - self._end, 0))
 
     @contextmanager
     def share(self, share: float) -> Iterator[None]:

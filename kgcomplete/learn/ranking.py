@@ -12,7 +12,7 @@ from torch import Tensor
 from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.errors import TrainingError
-from kgcomplete.learn.compiled import kernel
+from kgcomplete.learn.compiled import helper, kernel
 from kgcomplete.learn.runtime import in_threads, to_numpy
 from kgcomplete.progress import Progress, chunks, silent
 
@@ -83,7 +83,7 @@ def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
     return scores.gather(1, columns), columns
 
 
-@kernel
+@helper
 def _ordered(bits: int) -> int:
     """A float's bits as an integer that compares as the float does, infinities included."""
     return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))  # type: ignore[return-value]
@@ -113,7 +113,7 @@ def _best(scores: Ints, maxima: Ints, heaps: Ints) -> None:
                         _offer(heap, score << 32 | ~column & 0xFFFFFFFF)  # type: ignore[arg-type]
 
 
-@kernel
+@helper
 def _reached_by(values: Ints, count: int) -> int:
     """A number that at least `count` of the values reach, and if possible few more."""
     low, high, reaching = -(2**31), 2**31, len(values)
@@ -128,7 +128,7 @@ def _reached_by(values: Ints, count: int) -> int:
     return low
 
 
-@kernel
+@helper
 def _offer(heap: Ints, entry: int) -> None:
     """Put the entry in the place of the least, if it is greater."""
     if entry > heap[0]:

@@ -20,7 +20,7 @@ from kgcomplete.progress import Progress, log, silent
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
 
-_PINNED_BYTES = 2**24
+_PINNED_BYTES = 2**24  # Pinned memory is scarce, so larger arrays are copied directly.
 
 
 @dataclass(frozen=True)

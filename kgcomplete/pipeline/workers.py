@@ -27,14 +27,14 @@ def leading(settings: Settings) -> Iterator[Enlist]:
         nonlocal waiting
         waiting, content = False, BytesIO()
         archive.dump(content, "snapshot", snapshot.to_tree())
-        workers.handed_out(content.getvalue())
+        workers.broadcast(content.getvalue())
 
     try:
         yield enlist
     finally:
         if waiting:
             with suppress(WorkerError):
-                workers.handed_out(b"")
+                workers.broadcast(b"")
 
 
 def follow(settings: Settings) -> None:
@@ -42,9 +42,8 @@ def follow(settings: Settings) -> None:
     from kgcomplete.suggesting import compose
 
     runtime = steps.runtime_of(settings, silent, settings.time_budget, shared=True)
-    if content := runtime.workers.handed_out(b""):
+    if content := runtime.workers.broadcast(b""):
         snapshot = Snapshot.load(BytesIO(content))
         del content
         trained = steps.fit(snapshot, settings, runtime, then_suggest=True)
-        trained.to_tree()
         compose.suggest(trained, settings, "")

@@ -1,30 +1,42 @@
-"""The graph as sorted arrays. A statement gives a typed edge between every two of its slots.
+"""The graph as CSR arrays. A statement gives a typed edge between every two of its slots.
 
-An edge's type is the pair (role of its source, role of its target). The edges of one type from one
-entity form a group. Hiding statements keeps every group's number, and may leave it empty.
+An edge's type packs the roles of its source and its target into one integer. The edges of one type
+from one entity form a group. Hiding statements keeps every group's number, and may leave it empty.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kgcomplete.data.arrays import Ints, Mask, distinct, offsets_of, run_starts
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.statements import Statements
-from kgcomplete.learn.compiled import kernel
+from kgcomplete.learn.compiled import helper, kernel
 from kgcomplete.learn.runtime import in_threads
 
-_RUN = 200_000
+Records = np.ndarray
+"""A structured array. Kernels read its fields as attributes."""
+
+_RUN = 200_000  # Slots sorted at a time, which keeps the memory small.
 _WIDE = 12
 """In a statement of more slots, qualifiers link only to head and tail, so edges grow linearly."""
 
 
-def pair_types(source_roles: Ints, target_roles: Ints) -> Ints:
-    return (source_roles.astype(np.int64) << 32) | target_roles
+@helper
+def edge_types(source_roles: Any, target_roles: Any) -> Any:
+    return np.int64(source_roles) << 32 | target_roles
 
 
-def roles_of(pair_type: int) -> tuple[int, int]:
-    return int(pair_type) >> 32, int(pair_type) & 0xFFFFFFFF
+@helper
+def roles_of(edge_type: Any) -> tuple[Any, Any]:
+    """The source's role and the target's, for one type or an array of them."""
+    return edge_type >> 32, edge_type & 0xFFFFFFFF
+
+
+@helper
+def inverse(edge_type: Any) -> Any:
+    source, target = roles_of(edge_type)
+    return edge_types(target, source)
 
 
 class Adjacency(NamedTuple):
@@ -34,8 +46,8 @@ class Adjacency(NamedTuple):
     edges: Ints
     """Group g owns the edges from `edges[g]` up to `edges[g + 1]`, in order of target."""
     targets: Ints
-    backs: Ints
-    """The group that holds each edge's reverse: all who have that same typed neighbour."""
+    inverse_groups: Ints
+    """For each edge, the group of its inverse: all who have that neighbour, by that type."""
 
 
 class Incidence(NamedTuple):
@@ -47,26 +59,27 @@ class Incidence(NamedTuple):
     entities: Ints
 
 
-class Probes(NamedTuple):
-    """Query q has the context slots from `offsets[q]` up to `offsets[q + 1]`."""
+class ContextSlots(NamedTuple):
+    """The slots of queries that are not blank. Query q's run from `offsets[q]` to the next."""
 
     offsets: Ints
     entities: Ints
     types: Ints
+    """Of the edge from the slot to the blank."""
 
     @classmethod
-    def of(cls, queries: Queries) -> "Probes":
+    def of(cls, queries: Queries) -> "ContextSlots":
         owners, slots = queries.context
         return cls(
             offsets_of(np.bincount(owners, minlength=len(queries))),
             queries.statements.entities[slots].astype(np.int64),
-            pair_types(queries.statements.roles[slots], queries.roles[owners]),
+            edge_types(queries.statements.roles[slots], queries.roles[owners]),
         )
 
-    def part(self, queries: slice) -> "Probes":
+    def part(self, queries: slice) -> "ContextSlots":
         offsets = self.offsets[queries.start : queries.stop + 1]
         slots = slice(offsets[0], offsets[-1])
-        return Probes(offsets - offsets[0], self.entities[slots], self.types[slots])
+        return ContextSlots(offsets - offsets[0], self.entities[slots], self.types[slots])
 
 
 class EdgeIndex:
@@ -76,24 +89,23 @@ class EdgeIndex:
         self.facts, self.n_entities = facts, n_entities
         self._by_entity = np.argsort(facts.entities, kind="stable").astype(np.int32)
         self._mentions = offsets_of(np.bincount(facts.entities, minlength=n_entities))
-        # Runs of whole entities are sorted one at a time, which keeps the memory small.
         cuts = distinct(
             self._mentions[self._mentions.searchsorted(range(0, len(facts.roles), _RUN))]
         )
         parts = in_threads(self._sorted, np.split(self._by_entity, cuts[1:]))
         columns = list(zip(*parts, strict=True))
         del parts
-        self._rows, self._is_first, self._targets, sizes, self._types, sources = (
-            np.concatenate(columns.pop(0)) for _ in range(6)
+        self._rows, self._is_first, targets, sizes, types, sources = (
+            np.concatenate(columns.pop(0)) for _ in range(len(columns))
         )
-        self._groups = offsets_of(np.bincount(sources, minlength=n_entities))
-        self._edges, self._backs = offsets_of(sizes), np.empty(len(self._targets), np.int32)
-        _find_backs(self._groups, self._types, self._edges, self._targets, self._backs)
+        groups = offsets_of(np.bincount(sources, minlength=n_entities))
+        self._whole = Adjacency(groups, types, offsets_of(sizes), targets, np.empty_like(targets))
+        _find_inverse_groups(self._whole)
 
     def _sorted(self, slots: Ints) -> tuple[np.ndarray, ...]:
-        """The edges out of some slots. A link is an edge as one statement gives it.
+        """The edges out of some entities' slots. Each statement that gives an edge has a copy.
 
-        Returns each link's statement and whether it is its edge's first; each edge's target; and
+        Returns each copy's statement and whether it is its edge's first; each edge's target; and
         each group's size, type and source.
         """
         facts = self.facts
@@ -102,10 +114,10 @@ class EdgeIndex:
         both_keys = facts.is_qualifier[sources] & facts.is_qualifier[targets]
         kept = ~(both_keys & (facts.sizes[facts.owners[sources]] > _WIDE))
         sources, targets = sources[kept], targets[kept]
-        types = pair_types(facts.roles[sources], facts.roles[targets])
-        kinds = distinct(types)
-        width = max(len(kinds), 1)
-        keys = facts.entities[sources].astype(np.int64) * width + kinds.searchsorted(types)
+        types = edge_types(facts.roles[sources], facts.roles[targets])
+        seen = distinct(types)
+        width = max(len(seen), 1)
+        keys = facts.entities[sources].astype(np.int64) * width + seen.searchsorted(types)
         keys, group = np.unique(keys, return_inverse=True)
         edges = group * self.n_entities + facts.entities[targets]
         order = np.argsort(edges)
@@ -113,15 +125,16 @@ class EdgeIndex:
         group, ends = np.divmod(edges[order][is_first], self.n_entities)
         return (
             *(facts.owners[sources[order]], is_first, ends.astype(np.int32)),
-            *(np.bincount(group).astype(np.int32), kinds[keys % width], keys // width),
+            *(np.bincount(group).astype(np.int32), seen[keys % width], keys // width),
         )
 
     def adjacency(self, visible: Mask) -> Adjacency:
         if visible.all():
-            return Adjacency(self._groups, self._types, self._edges, self._targets, self._backs)
-        live, edges = np.zeros(len(self._targets), bool), np.zeros_like(self._edges)
-        _mark_live(self._rows, self._is_first, self._edges, visible, live, edges)
-        return Adjacency(self._groups, self._types, edges, self._targets[live], self._backs[live])
+            return self._whole
+        groups, types, edges, targets, inverse_groups = self._whole
+        live, live_edges = np.zeros(len(targets), bool), np.zeros_like(edges)
+        _mark_live(self._rows, self._is_first, edges, visible, live, live_edges)
+        return Adjacency(groups, types, live_edges, targets[live], inverse_groups[live])
 
     def incidence(self, visible: Mask) -> Incidence:
         facts, rows = self.facts, self.facts.owners[self._by_entity]
@@ -131,11 +144,12 @@ class EdgeIndex:
 
 
 @kernel
-def _find_backs(groups: Ints, types: Ints, edges: Ints, targets: Ints, backs: Ints) -> None:
+def _find_inverse_groups(graph: Adjacency) -> None:
+    groups, types, edges, targets, inverse_groups = graph
     for group in range(len(types)):
-        reverse = (types[group] >> 32) | ((types[group] & 0xFFFFFFFF) << 32)
         for edge in range(edges[group], edges[group + 1]):
-            backs[edge] = search(types, groups[targets[edge]], groups[targets[edge] + 1], reverse)
+            first, stop = groups[targets[edge]], groups[targets[edge] + 1]
+            inverse_groups[edge] = search(types, first, stop - first, inverse(types[group]))
 
 
 @kernel
@@ -143,45 +157,56 @@ def _mark_live(
     rows: Ints, is_first: Mask, edges: Ints, visible: Mask, live: Mask, live_edges: Ints
 ) -> None:
     edge, count = -1, 0
-    for link in range(len(rows)):
-        edge += is_first[link]
-        live[edge] |= visible[rows[link]]
+    for copy in range(len(rows)):
+        edge += is_first[copy]
+        live[edge] |= visible[rows[copy]]
     for group in range(len(edges) - 1):
         for edge in range(edges[group], edges[group + 1]):
             count += live[edge]
         live_edges[group + 1] = count
 
 
-@kernel
-def search(values: Ints, start: int, stop: int, wanted: int) -> int:
-    """The index of a value in a sorted stretch of an array, or -1."""
-    end = stop
-    while start < stop:
-        middle = (start + stop) >> 1
-        if values[middle] < wanted:
-            start = middle + 1
-        else:
-            stop = middle
-    return start if start < end and values[start] == wanted else -1
+@helper
+def search(values: Ints, first: int, count: int, wanted: int) -> int:
+    """Binary search of a sorted stretch of an array: the value's index, or -1."""
+    if count == 0:
+        return -1
+    while count > 1:
+        half = count >> 1
+        first += half * (values[first + half] <= wanted)
+        count -= half
+    return first if values[first] == wanted else -1
 
 
-@kernel
-def edges_of(groups: Ints, types: Ints, edges: Ints, entity: int, kind: int) -> tuple[int, int]:
+@helper
+def edges_of(graph: Adjacency, entity: int, edge_type: int) -> tuple[int, int]:
     """The first of an entity's edges of one type, and how many there are."""
-    group = search(types, groups[entity], groups[entity + 1], kind)
+    groups, types, edges, _, _ = graph
+    group = search(types, groups[entity], groups[entity + 1] - groups[entity], edge_type)
     return (0, 0) if group < 0 else (edges[group], edges[group + 1] - edges[group])
 
 
-@kernel
-def fair_share(groups: Ints, edges: Ints, entity: int, limit: int) -> int:
+@helper
+def all_edges_of(graph: Adjacency, entity: int) -> tuple[int, int]:
+    """The same for edges of any type."""
+    first = graph.edges[graph.groups[entity]]
+    return first, graph.edges[graph.groups[entity + 1]] - first
+
+
+@helper
+def spaced(number: int, taken: int, count: int) -> int:
+    """Where each item of an evenly spaced sample lies among `count` items."""
+    return number if taken == count else number * count // taken
+
+
+@helper
+def fair_share(graph: Adjacency, entity: int, limit: int) -> int:
     """The most edges to take from each of an entity's groups to stay within a limit in all."""
+    groups, _, edges, _, _ = graph
     low, high = 1, limit
     while low < high:
         middle, total = (low + high + 1) >> 1, 0
         for group in range(groups[entity], groups[entity + 1]):
             total += min(edges[group + 1] - edges[group], middle)
-        if total <= limit:
-            low = middle
-        else:
-            high = middle - 1
+        low, high = (middle, high) if total <= limit else (low, middle - 1)
     return low

@@ -1,4 +1,4 @@
-"""Training the default model's parts, each on facts that the parts before it never saw."""
+"""Training the default model's components, each on facts that those before it never saw."""
 
 import math
 from collections.abc import Callable
@@ -20,32 +20,34 @@ from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter
 from kgcomplete.models.evidence.adjacency import EdgeIndex
-from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer, feature_count
-from kgcomplete.models.evidence.paths import affordable
+from kgcomplete.models.evidence.features.registry import feature_names
+from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
 from kgcomplete.models.evidence.ranker import Examples, Ranker, conditions_of
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.evidence.rules import Rules
+from kgcomplete.models.evidence.view import GraphView
+from kgcomplete.models.evidence.walks import affordable
 from kgcomplete.models.evidence.width import vector_width
 from kgcomplete.progress import chunks
 
 _GATHERING = "Gathering evidence"
-_RUN = 4096
-_RANKER_QUERIES = 70_000
-_RETRIEVER_QUERIES = 1_700_000
-_MOST_HELD = 0.25
+_RUN = 4096  # Queries sorted by role at a time. A budget can end the work after any run.
+_RANKER_QUERIES, _RETRIEVER_QUERIES = 70_000, 1_700_000  # Accuracy against time.
+_MOST_HELD = 0.25  # The share of facts that the retriever can spare for the ranker.
 _PARTIAL = 0.25
 """The share of qualified facts that the ranker also sees with qualifiers missing."""
-_RANKER_FOLDS = 10
+_RANKER_FOLDS = _RULE_FOLDS = 10  # Each costs a new view of the graph.
 _LEAST_FOLD = 0.01
 """Hiding this share of the graph at once does no harm, so a large graph needs fewer folds."""
-_RULE_FOLDS = 10
 _QUERIES_A_SECOND = 500
 """Of the whole fit's time, under a budget."""
-_WORTH_CHECKING = 30
+_WORTH_CHECKING = 30  # Seconds. With fewer left, early stopping costs more than it saves.
 
 
 @dataclass
-class Parts:
+class Components:
+    """All that the model has learned."""
+
     retriever: Retriever
     rules: Rules
     open_roles: RateNet
@@ -63,20 +65,22 @@ class Parts:
 
     @classmethod
     def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
+        retriever = Retriever.from_tree(tree["retriever"], runtime)
+        features = feature_names(retriever.knows_qualifiers)
         learned: Tree = {
-            "retriever": Retriever.from_tree(tree["retriever"], runtime),
+            "retriever": retriever,
             "splitter": Splitter(**tree["splitter"]),
             "rules": Rules(**tree["rules"]),
             "open_roles": RateNet.from_tree(tree["open_roles"], runtime),
-            "ranker": Ranker.from_tree(tree["ranker"], runtime),
+            "ranker": Ranker.from_tree(tree["ranker"], features, runtime),
             "predicates": tree["predicates"] and RateNet.from_tree(tree["predicates"], runtime),
         }
         return cls(**tree | learned)
 
 
-def fit_parts(
+def fit_components(
     snapshot: Snapshot, valid: Statements, splitter: Splitter, runtime: Runtime
-) -> tuple[Parts, Mask]:
+) -> tuple[Components, Mask]:
     """The ranker learns on `valid` and on facts held back. Also returns which those were."""
     vocabulary, given, budget = snapshot.vocabulary, snapshot.facts, runtime.budget
     facts = Statements.concat([given, valid])
@@ -100,15 +104,14 @@ def fit_parts(
     index = EdgeIndex(facts, vocabulary.n_entities)
     with budget.share(0.2):
         rules = Rules.count(index, rule_folds, runtime)
-    gatherer = partial(Gatherer, vocabulary, index, retriever, rules, open_roles)
+    view_of = partial(GraphView, whole, index, retriever, rules, open_roles)
     with budget.share(0.7):
-        examples = _examples(whole, folds, is_valid, wanted, gatherer, runtime)
-    del index, gatherer
-    n_features = feature_count(retriever.knows_qualifiers)
-    ranker = Ranker(n_features, vocabulary.n_roles, runtime).fit(examples, runtime)
-    learned = retriever, rules, open_roles, ranker
-    parts = Parts(*learned, vocabulary.n_entities, len(valid) > 0, splitter)
-    return parts, held[: len(given)]
+        examples = _examples(whole, folds, is_valid, wanted, view_of, runtime)
+    del index, view_of
+    ranker = Ranker(feature_names(retriever.knows_qualifiers), vocabulary.n_roles, runtime)
+    learned = retriever, rules, open_roles, ranker.fit(examples, runtime)
+    components = Components(*learned, vocabulary.n_entities, len(valid) > 0, splitter)
+    return components, held[: len(given)]
 
 
 def recipe_for(queries: int) -> Recipe:
@@ -123,7 +126,7 @@ def _fit_retriever(snapshot: Snapshot, held: Mask, runtime: Runtime) -> Retrieve
     queries = Queries(facts, np.flatnonzero(~held[facts.owners]).astype(np.int32))
     checks = Queries.every(facts.take(held))
     checks = checks[runtime.rng("checks").permutation(len(checks))[:3000]]
-    recipe = replace(recipe_for(len(queries)), width=vector_width(size / runtime.workers.size))
+    recipe = replace(recipe_for(len(queries)), width=vector_width(size))
     retriever = Retriever.untrained(facts, size, roles, recipe, runtime)
 
     stopping = None
@@ -146,7 +149,7 @@ def _examples(
     folds: Ints,
     is_valid: Mask,
     wanted: int,
-    gatherer_of: Callable[[Mask], Gatherer],
+    view_of: Callable[[Mask], GraphView],
     runtime: Runtime,
 ) -> Examples:
     """Ask for each fold's facts with only that fold hidden, so the graph is nearly whole."""
@@ -163,14 +166,14 @@ def _examples(
     for fold in distinct(fold_of):
         bare = identity.of(facts.take(keyed & (folds != fold)))
         known = KnownAnswers(facts.take(folds != fold), also=bare)
-        gatherer, hidden = gatherer_of(folds != fold), queries[fold_of == fold]
+        gatherer, hidden = Gatherer(view_of(folds != fold)), queries[fold_of == fold]
         hidden = hidden[known.affordable(hidden)]
         for run in chunks(len(hidden), _RUN):
             ordered = hidden[run][hidden[run].by_role()]
             for part in chunks(len(ordered), QUERIES_AT_ONCE):
                 some = ordered[part]
-                roles = conditions_of(some, is_valid[sources[some.rows]])
-                examples.add(gatherer.shortlist(some, known), some.answers, roles, runtime)
+                conditions = conditions_of(some, is_valid[sources[some.rows]])
+                examples.add(gatherer.shortlist(some, known), some.answers, conditions, runtime)
                 runtime.progress(_GATHERING, done, len(queries))
                 done += len(some)
             if not runtime.budget.left:

@@ -40,7 +40,7 @@ class Parallels:
         return Reason(statement_text(self.vocab, self.facts, row, shown), (int(row),))
 
     @cached_property
-    def _agreement(self) -> tuple[Ints, Ints]:
+    def _agreement(self) -> tuple[np.ndarray, np.ndarray]:
         """For each role: how often a statement's mirror has the same value, and has any."""
         facts = self.facts
 
@@ -49,17 +49,12 @@ class Parallels:
             return mix(holders, facts.entities), holders
 
         same, some = map(among, slots(facts.reversed()), slots(facts))
-        return np.bincount(facts.roles, same).astype(int), np.bincount(facts.roles, some).astype(
-            int
-        )
+        return np.bincount(facts.roles, same), np.bincount(facts.roles, some)
 
     def _mirrored(self, statement: Statements, blank: int) -> Iterator[Counted]:
         facts, (head, relation, tail) = self.facts, statement.triples[0]
-        role, value, mentions = (
-            statement.roles[blank],
-            statement.entities[blank],
-            self.incidence.mentions,
-        )
+        role, value = statement.roles[blank], statement.entities[blank]
+        mentions = self.incidence.mentions
         if mentions[tail + 1] - mentions[tail] < mentions[head + 1] - mentions[head]:
             rows = self._at(tail, facts.heads, relation)
         else:

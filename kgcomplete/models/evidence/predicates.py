@@ -16,12 +16,12 @@ from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter, folds_of
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 
-_FOLDS = 20
-_EXAMPLES = 300_000
+_FOLDS = 20  # Many, so that the graph is nearly whole while one is hidden.
+_EXAMPLES = 300_000  # Accuracy against time.
 
 
-class Surroundings:
-    """Describes queries by what the visible facts say about their entities."""
+class Tokeniser:
+    """Describes a query as a bag of tokens: what the visible facts say about its entities."""
 
     def __init__(self, vocabulary: Vocabulary, index: EdgeIndex, visible: Mask) -> None:
         self.vocabulary = vocabulary
@@ -29,7 +29,7 @@ class Surroundings:
         graph = index.adjacency(visible)
         sources = np.repeat(np.arange(vocabulary.n_entities), np.diff(graph.edges[graph.groups]))
         pairs = sources * vocabulary.n_entities + graph.targets
-        order = np.argsort(pairs, kind="stable")
+        order = np.argsort(pairs, name="stable")
         self._pairs, self._types = pairs[order], np.repeat(graph.types, np.diff(graph.edges))[order]
 
     def _links(self, sources: Ints, targets: Ints) -> tuple[Ints, Ints]:
@@ -72,13 +72,13 @@ class Surroundings:
                 weights=0.5 + 2 * np.sqrt(shares),
             )
         )
-        for kind, rows, others in (
+        for name, rows, others in (
             ("head's link", items, heads),
             ("tail's link", keys, tails),
             ("value's link", owners, statements.entities[slots]),
         ):
             pair, types = self._links(others, own[rows])
-            bag.append(tokens(kind, rows[pair], asks_key[rows[pair]], types, weights=2.0))
+            bag.append(tokens(name, rows[pair], asks_key[rows[pair]], types, weights=2.0))
         # What the entity has done before in this very place: as a tail, or as a value.
         same = position_of(played.col) == np.where(asks_key[played.row], KEY, TAIL)
         shape = len(items), self.vocabulary.n_predicates
@@ -102,7 +102,7 @@ def fit(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNet:
         queries = Queries.every(Statements.concat([hidden, partial]), "predicate")
         queries = queries[rng.permutation(len(queries))[: _EXAMPLES // _FOLDS]]
         items = np.arange(len(queries))
-        bags = Surroundings(vocabulary, index, folds != fold).bags(queries)
+        bags = Tokeniser(vocabulary, index, folds != fold).bags(queries)
         return Lesson(bags, items, tally(items, queries.answers, bags.counts.shape))
 
     lessons = [lesson(fold) for fold in range(_FOLDS)]
@@ -119,7 +119,7 @@ def fit(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNet:
     )
 
 
-def score(net: RateNet, surroundings: Surroundings, queries: Queries) -> Tensor:
-    logs = net.read(surroundings.bags(queries)).rows(slice(None))
-    scores = logs.new_full((len(queries), surroundings.vocabulary.n_predicates), -100.0)
+def score(net: RateNet, tokeniser: Tokeniser, queries: Queries) -> Tensor:
+    logs = net.read(tokeniser.bags(queries)).rows(slice(None))
+    scores = logs.new_full((len(queries), tokeniser.vocabulary.n_predicates), -100.0)
     return scores.index_copy_(1, net.runtime.tensor(net.outcomes.astype(np.int64)), logs)

@@ -11,6 +11,7 @@ from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Ints, Mask
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import POSITIONS, position_of
+from kgcomplete.errors import OutdatedModelError
 from kgcomplete.learn.loop import Plan, train_dense
 from kgcomplete.learn.network import Linear, Network, parameter, rows_of
 from kgcomplete.learn.runtime import Runtime
@@ -75,8 +76,9 @@ class Ranker(Network):
     A query's conditions shift the first layer's bias and the output weights.
     """
 
-    def __init__(self, n_features: int, n_roles: int, runtime: Runtime) -> None:
+    def __init__(self, features: list[str], n_roles: int, runtime: Runtime) -> None:
         super().__init__()
+        self.feature_names, n_features = features, len(features)
         self.mean = nn.Buffer(torch.zeros(n_features))
         self.std = nn.Buffer(torch.ones(n_features))
         self.first = Linear(runtime, "first", n_features, _FIRST)
@@ -96,7 +98,7 @@ class Ranker(Network):
         weight = self.first.weight / self.std
         bias = bias_shift + (self.first.bias - weight @ self.mean)
         hidden = self.second(linear(features, weight).add_(bias).relu_()).relu_()
-        skip = features[..., 0] * self.skip_weight
+        skip = features[..., self.feature_names.index("log_probability")] * self.skip_weight
         logits: Tensor = skip + (hidden * (self.out + out_shift)).sum(-1)
         return logits
 
@@ -138,6 +140,11 @@ class Ranker(Network):
         train_dense("Training the ranker", learned, loss_of, plan, runtime, rate=0.005, decay=0.3)
         return self.requires_grad_(False)
 
+    def to_tree(self) -> Tree:
+        return {"features": self.feature_names, "weights": super().to_tree()}
+
     @classmethod
-    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
-        return cls(len(tree["mean"]), len(tree["by_role"]), runtime).load_tree(tree)
+    def from_tree(cls, tree: Tree, features: list[str], runtime: Runtime) -> Self:
+        if tree["features"] != features:
+            raise OutdatedModelError("the model's features have changed")
+        return cls(features, len(tree["weights"]["by_role"]), runtime).load_tree(tree["weights"])

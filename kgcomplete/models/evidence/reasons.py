@@ -6,28 +6,28 @@ import numpy as np
 
 from kgcomplete.data.arrays import Ints, Mask, find
 from kgcomplete.data.queries import Queries
-from kgcomplete.data.roles import HEAD, KEY, is_key, position_of, predicate_of
-from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.roles import HEAD, is_key, position_of, predicate_of
 from kgcomplete.data.wording import predicate_text, statement_text
 from kgcomplete.learn.compiled import kernel
 from kgcomplete.models.base import Pattern, Reason
-from kgcomplete.models.evidence import paths
 from kgcomplete.models.evidence.adjacency import (
     Adjacency,
+    ContextSlots,
     Incidence,
-    Probes,
     edges_of,
+    inverse,
     roles_of,
     search,
 )
-from kgcomplete.models.evidence.gather import Gatherer
 from kgcomplete.models.evidence.parallels import Parallels
+from kgcomplete.models.evidence.rules import PRIOR_MISSES
+from kgcomplete.models.evidence.view import GraphView
+from kgcomplete.models.evidence.walks import DEEP_SLOTS, SearchTree, walk_to
 
 _REASONS = 3
-_MIN_HITS = 3
-_MIN_SHARE = 0.05
-_MAX_HOLDERS = 5000
-_MAX_PARALLEL = 200
+_MIN_HITS, _MIN_SHARE = 3, 0.05  # A weaker pattern would convince no reader.
+_STEP_DISCOUNT = 0.85  # Of two patterns that hold about as often, the shorter is easier to check.
+_MAX_HOLDERS, _MAX_PARALLEL, _MAX_LINKS = 5000, 200, 50  # So that hubs take no longer.
 _NEAREST = "Only the embeddings speak for this. The nearest examples: "
 
 _Weighed = tuple[float, Reason]
@@ -35,76 +35,71 @@ _Weighed = tuple[float, Reason]
 
 
 class Explainer:
-    def __init__(self, gatherer: Gatherer, snapshot: Snapshot) -> None:
-        self.gatherer, self.graph = gatherer, gatherer.graph
-        self.vocabulary, self.facts = gatherer.vocabulary, gatherer.index.facts
-        self._identifies = snapshot.identity.marks(self.facts) & self.facts.is_qualifier
-        self._parallels = Parallels(snapshot, gatherer.incidence)
+    def __init__(self, view: GraphView) -> None:
+        self.view, self.graph = view, view.graph
+        self.vocabulary, self.facts = view.snapshot.vocabulary, view.snapshot.facts
+        self._identifies = view.snapshot.identity.marks(self.facts) & self.facts.is_qualifier
+        self._parallels = Parallels(view.snapshot, view.incidence)
         self._context: Ints = np.zeros(0, np.int64)
-        self.trail = paths.Trail.blank()
+        self._tree = SearchTree.empty()
         self._is_detail = self.vocabulary.is_value.copy()
         self._is_detail[self.facts.tails] = False
 
     def explain(self, queries: Queries) -> list[list[Reason]]:
-        probes = Probes.of(queries)
+        offsets, entities, types = ContextSlots.of(queries)
         explained = []
         for query, answer in enumerate(queries.answers.tolist()):
-            context = slice(*probes.offsets[query : query + 2])
-            slots = list(
-                zip(probes.entities[context].tolist(), probes.types[context].tolist(), strict=True)
-            )
+            context = slice(*offsets[query : query + 2])
+            slots = list(zip(entities[context].tolist(), types[context].tolist(), strict=True))
             found: list[_Weighed] = []
-            self._context = probes.entities[context]
-            for entity, kind in slots[: paths.DEEP_CONTEXTS]:
-                found += self._paths(entity, kind, answer)
+            self._context = entities[context]
+            for entity, edge_type in slots[:DEEP_SLOTS]:
+                found += self._paths(entity, edge_type, answer)
             if len(slots) > 1:
                 found += self._parallel(queries[query : query + 1])
             else:
-                found += self._trait(entity, kind, answer)
-                found += self._trait(answer, _reverse(kind), entity)
+                found += self._shared_link(entity, edge_type, answer)
+                found += self._shared_link(answer, inverse(edge_type), entity)
             best = [reason for _, reason in sorted(set(found), key=_order, reverse=True)[:_REASONS]]
             explained.append(best or [self._nearest(*slots[0], answer)])
         return explained
 
-    def _paths(self, entity: int, kind: int, answer: int) -> Iterator[_Weighed]:
+    def _paths(self, entity: int, edge_type: int, answer: int) -> Iterator[_Weighed]:
         """The two strongest rules that lead from the entity to the answer, with a path each."""
-        graph, rules, (states, _, fans) = self.graph, self.gatherer.rules, self.trail
-        fans = fans[: paths.walk(graph, entity, kind, 0, self.trail)]
-        reaches = np.empty(len(fans), bool)
-        _reaching(graph, fans, answer, reaches)
-        fans = fans[reaches]
-        at = find(rules.hashes, fans[:, paths.RULE])
-        fans, counts = fans[at >= 0], rules.counts[at[at >= 0]]
-        hits, trials = counts[:, paths.HITS], counts[:, paths.TRIALS]
+        rules, (states, branches) = self.view.rules, self._tree
+        branches = branches[: walk_to(self.graph, entity, edge_type, 0, self._tree, answer)]
+        at = find(rules.hashes, branches["rule"])
+        branches, counts = branches[at >= 0], rules.counts[at[at >= 0]]
         # A path through a qualifier may lie within a known fact, so only hidden ones test it.
-        plain = _plain_paths(graph.types, states, fans, kind)
-        hits, trials = (column + plain * counts[:, paths.KNOWN] for column in (hits, trials))
-        # Of two patterns that hold about as often, the shorter is easier to check.
-        strengths = hits / (trials + 5) * 0.85 ** (fans[:, paths.STEPS] - 1)
+        plain, ends = _is_plain(edge_type) & _is_plain(branches["last_type"]), branches["state"]
+        while ends.any():
+            plain &= (ends == 0) | _is_plain(states["last_type"][ends])
+            ends = states["parent"][ends].clip(0)
+        known = plain * counts["known"].astype(float)
+        hits, trials = counts["hits"] + known, counts["trials"] + known
+        discounts = _STEP_DISCOUNT ** states["steps"][branches["state"]]
+        strengths = hits / (trials + PRIOR_MISSES) * discounts
         told: set[int] = set()
-        for fan in np.argsort(-strengths, kind="stable"):
-            if len(told) == 2 or strengths[fan] < _MIN_SHARE:
+        for best in np.argsort(-strengths, edge_type="stable"):
+            branch, state = branches[best], states[branches[best]["state"]]
+            if len(told) == 2 or strengths[best] < _MIN_SHARE:
                 return
-            if hits[fan] < _MIN_HITS or fans[fan, paths.RULE] in told:
+            if hits[best] < _MIN_HITS or branch["rule"] in told:
                 continue
-            steps = [(fans[fan, paths.NODE], graph.types[fans[fan, paths.GROUP]], answer)]
-            state = states[fans[fan, paths.PARENT]]
-            while state[paths.PARENT] >= 0:
-                parent = states[state[paths.PARENT]]
-                steps.append(
-                    (parent[paths.NODE], graph.types[state[paths.GROUP]], state[paths.NODE])
-                )
-                state = parent
+            steps = [(state["node"], branch["last_type"], answer)]
+            while state["parent"] >= 0:
+                steps.append((state["previous"], state["last_type"], state["node"]))
+                state = states[state["parent"]]
             if any(source == answer for source, _, _ in steps):
                 continue
-            told.add(fans[fan, paths.RULE])
-            share = _share(hits[fan], trials[fan], "times")
+            told.add(branch["rule"])
+            share = _share(hits[best], trials[best], "times")
             after = f" In a sample of the graph, this pattern held {share}."
             cited = (self._cite(*step) for step in reversed(steps))
             links = [self._link(link, at, at + 1) for at, (_, link, _) in enumerate(steps[::-1])]
-            counted = round(hits[fan]), round(trials[fan])
-            pattern = Pattern("; ".join(links), self._link(kind, 0, len(steps)), *counted)
-            yield strengths[fan], _sentence(cited, after=after)._replace(pattern=pattern)
+            counted = round(hits[best]), round(trials[best])
+            pattern = Pattern("; ".join(links), self._link(edge_type, 0, len(steps)), *counted)
+            yield strengths[best], _sentence(cited, after=after)._replace(pattern=pattern)
 
     def _parallel(self, query: Queries) -> list[_Weighed]:
         """The strongest reason from a statement between the same two nodes."""
@@ -112,33 +107,33 @@ class Explainer:
         blank = int(query.slots[0] - statements.starts[query.rows[0]])
         found = []
         for hits, trials, cited, text in self._parallels.of(statements.take(query.rows), blank):
-            if hits >= _MIN_HITS and hits / (trials + 5) >= _MIN_SHARE:
+            if strength := _strength(hits, trials):
                 after = f" {text.format(f'{hits:,} of {trials:,}')} ({hits / trials:.0%})."
                 reason = _sentence([cited], after=after)._replace(pattern=cited.pattern)
-                found.append((hits / (trials + 5), reason))
+                found.append((strength, reason))
         return sorted(found, key=_order)[-1:]
 
-    def _trait(self, entity: int, kind: int, answer: int) -> Iterator[_Weighed]:
+    def _shared_link(self, entity: int, edge_type: int, answer: int) -> Iterator[_Weighed]:
         """The link of the entity that most often goes with this answer."""
         graph, vocab = self.graph, self.vocabulary
-        group, edge, hits, trials = _best_trait(graph, self._is_detail, entity, kind, answer)
-        if hits >= _MIN_HITS and hits / (trials + 5) >= _MIN_SHARE:
+        group, edge, hits, trials = _best_link(graph, self._is_detail, entity, edge_type, answer)
+        if strength := _strength(hits, trials):
             cited = self._cite(entity, graph.types[group], graph.targets[edge])
             share = _share(hits, trials, f"have {vocab.distinct_names[answer]}")
-            after = f" Among the others with that link and any {self._place(kind)}, {share}."
-            yield hits / (trials + 5), _sentence([cited], after=after)
+            after = f" Among the others with that link and any {self._place(edge_type)}, {share}."
+            yield strength, _sentence([cited], after=after)
 
-    def _nearest(self, entity: int, kind: int, answer: int) -> Reason:
+    def _nearest(self, entity: int, edge_type: int, answer: int) -> Reason:
         """Name the closest cases, by their embeddings, in which the answer plays this role."""
-        graph, nearest = self.graph, self.gatherer.geometry.nearest
-        sides = ((answer, _reverse(kind), entity), (entity, kind, answer))
+        graph, nearest = self.graph, self.view.embeddings.nearest
+        sides = ((answer, inverse(edge_type), entity), (entity, edge_type, answer))
         for source, link, like in sides:
-            first, count = edges_of(graph.groups, graph.types, graph.edges, source, link)
+            first, count = edges_of(graph, source, link)
             others = graph.targets[first : first + count]
             if count:
                 closest = others[nearest(others, like)]
                 return _sentence((self._cite(source, link, other) for other in closest), _NEAREST)
-        facts, slots = self.facts, np.flatnonzero(self.facts.roles == roles_of(kind)[1])
+        facts, slots = self.facts, np.flatnonzero(self.facts.roles == roles_of(edge_type)[1])
         closest = slots[nearest(facts.entities[slots], answer)]
         cited = (
             Reason(statement_text(self.vocabulary, facts, row, [slot]), (row,))
@@ -146,11 +141,11 @@ class Explainer:
         )
         return _sentence(cited, _NEAREST)
 
-    def _cite(self, source: int, kind: int, target: int) -> Reason:
+    def _cite(self, source: int, edge_type: int, target: int) -> Reason:
         """A statement that gives this edge, with the qualifiers that take part in it."""
-        facts, edge = self.facts, (int(source), int(kind), int(target))
-        row = _giving(self.gatherer.incidence, self._identifies, self._context, *edge)
-        ends = set(zip((source, target), roles_of(kind), strict=True))
+        facts, edge = self.facts, (int(source), int(edge_type), int(target))
+        row = _statement_of(self.view.incidence, self._identifies, self._context, *edge)
+        ends = set(zip((source, target), roles_of(edge_type), strict=True))
         shown = [
             slot
             for slot in range(facts.offsets[row] + 2, facts.offsets[row + 1])
@@ -158,10 +153,10 @@ class Explainer:
         ]
         return Reason(statement_text(self.vocabulary, facts, row, shown), (row,))
 
-    def _link(self, kind: int, source: int, target: int) -> str:
+    def _link(self, edge_type: int, source: int, target: int) -> str:
         """An edge's type in words, between two lettered nodes."""
         ends = sorted(
-            zip(roles_of(kind), (chr(65 + source), chr(65 + target)), strict=True),
+            zip(roles_of(edge_type), (chr(ord("A") + source), chr(ord("A") + target)), strict=True),
             key=lambda end: position_of(end[0]),
         )
         (first, a), (second, b) = ends
@@ -178,10 +173,10 @@ class Explainer:
             else f"… — {one} → {a} ({other}: {b})"
         )
 
-    def _place(self, kind: int) -> str:
-        role = roles_of(kind)[1]
-        vocab = predicate_text(self.vocabulary, predicate_of(role))
-        return f"incoming “{vocab}”" if position_of(role) == HEAD else f"“{vocab}”"
+    def _place(self, edge_type: int) -> str:
+        role = roles_of(edge_type)[1]
+        name = predicate_text(self.vocabulary, predicate_of(role))
+        return f"incoming “{name}”" if position_of(role) == HEAD else f"“{name}”"
 
 
 def _order(weighed: _Weighed) -> tuple[float, str]:
@@ -193,21 +188,15 @@ def _sentence(cited: Iterable[Reason], before: str = "", after: str = "") -> Rea
     return Reason(f"{before}{'; '.join(texts)}.{after}", sum(rows, ()))
 
 
-def _reverse(kind: int) -> int:
-    source, target = roles_of(kind)
-    return target << 32 | source
+def _is_plain(types: Ints | int) -> Mask:
+    """Whether edges of these types join a head and a tail."""
+    return ~np.logical_or(*map(is_key, roles_of(types)))  # type: ignore[no-any-return]
 
 
-def _plain_paths(types: Ints, states: Ints, fans: Ints, kind: int) -> Mask:
-    """Whether the question and every step to each fan join a head and a tail."""
-    plain = np.full(len(fans), KEY not in [position_of(role) for role in roles_of(kind)])
-    rows, steps = np.arange(len(fans)), fans
-    while len(rows):
-        kinds = types[steps[:, paths.GROUP]]
-        plain[rows] &= (~is_key(kinds >> 32)) & (~is_key(kinds & 0xFFFFFFFF))
-        more = steps[:, paths.PARENT] > 0
-        rows, steps = rows[more], states[steps[more, paths.PARENT]]
-    return plain
+def _strength(hits: int, trials: int) -> float:
+    """The smoothed share of hits, or 0 if it is too weak to tell."""
+    share = hits / (trials + PRIOR_MISSES)
+    return share if hits >= _MIN_HITS and share >= _MIN_SHARE else 0
 
 
 def _share(hits: float, trials: float, what: str) -> str:
@@ -215,25 +204,19 @@ def _share(hits: float, trials: float, what: str) -> str:
 
 
 @kernel
-def _reaching(graph: Adjacency, fans: Ints, answer: int, out: Mask) -> None:
-    for fan in range(len(fans)):
-        group = fans[fan, paths.GROUP]
-        out[fan] = search(graph.targets, graph.edges[group], graph.edges[group + 1], answer) >= 0
-
-
-@kernel
-def _giving(
-    facts: Incidence, identifies: Mask, context: Ints, source: int, kind: int, target: int
+def _statement_of(
+    facts: Incidence, identifies: Mask, context: Ints, source: int, edge_type: int, target: int
 ) -> int:
     """A statement that gives an edge. Of parallel ones, that which shares the query's identity."""
     mentions, rows, offsets, roles, entities = facts
+    source_role, target_role = roles_of(edge_type)
     is_rarer = mentions[source + 1] - mentions[source] <= mentions[target + 1] - mentions[target]
     rarer, best, most, found = source if is_rarer else target, -1, -1, 0
     for mention in range(mentions[rarer], mentions[rarer + 1]):
         has_source, has_target, shared = False, False, 0
         for slot in range(offsets[rows[mention]], offsets[rows[mention] + 1]):
-            has_source |= entities[slot] == source and roles[slot] == kind >> 32
-            has_target |= entities[slot] == target and roles[slot] == kind & 0xFFFFFFFF
+            has_source |= entities[slot] == source and roles[slot] == source_role
+            has_target |= entities[slot] == target and roles[slot] == target_role
             for entity in context:
                 shared += identifies[slot] and entities[slot] == entity
         if has_source and has_target:
@@ -246,26 +229,26 @@ def _giving(
 
 
 @kernel
-def _best_trait(
-    graph: Adjacency, is_detail: Mask, entity: int, kind: int, answer: int
+def _best_link(
+    graph: Adjacency, is_detail: Mask, entity: int, edge_type: int, answer: int
 ) -> tuple[int, int, int, int]:
-    """The group and edge of the best trait, the other holders with the answer, and with any.
+    """The group and edge of the best link, the other holders with the answer, and with any.
 
-    A qualifier's plain value is a detail of a statement, and no trait of a node.
+    A qualifier's plain value is a detail of a statement, and no link of a node.
     """
-    groups, types, edges, targets, backs = graph
-    best = (0, 0, 0, 0)
+    groups, types, edges, targets, inverse_groups = graph
+    best, best_share = (0, 0, 0, 0), 0.0
     for group in range(groups[entity], groups[entity + 1]):
-        for edge in range(edges[group], min(edges[group + 1], edges[group] + 50)):
-            low, high = edges[backs[edge]], edges[backs[edge] + 1]
-            if is_detail[targets[edge]] or (types[group] == kind and targets[edge] == answer):
+        for edge in range(edges[group], min(edges[group + 1], edges[group] + _MAX_LINKS)):
+            low, high = edges[inverse_groups[edge]], edges[inverse_groups[edge] + 1]
+            if is_detail[targets[edge]] or (types[group] == edge_type and targets[edge] == answer):
                 continue
             hits, trials = 0, 0
             for holder in range(low, high if high - low <= _MAX_HOLDERS else low):
-                first, count = edges_of(groups, types, edges, targets[holder], kind)
+                first, count = edges_of(graph, targets[holder], edge_type)
                 if count > 0 and targets[holder] != entity:
                     trials += 1
-                    hits += search(targets, first, first + count, answer) >= 0
-            if hits * (best[3] + 5) > best[2] * (trials + 5):
-                best = (group, edge, hits, trials)
+                    hits += search(targets, first, count, answer) >= 0
+            if hits / (trials + PRIOR_MISSES) > best_share:
+                best, best_share = (group, edge, hits, trials), hits / (trials + PRIOR_MISSES)
     return best

@@ -8,22 +8,21 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.arrays import Ints, among, find, runs
+from kgcomplete.learn.network import rows_of
 from kgcomplete.learn.ranking import checked, chunk_size, top_k
 from kgcomplete.learn.rates import Matrix
-from kgcomplete.learn.shards import Sharded
+from kgcomplete.models.evidence.retriever import Retriever
 from kgcomplete.progress import chunks
 
 SCANNED = 2**17
 """Up to this many entities, a query is compared with them all."""
-_LEAST_POOL, _MOST_POOL = 2**12, 2**14
-_BARRED = -1e30
-"""Above the padding of a worker that has too few entities."""
+_LEAST_POOL, _MOST_POOL = 2**12, 2**14  # Of a role's candidates: recall against time.
 
 
 class Retrieval:
-    def __init__(self, table: Sharded, played: Matrix, label_sets: Ints) -> None:
+    def __init__(self, retriever: Retriever, played: Matrix, label_sets: Ints) -> None:
         """`played` has how often each entity plays each role."""
-        self.table, self.runtime, self.workers = table, table.runtime, table.workers
+        self.table, self.runtime = retriever.entities.weights, retriever.runtime
         self._played, self._label_sets = played, label_sets
         self._pools: dict[int, Ints] = {}
 
@@ -49,19 +48,17 @@ class Retrieval:
         return self._pools[role]
 
     def _groups(self, roles: Ints) -> Iterator[tuple[Ints, Ints, Tensor]]:
-        """Queries that share their candidates, with this worker's candidates and their vectors."""
-        rank, size, table = self.workers.rank, self.workers.size, self.table
-        if table.size <= SCANNED:
-            yield np.arange(len(roles)), np.arange(rank, table.size, size), table.weights
+        """Queries that share their candidates, with those and their embeddings."""
+        if len(self.table) <= SCANNED:
+            yield np.arange(len(roles)), np.arange(len(self.table)), self.table
             return
         for role, rows in runs(roles):
             pool = self.pool(role).astype(np.int64)
-            pool = pool[pool % size == rank]
-            yield rows, pool, table.weights.index_select(0, self.runtime.tensor(pool // size))
+            yield rows, pool, rows_of(self.table, self.runtime.tensor(pool))
 
     def _cells(self, rows: Ints, pool: Ints, owners: Ints, entities: Ints) -> Ints:
         """Where pairs of a query and an entity lie in the flattened scores of a group."""
-        if len(pool) == self.table.size:
+        if len(pool) == len(self.table):
             return owners * len(pool) + entities
         inside = among(owners, rows)
         columns = find(pool, entities[inside])
@@ -74,7 +71,7 @@ class Retrieval:
 
         `barred` has pairs of a query and an entity, ordered by query. They score -inf.
         """
-        tensor, count = self.runtime.tensor, min(count, self.table.size)
+        tensor, count = self.runtime.tensor, min(count, len(self.table))
         values = vectors.new_full((len(vectors), count), -torch.inf)
         found = torch.zeros_like(values, dtype=torch.int64)
         for rows, pool, weights in self._groups(roles):
@@ -85,15 +82,11 @@ class Retrieval:
                 scores = self.runtime.product(vectors[at], weights.T)
                 first, last = part.start * len(pool), part.stop * len(pool)
                 inside = cells[slice(*np.searchsorted(cells, [first, last]))] - first
-                scores.view(-1).index_fill_(0, tensor(inside), _BARRED)
+                scores.view(-1).index_fill_(0, tensor(inside), -torch.inf)
                 best, places = top_k(scores, count)
                 values[at, : best.shape[1]], found[at, : best.shape[1]] = best, numbers[places]
-        if self.workers.size > 1:
-            values, places = self.workers.side_by_side(values).topk(count)
-            found = self.workers.side_by_side(found).gather(1, places)
-        is_barred = checked(values) <= _BARRED
         if self.runtime.is_mixed:  # Half precision is enough to find them, but not to order them.
-            exact = self.table.dots(found, vectors)[..., 0].masked_fill(is_barred, _BARRED)
-            values, places = exact.sort(descending=True)
+            exact = (rows_of(self.table, found) @ vectors[..., None])[..., 0]
+            values, places = exact.masked_fill(checked(values).isinf(), -torch.inf).sort(1, True)
             found = found.gather(1, places)
-        return values.masked_fill(is_barred, -torch.inf), found
+        return checked(values), found

@@ -1,8 +1,8 @@
 """Step 1 of the default model: embeddings that shortlist answers.
 
 A query's vector is the sum, over its context slots, of the entity's vector times a vector for the
-pair (context role, blank role), as complex numbers, plus a vector for the blank role. A score is
-its dot product with a candidate. On plain triples this is ComplEx with reciprocal relations.
+edge type, the pair (context role, blank role), as complex numbers, plus a vector for the blank role.
+A score is its dot product with a candidate. On plain triples this is ComplEx with reciprocal relations.
 """
 
 from dataclasses import dataclass
@@ -19,26 +19,27 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.learn.loop import Plan, Step, Stopping, train
 from kgcomplete.learn.optimisers import EmbeddingTable
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.shards import Sharded
-from kgcomplete.models.evidence.adjacency import pair_types
+from kgcomplete.models.evidence.adjacency import ContextSlots, edge_types, inverse, roles_of
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """Hyperparameters."""
+
     width: int = 128
     batch: int = 1024
-    negatives: int = 1024
+    negatives: int = 1024  # Shared by a batch: half by frequency, half uniform.
     rate: float = 0.3
-    penalty: float = 0.04
-    pair_weight: float = 0.25
+    n3_weight: float = 0.04
+    pair_weight: float = 0.25  # Of the auxiliary loss, relation prediction.
     qualifier_dropout: float = 0.1
-    start: float = 1e-2
+    init_std: float = 1e-2
     epochs: int = 6
     cooling: bool = False
     """Whether the rate falls to zero over the epochs."""
 
 
-def times(left: Tensor, right: Tensor, conjugate: bool = False) -> Tensor:
+def complex_product(left: Tensor, right: Tensor, conjugate: bool = False) -> Tensor:
     """The complex product of rows that hold their real parts, then their imaginary parts."""
     (a, b), (c, d) = left.chunk(2, -1), right.chunk(2, -1)
     sign, result = -1 if conjugate else 1, left.unflatten(-1, (2, -1)) * c[..., None, :]
@@ -47,7 +48,7 @@ def times(left: Tensor, right: Tensor, conjugate: bool = False) -> Tensor:
     return torch.flatten(result, -2)
 
 
-def cubic_gradient(rows: Tensor) -> Tensor:
+def n3_gradient(rows: Tensor) -> Tensor:
     """A third of the gradient of the N3 penalty, the sum of the cubed moduli."""
     parts = rows.view(len(rows), 2, -1)
     real, imaginary = parts.unbind(1)
@@ -59,7 +60,7 @@ class Retriever:
     def __init__(
         self,
         pairs_seen: Ints,
-        entities: Sharded,
+        entities: EmbeddingTable,
         pairs: EmbeddingTable,
         roles: EmbeddingTable,
         runtime: Runtime,
@@ -73,64 +74,48 @@ class Retriever:
         cls, facts: Statements, n_entities: int, n_roles: int, recipe: Recipe, runtime: Runtime
     ) -> "Retriever":
         def pairs_in(piece: Statements) -> Ints:
-            owners, slots = Queries.every(piece).context
-            return distinct(pair_types(piece.roles[slots], piece.roles[owners]))
+            return distinct(ContextSlots.of(Queries.every(piece)).types)
 
         pairs_seen = distinct(facts.piecewise(pairs_in))
-        pairs, roles = (
-            EmbeddingTable(runtime.normal(name, recipe.start, rows, recipe.width))
-            for name, rows in (("pairs", len(pairs_seen) + 1), ("roles", n_roles))
-        )
-        entities = Sharded.normal("entities", recipe.start, n_entities, recipe.width, runtime)
-        return cls(pairs_seen, entities, pairs, roles, runtime)
+        sizes = {"entities": n_entities, "pairs": len(pairs_seen) + 1, "roles": n_roles}
+        tables = {
+            name: EmbeddingTable(runtime.normal(name, recipe.init_std, rows, recipe.width))
+            for name, rows in sizes.items()
+        }
+        return cls(pairs_seen, **tables, runtime=runtime)
 
     def to_tree(self) -> Tree:
-        tables = {"entities": self.entities, "pairs": self.pairs, "roles": self.roles}
-        weights, paces = zip(*(table.to_arrays() for table in tables.values()), strict=True)
-        return {
-            "pairs_seen": self.pairs_seen,
-            "weights": dict(zip(tables, weights, strict=True)),
-            "paces": dict(zip(tables, paces, strict=True)),
-        }
+        tables = {name: getattr(self, name).to_arrays() for name in ("entities", "pairs", "roles")}
+        return {"pairs_seen": self.pairs_seen, "tables": tables}
 
     @classmethod
     def from_tree(cls, tree: Tree, runtime: Runtime) -> "Retriever":
-        weights = {name: runtime.tensor(rows) for name, rows in tree["weights"].items()}
-        own, paces = weights["entities"], tree.get("paces", {})
-        pairs, roles = (
-            EmbeddingTable(weights[name], paces.get(name)) for name in ("pairs", "roles")
-        )
-        entities = Sharded(own, len(own), runtime, paces.get("entities"))
-        return cls(tree["pairs_seen"], entities, pairs, roles, runtime)
-
-    def resize(self, n_entities: int) -> None:
-        """Give entities that came after training a zero vector."""
-        if n_entities != self.entities.size:
-            self.entities.grow(n_entities)
-            self.entities.size = n_entities
+        tables = {k: EmbeddingTable.from_arrays(v, runtime) for k, v in tree["tables"].items()}
+        return cls(tree["pairs_seen"], **tables, runtime=runtime)
 
     @property
     def knows_qualifiers(self) -> bool:
-        return bool(np.any(is_key(self.pairs_seen >> 32)))
+        return bool(np.any(is_key(roles_of(self.pairs_seen)[0])))
 
-    def pair_rows(self, context_roles: Ints, blank_roles: Ints) -> Ints:
-        return find(self.pairs_seen, pair_types(context_roles, blank_roles)) + 1
+    def pair_rows(self, types: Ints) -> Ints:
+        return find(self.pairs_seen, types) + 1
 
     def vectors(
-        self, queries: Queries, backwards: bool = False, table: Sharded | None = None
+        self, queries: Queries, backwards: bool = False, table: Tensor | None = None
     ) -> Tensor:
         """The query vectors. Backwards, a candidate scores by how well it predicts the context."""
         tensor = self.runtime.tensor
         owners, slots = queries.context
-        roles = queries.statements.roles[slots], queries.roles[owners]
-        pairs = self.pairs[tensor(self.pair_rows(*(roles[::-1] if backwards else roles)))]
-        entities = (table or self.entities)[tensor(queries.statements.entities[slots])]
-        parts = times(entities, pairs, conjugate=backwards) * self._scales(owners)
+        types = edge_types(queries.statements.roles[slots], queries.roles[owners])
+        pairs = self.pairs[tensor(self.pair_rows(inverse(types) if backwards else types))]
+        table = self.entities.weights if table is None else table
+        entities = table.index_select(0, tensor(queries.statements.entities[slots]))
+        parts = complex_product(entities, pairs, conjugate=backwards) * self._scales(owners)
         start = self.roles[tensor(queries.roles)]
         return (start.zero_() if backwards else start).index_add_(0, tensor(owners), parts)
 
     def score(self, queries: Queries) -> Tensor:
-        return self.entities.scores(self.vectors(queries))
+        return self.vectors(queries) @ self.entities.weights.T
 
     def _scales(self, owners: Ints) -> Tensor:
         return self.runtime.tensor(np.bincount(owners).astype(np.float32)[owners, None] ** -0.5)
@@ -149,6 +134,7 @@ class Retriever:
         n_entities = self.entities.size
         half = min(recipe.negatives, n_entities) // 2
         chance = np.bincount(answers, minlength=n_entities) / max(len(answers), 1) + 1 / n_entities
+        # The logQ correction: the log of each entity's chance to be among the negatives.
         log_included = tensor(np.log(-np.expm1(-half * chance)).astype(np.float32))
 
         def step(examples: Ints, over: float) -> Tensor:
@@ -162,7 +148,7 @@ class Retriever:
             drawn = distinct(
                 np.append(rng.choice(answers, half), rng.integers(n_entities, size=half))
             )
-            pair_rows = self.pair_rows(facts.roles[slots], batch.roles[owners])
+            pair_rows = self.pair_rows(edge_types(facts.roles[slots], batch.roles[owners]))
             columns = np.append(drawn, 0)  # The last one makes room for each query's own answer.
             entity_rows = np.concatenate([facts.entities[slots], batch.answers, columns])
             sizes = [len(slots), len(batch), len(columns)]
@@ -170,7 +156,7 @@ class Retriever:
             context, truth, negatives = torch.split(rows, sizes)
             pairs, roles = self.pairs[tensor(pair_rows)], self.roles[tensor(batch.roles)]
             owner, scales = tensor(owners), self._scales(owners)
-            query = roles.index_add(0, owner, times(context, pairs).mul_(scales))
+            query = roles.index_add(0, owner, complex_product(context, pairs).mul_(scales))
 
             logits = product(query, negatives.T).sub_(log_included[tensor(columns)])
             collision = find(drawn, batch.answers)
@@ -183,30 +169,34 @@ class Retriever:
 
             d_query = product(chances, negatives).addcmul_(truth, miss)
             d_parts = d_query.index_select(0, owner).mul_(scales)
-            d_pairs = times(d_parts, context, conjugate=True)
+            d_pairs = complex_product(d_parts, context, conjugate=True)
             d_rows = torch.cat(
-                [times(d_parts, pairs, conjugate=True), query * miss, product(chances.T, query)]
+                [
+                    complex_product(d_parts, pairs, conjugate=True),
+                    query * miss,
+                    product(chances.T, query),
+                ]
             )
             d_context, d_truth, _ = torch.split(d_rows, sizes)
-            penalty, shares = 3 * recipe.penalty, scales * scales
-            d_context.addcmul_(cubic_gradient(context), shares, value=penalty)
-            d_truth.add_(cubic_gradient(truth), alpha=penalty)
-            d_pairs.addcmul_(cubic_gradient(pairs), shares, value=penalty)
-            d_query.add_(cubic_gradient(roles), alpha=penalty)
+            penalty, shares = 3 * recipe.n3_weight, scales * scales
+            d_context.addcmul_(n3_gradient(context), shares, value=penalty)
+            d_truth.add_(n3_gradient(truth), alpha=penalty)
+            d_pairs.addcmul_(n3_gradient(pairs), shares, value=penalty)
+            d_query.add_(n3_gradient(roles), alpha=penalty)
 
             if recipe.pair_weight:
-                # Tell each slot's pair type from the others in the batch, given both entities.
-                kinds, kind = np.unique(pair_rows, return_inverse=True)
-                rivals, ends = self.pairs[tensor(kinds)], truth.index_select(0, owner)
-                between = times(ends, context, conjugate=True)
+                # Tell each slot's edge type from the others in the batch, given both entities.
+                in_batch, own = np.unique(pair_rows, return_inverse=True)
+                rivals, ends = self.pairs[tensor(in_batch)], truth.index_select(0, owner)
+                between = complex_product(ends, context, conjugate=True)
                 errors = product(between, rivals.T).softmax(1)
-                errors.scatter_add_(1, tensor(kind[:, None]), errors.new_full((len(kind), 1), -1))
+                errors.scatter_add_(1, tensor(own[:, None]), errors.new_full((len(own), 1), -1))
                 errors.mul_(shares * recipe.pair_weight)
                 d_between = product(errors, rivals)
-                d_context.add_(times(ends, d_between, conjugate=True))
-                d_truth.index_add_(0, owner, times(d_between, context))
+                d_context.add_(complex_product(ends, d_between, conjugate=True))
+                d_truth.index_add_(0, owner, complex_product(d_between, context))
                 d_pairs = torch.cat([d_pairs, product(errors.T, between)])
-                pair_rows = np.concatenate([pair_rows, kinds])
+                pair_rows = np.concatenate([pair_rows, in_batch])
 
             self.entities.update(entity_rows[:-1], d_rows[:-1], rate, runtime)
             self.pairs.update(pair_rows, d_pairs, rate, runtime)

@@ -1,4 +1,4 @@
-"""Path rules, and how often each found an answer that was hidden from it."""
+"""Path rules: mining them, counting how often each found a hidden answer, and applying them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,96 +9,238 @@ import numpy as np
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, distinct, rank_within
 from kgcomplete.data.queries import Queries
+from kgcomplete.learn.compiled import helper, kernel
+from kgcomplete.learn.distributed import Arrays
 from kgcomplete.learn.runtime import Runtime, in_threads
-from kgcomplete.models.evidence import paths
-from kgcomplete.models.evidence.adjacency import Adjacency, EdgeIndex, Probes
+from kgcomplete.models.evidence.adjacency import (
+    Adjacency,
+    ContextSlots,
+    EdgeIndex,
+    Records,
+    edges_of,
+    search,
+)
+from kgcomplete.models.evidence.walks import SearchTree, affordable, walk, walk_to
 
 _TASK = "Counting rules"
-_QUERIES = 90_000
-_CONSIDERED = 3_000_000
-_A_SECOND = 7000
-_RULES_A_PROBE = 64
-_PARTS = 2
+_QUERIES, _CONSIDERED = 90_000, 3_000_000  # Samples, so that the time does not grow with the graph.
+_QUERIES_A_SECOND = 7000
+_RULES_A_SLOT = 64  # Room for what is mined, on average.
+_PARTS = 2  # Fixed, so that sums do not depend on the thread count.
+_SCAN = 200  # A branch of more targets is searched, not scanned.
+NARROW = 16  # A branch of no more targets is cheap, so it is read even if its rule is weak.
+PRIOR_MISSES = 5  # Additive smoothing: a pattern that was seldom tried earns little trust.
+
+_COUNTS = np.dtype([(name, "f4") for name in ("hits", "trials", "known", "hit_chance", "squares")])
+"""Paths to the hidden answer, to any entity but a known answer, and to a known one. Then the sum
+of a typed walk's chance over the hits, and of its square over the trials."""
+_ENTRY = [
+    ("hash", "i8"),
+    ("number", "i4"),
+    ("precision", "f4"),  # On hidden answers.
+    ("confidence", "f4"),  # The same with known answers as hits, as in AMIE and AnyBURL.
+    ("weight", "f4"),  # The least-squares slope of a hit on the typed walk's chance.
+]
 
 
 @dataclass(frozen=True)
 class Rules:
     hashes: Ints
-    counts: Floats
-    """For each rule: hits, trials, both weighted by a typed walk's chance, and known answers."""
+    counts: Records
 
     @cached_property
-    def _placed(self) -> tuple[Ints, Ints]:
-        table = np.zeros(1 << (2 * len(self.hashes) + 1).bit_length(), np.int64)
+    def table(self) -> Records:
+        """A hash table with linear probing. An unknown rule finds an entry of zeros."""
+        table = np.zeros(1 << (2 * len(self.hashes) + 1).bit_length(), np.dtype(_ENTRY, align=True))
         places = np.empty(len(self.hashes), np.int64)
-        paths.fill_table(table, self.hashes, places)
-        return table, places
-
-    @property
-    def table(self) -> Ints:
-        return self._placed[0]
-
-    @cached_property
-    def strengths(self) -> Floats:
-        """By place in the table: precision, the weight of a walk's chance, how often it holds."""
-        hits, trials, hit_chance, all_chance, known = self.counts.T
+        _insert(table, self.hashes, places)
+        hits, trials, known = (self.counts[name] for name in ("hits", "trials", "known"))
         # A rule was found by its first hits, so half a hit is luck.
-        trust = np.maximum(hits - 0.5, 0) / np.maximum(hits, 1) * trials / (trials + 5)
-        strengths = np.zeros((len(self.table), 3), np.float32)
-        strengths[self._placed[1]] = np.column_stack(
-            [
-                trust * hits / np.maximum(trials, 1),
-                trust * np.minimum(hit_chance / (all_chance + 1e-9), 4),
-                (hits + known) / (trials + known + 8),
-            ]
-        )
-        return strengths
+        trust = np.maximum(hits - 0.5, 0) / np.maximum(hits, 1) * trials / (trials + PRIOR_MISSES)
+        slope = self.counts["hit_chance"] / (self.counts["squares"] + 1e-9)
+        table["precision"][places] = trust * hits / np.maximum(trials, 1)
+        table["confidence"][places] = (hits + known) / (trials + known + 8)  # Smoothed too.
+        table["weight"][places] = trust * np.minimum(slope, 4)  # Tiny chances give wild slopes.
+        return table
 
     @classmethod
     def count(cls, index: EdgeIndex, folds: Ints, runtime: Runtime) -> "Rules":
         """Hide each fold in turn, and ask for its facts. Facts in fold -1 are never hidden."""
-        size, wanted = len(index.facts.roles), runtime.budget.affordable(_QUERIES, _A_SECOND, 5000)
+        size = len(index.facts.roles)
+        wanted = runtime.budget.affordable(_QUERIES, _QUERIES_A_SECOND, least=5000)
         slots = runtime.rng(_TASK).choice(size, min(size, _CONSIDERED), replace=False)
         queries = Queries(index.facts, slots)
         queries = queries[folds[queries.rows] >= 0]
         # Every role gets its turn before a common one gets a second.
-        queries = queries[np.argsort(rank_within(queries.roles), kind="stable")]
-        queries = paths.affordable(queries, wanted)
-        rounds = distinct(folds[queries.rows])
+        queries = affordable(queries[np.argsort(rank_within(queries.roles), kind="stable")], wanted)
+        rounds = distinct(folds[queries.rows]).tolist()
 
-        def each_fold(
-            work: Callable[[Adjacency, Queries], np.ndarray], done: int
-        ) -> list[np.ndarray]:
-            results = []
-            for number, fold in enumerate(rounds):
-                runtime.progress(_TASK, done + number, 2 * len(rounds))
+        def each_fold(work: Callable[[Adjacency, Queries], np.ndarray], done: int) -> Arrays:
+            def job(fold: int) -> Arrays:
+                runtime.progress(_TASK, done + rounds.index(fold), 2 * len(rounds))
                 asked = queries[folds[queries.rows] == fold]
                 on_graph = partial(work, index.adjacency(folds != fold))
-                results += in_threads(on_graph, [asked[at::_PARTS] for at in range(_PARTS)])
-            return results
+                return in_threads(on_graph, [asked[at::_PARTS] for at in range(_PARTS)])
 
-        found = np.concatenate([np.zeros(0, np.int64), *each_fold(_find, 0)])
-        hashes, times = np.unique(found, return_counts=True)
+            results = runtime.workers.map(job, rounds, queries.slots)
+            return [part for parts in results for part in parts]
+
+        mined = np.concatenate([np.zeros(0, np.int64), *each_fold(_mine, 0)])
+        hashes, times = np.unique(mined, return_counts=True)
         hashes = hashes[times > 1]
-        rules = cls(hashes, np.zeros((len(hashes), 5)))
-        for counts in each_fold(partial(_count, *rules._placed), len(rounds)):
-            rules.counts[:] += counts
+        counts = np.zeros(len(hashes), _COUNTS)
+        for part in each_fold(partial(_count, cls(hashes, counts).table, counts), len(rounds)):
+            counts.view(np.float32)[:] += part.view(np.float32)
         runtime.progress(_TASK, 2 * len(rounds), 2 * len(rounds))
-        return rules
+        return cls(hashes, counts)
 
     def to_tree(self) -> Tree:
         return {"hashes": self.hashes, "counts": self.counts}
 
 
-def _find(graph: Adjacency, queries: Queries) -> Ints:
-    probes = Probes.of(queries)
-    found = np.empty(_RULES_A_PROBE * len(probes.entities), np.int64)
-    answers = queries.answers.astype(np.int64)
-    return found[: paths.find_rules(graph, probes, answers, paths.Trail.blank(), found)].copy()
+@helper
+def locate(table: Records, rule: int) -> int:
+    """Where a rule is in the table, or the empty place where it would go."""
+    mask = len(table) - 1
+    at = (rule >> 24) & mask
+    while table[at].hash != rule and table[at].hash != 0:
+        at = (at + 1) & mask
+    return at
 
 
-def _count(table: Ints, places: Ints, graph: Adjacency, queries: Queries) -> Floats:
-    counts, marks = np.zeros((len(table), 5), np.float32), np.zeros(len(graph.groups), np.int32)
-    answers, trail = queries.answers.astype(np.int64), paths.Trail.blank()
-    paths.count_rules(graph, Probes.of(queries), answers, trail, table, marks, counts)
-    return counts[places]
+@kernel
+def _insert(table: Records, rules: Ints, places: Ints) -> None:
+    for number in range(len(rules)):
+        places[number] = locate(table, rules[number])
+        table[places[number]].hash, table[places[number]].number = rules[number], number
+
+
+def _mine(graph: Adjacency, queries: Queries) -> Ints:
+    slots, answers = ContextSlots.of(queries), queries.answers.astype(np.int64)
+    found = np.empty(_RULES_A_SLOT * len(slots.entities), np.int64)
+    return found[: _list_rules(graph, slots, answers, SearchTree.empty(), found)].copy()
+
+
+@kernel
+def _list_rules(
+    graph: Adjacency, slots: ContextSlots, answers: Ints, tree: SearchTree, found: Ints
+) -> int:
+    """List the rules that reach each query's answer, once a slot, until `found` is full."""
+    (offsets, entities, types), branches, count = slots, tree.branches, 0
+    for query in range(len(answers)):
+        for slot in range(offsets[query], offsets[query + 1]):
+            nth, before, answer = slot - offsets[query], count, answers[query]
+            for number in range(walk_to(graph, entities[slot], types[slot], nth, tree, answer)):
+                is_new = count < len(found)
+                for earlier in range(before, count):
+                    is_new = is_new and found[earlier] != branches[number].rule
+                if is_new:
+                    found[count] = branches[number].rule
+                    count += 1
+    return count
+
+
+def _count(table: Records, like: Records, graph: Adjacency, queries: Queries) -> Records:
+    counts, known_to = np.zeros_like(like), np.zeros(len(graph.groups), np.int32)
+    slots, answers = ContextSlots.of(queries), queries.answers.astype(np.int64)
+    _count_paths(graph, slots, answers, SearchTree.empty(), table, known_to, counts)
+    return counts
+
+
+@kernel
+def _count_paths(
+    graph: Adjacency,
+    slots: ContextSlots,
+    answers: Ints,
+    tree: SearchTree,
+    table: Records,
+    known_to: Ints,
+    counts: Records,
+) -> None:
+    """`known_to` marks a known answer with its slot's number, from 1."""
+    (offsets, entities, types), (states, branches), targets = slots, tree, graph.targets
+    for query in range(len(answers)):
+        for slot in range(offsets[query], offsets[query + 1]):
+            entity, answer = entities[slot], answers[query]
+            first_known, n_known = edges_of(graph, entity, types[slot])
+            if offsets[query + 1] - offsets[query] > 1:  # One slot's edges do not answer all.
+                n_known = 0
+            for edge in range(first_known, first_known + n_known):
+                known_to[targets[edge]] = slot + 1
+            for number in range(walk(graph, entity, types[slot], slot - offsets[query], tree)):
+                branch = branches[number]
+                rule = table[locate(table, branch.rule)]
+                if rule.hash == 0:
+                    continue
+                state, first, count = states[branch.state], branch.first, branch.count
+                barred, known = 0, 0
+                if count <= _SCAN:
+                    for edge in range(first, first + count):
+                        target = targets[edge]
+                        if target == state.previous or (target == entity and target != answer):
+                            barred += 1
+                        else:
+                            known += known_to[target] == slot + 1 and target != answer
+                elif n_known <= _SCAN:
+                    for edge in range(first_known, first_known + n_known):
+                        if targets[edge] != state.previous and targets[edge] != answer:
+                            known += search(targets, first, count, targets[edge]) >= 0
+                hit = answer != state.previous and search(targets, first, count, answer) >= 0
+                trials, chance = count - barred - known, state.typed_chance / count
+                tally = counts[rule.number]
+                tally.hits += hit
+                tally.trials += trials
+                tally.known += known
+                tally.hit_chance += hit * chance
+                tally.squares += trials * chance * chance
+
+
+@kernel
+def nominate(
+    graph: Adjacency,
+    slots: ContextSlots,
+    tree: SearchTree,
+    table: Records,
+    barred: Ints,
+    barred_offsets: Ints,
+    totals: Floats,
+    touched: Ints,
+    nominees: Ints,
+) -> None:
+    """Fill each row of `nominees` with the entities that rules favour most, if not barred."""
+    (offsets, entities, types), (states, branches), targets = slots, tree, graph.targets
+    size = nominees.shape[1]
+    for query in range(len(nominees)):
+        n_touched = 0
+        for slot in range(offsets[query], offsets[query + 1]):
+            nth = slot - offsets[query]
+            for number in range(walk(graph, entities[slot], types[slot], nth, tree)):
+                branch = branches[number]
+                if branch.count > _SCAN:
+                    continue
+                state, rule = states[branch.state], table[locate(table, branch.rule)]
+                if branch.count > NARROW and rule.precision < 0.005:
+                    continue
+                # Squared, one strong rule beats many weak ones. The small terms let any path count.
+                gain = rule.precision + (rule.weight + 0.003) * state.typed_chance / branch.count
+                vote = gain * (gain + 0.02) + 1e-12
+                for edge in range(branch.first, branch.first + branch.count):
+                    target = targets[edge]
+                    if target != state.previous:
+                        touched[n_touched] = target
+                        n_touched += totals[target] == 0
+                        totals[target] += vote
+        for at in range(barred_offsets[query], barred_offsets[query + 1]):
+            totals[barred[at]] = 0
+        filled = 0
+        for number in range(n_touched):  # Top-k by insertion sort.
+            entity = touched[number]
+            if totals[entity] > (totals[nominees[query, size - 1]] if filled == size else 0):
+                filled = min(filled + 1, size)
+                at = filled - 1
+                while at > 0 and totals[nominees[query, at - 1]] < totals[entity]:
+                    nominees[query, at] = nominees[query, at - 1]
+                    at -= 1
+                nominees[query, at] = entity
+        for number in range(n_touched):
+            totals[touched[number]] = 0

@@ -1,0 +1,113 @@
+"""Walks along typed paths from a query's context slot.
+
+A rule is the slot's edge type and a sequence of edge types, known by a hash. A walk is breadth
+first, and divides a budget at every branch: it goes six steps deep in a sparse graph and two in a
+dense one, in about the same time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kgcomplete.data.queries import Queries
+from kgcomplete.learn.compiled import helper, kernel
+from kgcomplete.models.evidence.adjacency import Adjacency, Records, fair_share, search, spaced
+
+# Each limit trades the paths that are found against time.
+DEEP_SLOTS = 6  # Context slots after this many are followed for one step only.
+_WALKS_A_QUERY = 1.9
+_MAX_STEPS, _MAX_STATES, _MAX_BRANCHES = 6, 1500, 3500
+_BUDGET, _FIRST_STEPS = 4000.0, 160
+
+_STATE = [  # The end of one path.
+    ("node", "i8"),
+    ("parent", "i8"),  # The state before, or -1.
+    ("previous", "i8"),  # The parent's node. A path may not end by stepping straight back to it.
+    ("last_type", "i8"),
+    ("steps", "i8"),
+    ("rule", "i8"),
+    ("typed_chance", "f4"),  # Of a random walk that keeps to the rule's types, as in PRA.
+    ("free_chance", "f4"),  # Of a random walk over edges of any type.
+    ("budget", "f4"),
+]
+_BRANCH = [(name, "i8") for name in ("state", "rule", "last_type", "first", "count")]
+"""A state's edges of one type: `count` from `first`. One rule reaches all their targets."""
+
+
+class SearchTree(NamedTuple):
+    states: Records
+    branches: Records
+
+    @classmethod
+    def empty(cls) -> "SearchTree":
+        states = np.empty(_MAX_STATES, np.dtype(_STATE, align=True))
+        return cls(states, np.empty(_MAX_BRANCHES, np.dtype(_BRANCH, align=True)))
+
+
+def affordable(queries: Queries, most: int) -> Queries:
+    """The first `most` queries, or fewer where statements are long: each context slot is a walk."""
+    walks = np.minimum(queries.statements.sizes[queries.rows[:most]] - 1, DEEP_SLOTS)
+    return queries[: int(np.searchsorted(np.cumsum(walks), _WALKS_A_QUERY * most, "right"))]
+
+
+@helper
+def walk(graph: Adjacency, start: int, edge_type: int, nth: int, tree: SearchTree) -> int:
+    """Fill the tree from a query's nth context slot, and return how many branches it has."""
+    groups, types, edges, targets, _ = graph
+    states, branches = tree
+    root = states[0]
+    root.node, root.parent, root.previous, root.steps = start, -1, -1, 0
+    root.rule = edge_type * -0x61C8864680B583EB  # The hash's constants are SplitMix64's.
+    root.typed_chance, root.free_chance, root.budget = 1, 1, _BUDGET
+    max_steps = _MAX_STEPS if nth < DEEP_SLOTS else 1
+    first_steps = fair_share(graph, start, _FIRST_STEPS)
+    at, n_states, n_branches = 0, 1, 0
+    while at < n_states:
+        state = states[at]
+        steps, low, high = state.steps + 1, groups[state.node], groups[state.node + 1]
+        degree, n_groups = edges[high] - edges[low], 0
+        for group in range(low, high):
+            n_groups += edges[group + 1] > edges[group]
+        for group in range(low, high):
+            first, count = edges[group], edges[group + 1] - edges[group]
+            if count == 0:
+                continue
+            if n_branches == len(branches):
+                return n_branches
+            rule = (state.rule ^ types[group]) * -0x40A7B892E31B1A47
+            rule = ((rule ^ (rule >> 31)) * -0x6B2FB644ECCEEE15) | 1  # Never 0, which is no rule.
+            branch = branches[n_branches]
+            branch.state, branch.rule, branch.last_type = at, rule, types[group]
+            branch.first, branch.count = first, count
+            n_branches += 1
+            budget = state.budget / (n_groups * count)
+            if steps == max_steps or (steps > 1 and budget < 1):
+                continue
+            taken = min(count, first_steps) if steps == 1 else count
+            for number in range(taken):
+                target, earlier = targets[first + spaced(number, taken, count)], at
+                while earlier >= 0 and states[earlier].node != target:
+                    earlier = states[earlier].parent
+                if earlier < 0 and n_states < len(states):  # A path visits no node twice.
+                    child = states[n_states]
+                    child.node, child.parent, child.previous = target, at, state.node
+                    child.last_type, child.steps, child.rule = types[group], steps, rule
+                    child.typed_chance, child.budget = state.typed_chance / taken, budget
+                    child.free_chance = state.free_chance * count / (taken * degree)
+                    n_states += 1
+        at += 1
+    return n_branches
+
+
+@kernel
+def walk_to(
+    graph: Adjacency, start: int, edge_type: int, nth: int, tree: SearchTree, goal: int
+) -> int:
+    """The same, but keep only the branches that reach the goal."""
+    targets, (states, branches), kept = graph.targets, tree, 0
+    for number in range(walk(graph, start, edge_type, nth, tree)):
+        branch = branches[number]
+        if search(targets, branch.first, branch.count, goal) >= 0:
+            branches[kept] = branch
+            kept += goal != states[branch.state].previous
+    return kept
