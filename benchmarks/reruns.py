@@ -44,7 +44,7 @@ asked = rng.permutation(len(data.facts("test").roles))[:QUERIES]
 
 def mrr(state):
     """A query with anything that the model has never met counts as a miss."""
-    trained = steps.restore(state, DEFAULTS, silent)
+    trained, _ = steps.restore(state, DEFAULTS, silent)
     model, vocab = trained.model, trained.model.snapshot.vocabulary
     test = data.snapshot("test").aligned(vocab).facts
     unseen = (test.entities >= vocab.n_entities) | (test.roles >= trained.vocabulary.n_roles)

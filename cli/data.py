@@ -9,46 +9,31 @@ import click
 import kgcomplete
 
 from . import options, output
+from .options import Target
+from .output import Result
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
-@options.naming
-@options.columns
+@options.reading
 @options.connection
-@options.common
-def load(
-    files: tuple[Path, ...],
-    names: Path | None,
-    label: str,
-    target: options.Target,
-    state: Path,
-    as_json: bool,
-    **columns: Any,
-) -> None:
+def load(files: tuple[Path, ...], target: Target, **reading: Any) -> Result:
     """Load FILES: statement files, or tables with a header. Loading again adds nothing."""
-    with target.open() as (driver, database), output.progress() as progress:
-        loaded = kgcomplete.load(
-            driver, files, names=names, label=label, database=database, progress=progress, **columns
-        )
+    loaded = asdict(target.call(kgcomplete.load, files, **reading))
     line = "Loaded {statements:,} statements on {nodes:,} nodes; {created:,} were new."
-    output.report(as_json, asdict(loaded), [line.format(**asdict(loaded))])
+    return Result(loaded, [line.format_map(loaded)])
 
 
 @click.command()
 @options.yes
 @options.connection
-@options.common
-def purge(yes: bool, target: options.Target, state: Path, as_json: bool) -> None:
+def purge(yes: bool, target: Target) -> Result:
     """Remove our suggestions, records and indexes. Loaded data and accepted facts stay."""
 
     def may_drop(decided: int) -> bool:
         question = f"Accepted or rejected suggestions: {decided:,}. Drop those decisions too?"
         return yes or (output.interactive() and output.confirm(question))
 
-    with target.open() as (driver, database), output.progress() as progress:
-        purged = kgcomplete.purge(
-            driver, drop_decisions=may_drop, database=database, state=state, progress=progress
-        )
-    counts = "; ".join(f"{what}: {count:,}" for what, count in asdict(purged).items())
-    output.report(as_json, asdict(purged), [f"Removed {counts}."])
+    purged = asdict(target.call(kgcomplete.purge, drop_decisions=may_drop, state=target.state))
+    counts = "; ".join(f"{what}: {count:,}" for what, count in purged.items())
+    return Result(purged, [f"Removed {counts}."])

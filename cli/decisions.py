@@ -12,6 +12,8 @@ from kgcomplete.data.plural import counted
 from kgcomplete.errors import ConflictError, InputError
 
 from . import options, output
+from .options import Target
+from .output import Result, records
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,11 +29,12 @@ by = click.option(
 )
 
 
-def _deciding(command: options.Command) -> options.Command:
-    ids = click.argument("ids", nargs=-1, metavar="[ID]...")
-    return options.together(ids, options.choice, options.yes, options.connection, options.common)(
-        command
-    )
+_deciding = options.together(
+    click.argument("ids", nargs=-1, metavar="[ID]..."),
+    options.choice,
+    options.yes,
+    options.connection,
+)
 
 
 @click.command()
@@ -44,28 +47,30 @@ def _deciding(command: options.Command) -> options.Command:
 @click.option(
     "--set", "pairs", multiple=True, metavar="NAME=VALUE", help="A further property of a new fact."
 )
-def accept(keys: tuple[str, ...], pairs: tuple[str, ...], **given: Any) -> None:
+def accept(keys: tuple[str, ...], pairs: tuple[str, ...], **given: Any) -> Result:
     """Make suggestions real: by ID, or in bulk by relation and confidence."""
     for pair in pairs:
         if "=" not in pair:
             raise InputError(f"--set takes NAME=VALUE, not {pair!r}.")
     properties = dict(pair.partition("=")[::2] for pair in pairs)
-    _decide("Accept", kgcomplete.accept, key=list(keys) or None, properties=properties, **given)
+    return _decide(
+        "Accept", kgcomplete.accept, key=list(keys) or None, properties=properties, **given
+    )
 
 
 @click.command()
 @_deciding
 @by
-def reject(**given: Any) -> None:
+def reject(**given: Any) -> Result:
     """Take suggestions out of the queue for good: by ID, or in bulk."""
-    _decide("Reject", kgcomplete.reject, **given)
+    return _decide("Reject", kgcomplete.reject, **given)
 
 
 @click.command()
 @_deciding
-def undo(**given: Any) -> None:
+def undo(**given: Any) -> Result:
     """Take decisions back, and restore the graph: by ID, or in bulk."""
-    _decide("Undo", kgcomplete.undo, **given)
+    return _decide("Undo", kgcomplete.undo, **given)
 
 
 def _decide(
@@ -73,11 +78,9 @@ def _decide(
     verb: Callable[..., "pd.DataFrame"],
     ids: tuple[str, ...],
     yes: bool,
-    target: options.Target,
-    state: Path,
-    as_json: bool,
+    target: Target,
     **given: Any,
-) -> None:
+) -> Result:
     def confirm(found: "pd.DataFrame") -> bool:
         rows: list[Any] = found.sort_values("confidence", ascending=False).to_dict("records")
         lines = output.suggestion_lines(rows, reasons=0)
@@ -90,9 +93,14 @@ def _decide(
             )
         return output.confirm(*lines, f"{word} {counted(len(rows), 'suggestion')}?")
 
-    with target.open() as (driver, database), output.progress() as progress:
-        shared = {"confirm": None if yes else confirm, "database": database, "progress": progress}
-        _report(verb(driver, ids or None, **shared, state=state, **given), as_json)
+    given |= {"confirm": None if yes else confirm, "state": target.state}
+    return _result(target.call(verb, ids or None, **given))
+
+
+def failures(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    from kgcomplete.api.curation import FAILURES
+
+    return [row for row in rows if row["outcome"] in FAILURES]
 
 
 def outcome_line(row: dict[str, Any]) -> str:
@@ -107,12 +115,9 @@ def remark_lines(rows: list[dict[str, Any]]) -> list[str]:
     return [f"For {count:,}: {remark}." for remark, count in remarks.most_common(_PREVIEWED)]
 
 
-def _report(outcomes: "pd.DataFrame", as_json: bool) -> None:
-    from kgcomplete.api.frames import records
-    from kgcomplete.curation.decide import CONFLICT, FAILURES
-
+def _result(outcomes: "pd.DataFrame") -> Result:
     rows = records(outcomes)
-    failed = [row for row in rows if row["outcome"] in FAILURES]
+    failed = failures(rows)
     shown = rows if len(rows) <= 2 * _PREVIEWED else failed
     lines = [f"{outcome_line(row)}. {_HINTS.get(row['needs'], '')}".rstrip() for row in shown]
     if shown is failed or not rows:
@@ -121,10 +126,8 @@ def _report(outcomes: "pd.DataFrame", as_json: bool) -> None:
         lines.append(
             "; ".join(f"{what}: {n:,}" for what, n in counts.items()) or "Nothing was changed."
         )
-    output.report(as_json, rows, lines)
-    if failed:
-        error = ConflictError if any(row["outcome"] == CONFLICT for row in failed) else InputError
-        raise click.exceptions.Exit(error.exit_code)
+    error = ConflictError if any(row["outcome"] == "conflict" for row in failed) else InputError
+    return Result(rows, lines, error.exit_code if failed else 0)
 
 
 @click.group()
@@ -135,24 +138,16 @@ def decisions() -> None:
 @decisions.command("export")
 @click.argument("file", type=options.FILE)
 @options.connection
-@options.common
-def save(file: Path, target: options.Target, state: Path, as_json: bool) -> None:
+def save(file: Path, target: Target) -> Result:
     """Save every decision in FILE, a .jsonl file."""
     with target.open() as (driver, database):
         count = len(kgcomplete.decisions(driver, out=file, database=database))
-    output.report(as_json, {"decisions": count}, [f"Saved {counted(count, 'decision')} in {file}."])
+    return Result({"decisions": count}, [f"Saved {counted(count, 'decision')} in {file}."])
 
 
 @decisions.command("import")
 @click.argument("file", type=options.FILE)
 @options.connection
-@options.common
-def restore(file: Path, target: options.Target, state: Path, as_json: bool) -> None:
+def restore(file: Path, target: Target) -> Result:
     """Record the decisions in FILE, and make the accepted facts that the graph lacks."""
-    with target.open() as (driver, database), output.progress() as progress:
-        _report(
-            kgcomplete.import_decisions(
-                driver, file, database=database, state=state, progress=progress
-            ),
-            as_json,
-        )
+    return _result(target.call(kgcomplete.import_decisions, file, state=target.state))

@@ -1,24 +1,24 @@
 """`local` and `demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import kgcomplete
-from kgcomplete.config.settings import DEMO_STATEMENTS, Settings
+from kgcomplete.config.settings import DEMO_STATEMENTS
 
 from . import options, output
+from .output import Result, records
 
 if TYPE_CHECKING:
-    from kgcomplete.graph.database import Login
-    from kgcomplete.graph.local.server import LocalServer
+    from kgcomplete.api.connection import LocalServer, Login
 
 _NOT_RUNNING = 3
 
 
 def _server(state: Path) -> "LocalServer":
-    from kgcomplete.graph.local.server import LocalServer
+    from kgcomplete.api.connection import LocalServer
 
     return LocalServer.of(state)
 
@@ -41,32 +41,29 @@ def local() -> None:
     "--port", type=click.IntRange(1, 65535), help="The Bolt port. By default, a free one."
 )
 @options.common
-def start(port: int | None, state: Path, as_json: bool) -> None:
+def start(port: int | None, state: Path) -> Result:
     """Start it, and print its connection variables."""
-    with output.progress() as progress:
-        login = _server(state).start(port, progress=progress)
-    output.report(as_json, _variables(login), _assignments(login))
+    login = output.call(_server(state).start, port)
+    return Result(_variables(login), _assignments(login))
 
 
 @local.command()
 @options.common
-def stop(state: Path, as_json: bool) -> None:
+def stop(state: Path) -> Result:
     """Stop it. Its data stays."""
     stopped = _server(state).stop()
-    output.report(as_json, {"stopped": stopped}, ["Stopped." if stopped else "It was not running."])
+    return Result({"stopped": stopped}, ["Stopped." if stopped else "It was not running."])
 
 
 @local.command()
 @options.common
-def status(state: Path, as_json: bool) -> None:
+def status(state: Path) -> Result:
     """Say whether it runs, and where its data is. Exits with 3 if it does not."""
     server = _server(state)
     login = server.login()
     value = {"running": bool(login), "uri": login and login.uri, "home": str(server.home)}
     lines = [f"Running at {login.uri}." if login else "Not running.", f"Its folder: {server.home}"]
-    output.report(as_json, value, lines)
-    if not login:
-        raise click.exceptions.Exit(_NOT_RUNNING)
+    return Result(value, lines, 0 if login else _NOT_RUNNING)
 
 
 @click.command()
@@ -76,14 +73,9 @@ def status(state: Path, as_json: bool) -> None:
 )
 @options.settings("seed", "device", reads_config=False)
 @options.common
-def demo(keep: bool, statements: int, settings: Settings, state: Path, as_json: bool) -> None:
+def demo(**given: Any) -> Result:
     """Sync a generated graph on a local Neo4j, and show how many suggestions were right."""
-    with output.progress() as progress:
-        result = kgcomplete.demo(
-            settings, statements=statements, keep=keep, state=state, progress=progress
-        )
-    from kgcomplete.api.frames import records
-
+    result = output.call(kgcomplete.demo, **given)
     lines = [
         f"A generated supply chain (every name is made up): {result.statements:,} statements, with "
         f"{result.withheld_facts:,} facts and {result.withheld_qualifiers:,} qualifiers withheld."
@@ -114,4 +106,4 @@ def demo(keep: bool, statements: int, settings: Settings, state: Path, as_json: 
         "suggestions": rows,
         "connection": result.login and _variables(result.login),
     }
-    output.report(as_json, value, lines)
+    return Result(value, lines)

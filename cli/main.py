@@ -1,4 +1,4 @@
-"""The entry point. It imports nothing heavy, so that `--help` is instant."""
+"""The entry point. It imports nothing heavy, so that `--help` is quick."""
 
 import click
 

@@ -1,27 +1,18 @@
 """`schedule` and `status`."""
 
-import logging
-import multiprocessing
-import signal
 from datetime import timedelta
-from pathlib import Path
-from threading import Event, Thread
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import click
 
 import kgcomplete
-from kgcomplete.config.settings import Settings
-from kgcomplete.io.state import State
-from kgcomplete.progress import log, silent
 
 from . import logs, options, output, process
+from .options import Target
+from .output import Result, records
 
-if TYPE_CHECKING:
-    from kgcomplete.operations.timetable import Timetable
-
-_UNWELL = 14
-_GRACE_SECONDS = 20
+_UNHEALTHY = 14
 
 
 @click.command()
@@ -35,63 +26,13 @@ _GRACE_SECONDS = 20
 @options.metrics_file
 @options.settings(*options.SYNC)
 @options.connection
-@options.common
-def schedule(
-    cron: str,
-    timezone: str | None,
-    now: bool,
-    metrics_file: Path | None,
-    settings: Settings,
-    target: options.Target,
-    state: Path,
-    as_json: bool,
-) -> None:
+def schedule(target: Target, **given: Any) -> Result:
     """Run sync whenever a cron expression is due, until stopped."""
-    from kgcomplete.operations import metrics
-    from kgcomplete.operations.scheduler import repeat
-    from kgcomplete.operations.timetable import Timetable
-
     log_format = "json" if logs.is_json() else "text"
     logs.configure(log_format, is_service=True)
-    timetable, stop = Timetable.checked(cron, timezone), Event()
-    metrics.checked(metrics_file)
-    target.login()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        # The interrupted code may hold the event's lock.
-        signal.signal(number, lambda *_: Thread(target=stop.set).start())
-
-    def job() -> None:
-        """A process for each run returns its memory, and may crash without ending this one."""
-        given = settings, target, state, metrics_file, timetable, log_format
-        child = multiprocessing.get_context("spawn").Process(target=_sync, args=given)
-        child.start()
-        while child.is_alive() and not stop.is_set():
-            child.join(0.2)
-        child.terminate()
-        child.join(_GRACE_SECONDS)
-        child.kill()
-        child.join()
-        if child.exitcode and child.exitcode < 0 and not stop.is_set():
-            log("error", f"The run was killed by signal {-child.exitcode}.", logging.ERROR)
-
-    output.report(as_json, {"runs": repeat(job, timetable, now, stop)}, [])
-
-
-def _sync(
-    settings: Settings,
-    target: options.Target,
-    state: Path,
-    metrics_file: Path | None,
-    timetable: "Timetable",
-    log_format: str,
-) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The scheduler passes Ctrl-C on as SIGTERM.
-    with process.running():
-        from kgcomplete.pipeline.sync import Sync
-
-        logs.configure(log_format, is_service=True)
-        sync = Sync(State(state), settings, silent, metrics_file=metrics_file, timetable=timetable)
-        sync.run(target.login(), None)
+    target.login()  # So that a bad env file fails now, and not at the first run.
+    given |= {"stop": process.stop_on_signals(), "runner": partial(process.in_child, log_format)}
+    return Result({"runs": kgcomplete.schedule(target.login, state=target.state, **given)}, [])
 
 
 @click.command()
@@ -103,15 +44,10 @@ def _sync(
 )
 @click.option("--runs", "count", type=click.IntRange(0), default=10, help="How many runs to show.")
 @options.connection
-@options.common
-def status(
-    max_age: float | None, count: int, target: options.Target, state: Path, as_json: bool
-) -> None:
+def status(max_age: float | None, count: int, target: Target) -> Result:
     """Show the last runs and the queue. Exits with 14 if the last run failed or one is overdue."""
-    from kgcomplete.api.frames import records
-
     age = None if max_age is None else timedelta(seconds=max_age)
-    found = kgcomplete.status(target.login(), max_age=age, state=state)
+    found = kgcomplete.status(target.login(), max_age=age, state=target.state)
     runs, due = records(found.runs)[:count], found.next_due and found.next_due.isoformat()
     lines = [
         *(_run_lines(runs) if len(found.runs) else ["No run is on record."]),
@@ -122,9 +58,9 @@ def status(
         *filter(None, [found.problem]),
     ]
     value = {"ok": not found.problem, "problem": found.problem, "next_due": due}
-    output.report(as_json, value | {"queue": found.queue, "runs": runs}, lines)
-    if found.problem:
-        raise click.exceptions.Exit(_UNWELL)
+    return Result(
+        value | {"queue": found.queue, "runs": runs}, lines, _UNHEALTHY if found.problem else 0
+    )
 
 
 def _run_lines(runs: list[dict[str, Any]]) -> list[str]:

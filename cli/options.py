@@ -1,12 +1,11 @@
 """Options that several commands share."""
 
 import functools
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 import click
 from click.core import ParameterSource
@@ -15,16 +14,16 @@ from kgcomplete.config.models import MODELS, OPTION_OWNERS
 from kgcomplete.config.settings import CONFIG, STATE, Settings
 from kgcomplete.errors import InputError
 
-from . import logs
+from . import logs, output
 
 if TYPE_CHECKING:
-    from kgcomplete.graph.database import Driver, Login
+    from kgcomplete.api.connection import Login
 
-Command = Callable[..., None]
+_T = TypeVar("_T")
+Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 FILE = click.Path(path_type=Path)
-_DEFAULT_URI = "bolt://localhost:7687"
 
 
 def duration(text: str) -> float:
@@ -46,52 +45,51 @@ def together(*decorators: Decorator) -> Decorator:
     )
 
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
-state = click.option(
-    "--state",
-    type=FILE,
-    default=STATE,
-    envvar="KGCOMPLETE_STATE",
-    metavar="DIR",
-    help="The state folder.",
-)
-_log_format = click.option(
-    "--log-format",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    envvar="KGCOMPLETE_LOG_FORMAT",
-    is_eager=True,
-    expose_value=False,
-    callback=lambda _, __, chosen: logs.configure(chosen),
-    help="With json, stderr has one JSON object a line.",
-)
-common = together(state, as_json, _log_format)
-metrics_file = click.option(
+def file(flag: str, text: str, **details: Any) -> Decorator:
+    return click.option(flag, type=FILE, help=text, **{"metavar": "FILE", **details})
+
+
+def common(command: Command) -> Command:
+    """Add the options that all commands have, and print the command's `Result`."""
+
+    @file("--state", "The state folder.", default=STATE, envvar="KGCOMPLETE_STATE", metavar="DIR")
+    @click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+    @click.option(
+        "--log-format",
+        type=click.Choice(["text", "json"]),
+        default="text",
+        envvar="KGCOMPLETE_LOG_FORMAT",
+        is_eager=True,
+        expose_value=False,
+        callback=lambda _, __, chosen: logs.configure(chosen),
+        help="With json, stderr has one JSON object a line.",
+    )
+    @functools.wraps(command)
+    def run(as_json: bool, **given: Any) -> None:
+        result: output.Result = command(**given)
+        result.show(as_json)
+        raise click.exceptions.Exit(result.exit_code)
+
+    return run
+
+
+out = file("--out", "Also save them as .csv, .tsv, .parquet or .jsonl.")
+metrics_file = file(
     "--metrics-file",
-    type=FILE,
+    "Write Prometheus metrics here after each run.",
     envvar="KGCOMPLETE_METRICS_FILE",
-    metavar="FILE",
-    help="Write Prometheus metrics here after each run.",
 )
 accept_change = click.option(
     "--accept-change",
     is_flag=True,
     help="Publish even if the graph has shrunk or the model is worse. That is the new baseline.",
 )
-_config = click.option(
+_config = file(
     "--config",
-    type=FILE,
+    f"The settings file. By default {CONFIG}, if there is one.",
     envvar="KGCOMPLETE_CONFIG",
-    metavar="FILE",
-    help=f"The settings file. By default {CONFIG}, if there is one.",
 )
 yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-naming = together(
-    click.option(
-        "--names", type=FILE, metavar="FILE", help="Display names: an id and a name a line."
-    ),
-    click.option("--label", default="Entity", help="The label of the statements' nodes."),
-)
 columns = together(
     *(
         click.option(
@@ -101,6 +99,11 @@ columns = together(
     ),
     click.option("--relation-name", metavar="NAME", help="The relation of every row of a table."),
     click.option("--text", multiple=True, metavar="COLUMN", help="A column to keep as text."),
+)
+reading = together(
+    file("--names", "Display names: an id and a name a line."),
+    click.option("--label", default="Entity", help="The label of the statements' nodes."),
+    columns,
 )
 choice = together(
     click.option("--relation", metavar="TYPE", help="Only those of this relation."),
@@ -134,13 +137,14 @@ def settings(*names: str, reads_config: bool = True, **fixed: Any) -> Decorator:
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
-        def run(config: Path | None = None, **given: Any) -> None:
+        def run(config: Path | None = None, **given: Any) -> Any:
             source = click.get_current_context().get_parameter_source
             chosen = {name: given.pop(name) for name in names}
             chosen = {n: v for n, v in chosen.items() if source(n) is not ParameterSource.DEFAULT}
             chosen |= _shares(chosen.pop("missing_share", ())) | fixed
             path = config or (CONFIG if reads_config and CONFIG.exists() else None)
-            command(settings=Settings.read(path, **chosen) if path else Settings(**chosen), **given)
+            made = Settings.read(path, **chosen) if path else Settings(**chosen)
+            return command(settings=made, **given)
 
         return together(*map(_flag, names), *[_config] * reads_config)(run)
 
@@ -178,74 +182,44 @@ def _shares(texts: tuple[str, ...]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Target:
-    """Where to connect, as given. Flags come first, then the env file, then the environment."""
+    """Where to connect, as given."""
 
     flags: dict[str, str | None]
     env_file: Path | None
     state: Path
 
     def login(self) -> "Login":
-        from kgcomplete.graph.database import Login
-        from kgcomplete.graph.local.server import LocalServer
+        from kgcomplete.api.connection import find_login
 
-        # An env file names a server of its own, so none of another's variables may leak into it.
-        variables = _read_env(self.env_file) if self.env_file else os.environ
-        given = {
-            name: flag or variables.get(f"NEO4J_{name.upper()}")
-            for name, flag in self.flags.items()
-        }
-        uri = given["uri"] or variables.get("NEO4J_ADDRESS")
-        if not uri and not given["password"] and (local := LocalServer.of(self.state).login()):
-            return Login(
-                local.uri, local.username, local.password, given["database"] or local.database
-            )
-        if uri and "://" not in uri:
-            uri = f"neo4j://{uri}"
-        return Login(
-            uri or _DEFAULT_URI,
-            given["username"] or "neo4j",
-            given["password"],
-            given["database"] or None,
-        )
+        return find_login(self.flags, self.env_file, self.state)
 
     @contextmanager
-    def open(self) -> Iterator[tuple["Driver", str | None]]:
-        from kgcomplete.graph.database import connect
+    def open(self) -> Iterator[tuple[Any, str | None]]:
+        """Gives a driver and the database's name."""
+        from kgcomplete.api.connection import connect
 
         login = self.login()
         with connect(login) as driver:
             yield driver, login.database
 
-
-def _read_env(path: Path) -> dict[str, str | None]:
-    from dotenv import dotenv_values
-
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            variables = dotenv_values(stream=file, interpolate=False)
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', 'not UTF-8 text')}."
-        ) from error
-    if not any(name.startswith("NEO4J_") for name in variables):
-        raise InputError(f"{path} has no line such as NEO4J_URI=neo4j://host:7687.")
-    return variables
+    def call(self, verb: Callable[..., _T], *arguments: Any, **given: Any) -> _T:
+        """Call the API with a driver first."""
+        with self.open() as (driver, database):
+            return output.call(verb, driver, *arguments, database=database, **given)
 
 
 def connection(command: Command) -> Command:
-    """Add cypher-shell's connection flags, and pass them on as `target`. Needs `--state`."""
+    """Add cypher-shell's flags and the `common` ones. Passes on a `target`, with the `state`."""
 
+    @click.option("--uri", "--address", "-a", "uri", help="Or NEO4J_URI, or the local server.")
+    @click.option("--username", "-u", help="Or NEO4J_USERNAME.")
+    @click.option("--password", "-p", help="Or NEO4J_PASSWORD, which other users cannot see.")
+    @click.option("--database", "-d", help="Or NEO4J_DATABASE, or the user's home database.")
+    @file("--env-file", "A file of those variables, as from Aura.")
+    @common
     @functools.wraps(command)
-    def run(env_file: Path | None, **given: Any) -> None:
+    def run(env_file: Path | None, state: Path, **given: Any) -> Any:
         flags = {name: given.pop(name) for name in ("uri", "username", "password", "database")}
-        command(target=Target(flags, env_file, given["state"]), **given)
+        return command(target=Target(flags, env_file, state), **given)
 
-    return together(
-        click.option("--uri", "--address", "-a", "uri", help="Or NEO4J_URI, or the local server."),
-        click.option("--username", "-u", help="Or NEO4J_USERNAME."),
-        click.option("--password", "-p", help="Or NEO4J_PASSWORD, which other users cannot see."),
-        click.option("--database", "-d", help="Or NEO4J_DATABASE, or the user's home database."),
-        click.option(
-            "--env-file", type=FILE, metavar="FILE", help="A file of those variables, as from Aura."
-        ),
-    )(run)
+    return run

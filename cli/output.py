@@ -3,9 +3,9 @@
 import json
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import click
 
@@ -14,7 +14,8 @@ from kgcomplete.progress import Progress, log, silent
 
 from .logs import as_text, is_json
 
-_QUIET_SECONDS = 2
+_T = TypeVar("_T")
+_QUIET_SECONDS = 2  # A shorter task is not worth a line.
 
 
 def say(*lines: str, err: bool = False) -> None:
@@ -22,13 +23,30 @@ def say(*lines: str, err: bool = False) -> None:
         click.echo(as_text(line), err=err)
 
 
-def report(as_json: bool, value: Any, lines: list[str]) -> None:
-    if not launch.is_leader():
-        return
-    if as_json:
-        click.echo(json.dumps(value, indent=2))
-    else:
-        say(*lines)
+class Result(NamedTuple):
+    """What a command returns: its `value` for --json, and else its `lines`."""
+
+    value: Any
+    lines: list[str]
+    exit_code: int = 0
+
+    def show(self, as_json: bool) -> None:
+        if launch.is_leader() and as_json:
+            click.echo(json.dumps(self.value, indent=2))
+        elif launch.is_leader():
+            say(*self.lines)
+
+
+def call(verb: Callable[..., _T], *arguments: Any, **given: Any) -> _T:
+    """Call the API, and show its progress."""
+    with _progress() as progress:
+        return verb(*arguments, progress=progress, **given)
+
+
+def records(frame: Any) -> list[dict[str, Any]]:
+    from kgcomplete.api import frames
+
+    return frames.records(frame)
 
 
 def interactive() -> bool:
@@ -42,7 +60,7 @@ def confirm(*lines: str) -> bool:
 
 
 @contextmanager
-def progress() -> Iterator[Progress]:
+def _progress() -> Iterator[Progress]:
     """Bars on a terminal. Elsewhere, a line for each task that takes a while."""
     if is_json() or not sys.stderr.isatty() or launch.workers() > 1:
         yield _lines() if launch.is_leader() else silent

@@ -3,16 +3,20 @@
 import gc
 import io
 import logging
+import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Event, Thread
 
 from kgcomplete.errors import KgcompleteError, LimitError
 from kgcomplete.progress import log
 
 from . import logs
+
+_GRACE_SECONDS = 20  # For a stopped run to record its end and release the lease.
 
 
 def _terminate(number: int, _: object) -> None:
@@ -57,3 +61,32 @@ def running() -> Iterator[None]:
     except KgcompleteError as error:
         log("error", str(error), logging.ERROR, exit_code=error.exit_code)
         sys.exit(error.exit_code)
+
+
+def stop_on_signals() -> Event:
+    stop = Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        # The interrupted code may hold the event's lock.
+        signal.signal(number, lambda *_: Thread(target=stop.set).start())
+    return stop
+
+
+def in_child(log_format: str, job: Callable[[], None], stop: Event) -> None:
+    """A process for each run returns its memory, and may crash without ending this one."""
+    child = multiprocessing.get_context("spawn").Process(target=_child, args=(log_format, job))
+    child.start()
+    while child.is_alive() and not stop.is_set():
+        child.join(0.2)
+    child.terminate()
+    child.join(_GRACE_SECONDS)
+    child.kill()
+    child.join()
+    if child.exitcode and child.exitcode < 0 and not stop.is_set():
+        log("error", f"The run was killed by signal {-child.exitcode}.", logging.ERROR)
+
+
+def _child(log_format: str, job: Callable[[], None]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The scheduler passes Ctrl-C on as SIGTERM.
+    with running():
+        logs.configure(log_format, is_service=True)
+        job()

@@ -1,15 +1,16 @@
 """`ask` and `audit`."""
 
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 import kgcomplete
-from kgcomplete.config.settings import Settings
 
 from . import options, output
+from .options import Target
+from .output import Result, records
 
 
 @click.command()
@@ -20,28 +21,13 @@ from . import options, output
 @click.option("--limit", type=click.IntRange(1), default=10, help="The most answers to show.")
 @options.settings("device")
 @options.common
-def ask(
-    head: str,
-    relation: str,
-    tail: str,
-    qualifiers: tuple[str, ...],
-    limit: int,
-    settings: Settings,
-    state: Path,
-    as_json: bool,
-) -> None:
+def ask(qualifiers: tuple[str, ...], **given: Any) -> Result:
     """Fill in the element given as '?', or say how likely a statement is."""
     for text in qualifiers:
         if "=" not in text:
             raise click.UsageError(f"A qualifier is written KEY=VALUE, not {text!r}.")
     pairs = [text.partition("=")[::2] for text in qualifiers]
-    with output.progress() as progress:
-        frame = kgcomplete.ask(
-            head, relation, tail, pairs, settings, limit=limit, state=state, progress=progress
-        )
-    from kgcomplete.api.frames import records
-
-    rows = records(frame)
+    rows = records(output.call(kgcomplete.ask, qualifiers=pairs, **given))
     shown = [
         row
         | {
@@ -50,7 +36,7 @@ def ask(
         }
         for row in rows
     ]
-    output.report(as_json, rows, output.suggestion_lines(shown) or ["Nothing fits."])
+    return Result(rows, output.suggestion_lines(shown) or ["Nothing fits."])
 
 
 def _scores(row: dict[str, Any]) -> str:
@@ -61,48 +47,12 @@ def _scores(row: dict[str, Any]) -> str:
 @click.command()
 @click.argument("files", nargs=-1, type=options.FILE)
 @click.option("--limit", type=click.IntRange(1), default=100, help="The most statements to list.")
-@click.option(
-    "--out",
-    type=options.FILE,
-    metavar="FILE",
-    help="Also save them as .csv, .tsv, .parquet or .jsonl.",
-)
-@options.naming
-@options.columns
+@options.out
+@options.reading
 @options.settings("seed", "device", *options.MODEL)
 @options.connection
-@options.common
-def audit(
-    files: tuple[Path, ...],
-    limit: int,
-    out: Path | None,
-    names: Path | None,
-    label: str,
-    settings: Settings,
-    target: options.Target,
-    state: Path,
-    as_json: bool,
-    **columns: Any,
-) -> None:
+def audit(files: tuple[Path, ...], target: Target, **given: Any) -> Result:
     """List the statements that look wrong, in the graph or in FILES. Writes nothing to Neo4j."""
-    from kgcomplete.api.frames import records
-
-    with (
-        nullcontext((files, None)) if files else target.open() as (source, database),
-        output.progress() as progress,
-    ):
-        frame = kgcomplete.audit(
-            source,
-            settings,
-            limit=limit,
-            out=out,
-            names=names,
-            label=label,
-            database=database,
-            progress=progress,
-            **columns,
-        )
-    rows = records(frame)
-    output.report(
-        as_json, rows, ["  doubt", *(f"  {row['doubt']:.2f}   {row['text']}" for row in rows)]
-    )
+    verb = partial(kgcomplete.audit, **given)
+    rows = records(output.call(verb, files) if files else target.call(verb))
+    return Result(rows, ["  doubt", *(f"  {row['doubt']:.2f}   {row['text']}" for row in rows)])

@@ -5,7 +5,6 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
@@ -15,6 +14,8 @@ from kgcomplete.errors import InputError
 
 from . import decisions, options, output
 from .logs import as_text
+from .options import Target
+from .output import Result, records
 
 _KEYS = "[y]es  [n]o  [s]kip  [b]ack  [q]uit"
 _SAVED = ("accepted", "rejected")
@@ -25,19 +26,14 @@ Row = dict[str, Any]
 @options.choice
 @decisions.by
 @options.connection
-@options.common
-def review(
-    by: str | None, target: options.Target, state: Path, as_json: bool, **chosen: Any
-) -> None:
+def review(by: str | None, target: Target, **chosen: Any) -> Result:
     """Judge the pending suggestions one by one, most confident first."""
-    from kgcomplete.api.frames import records
-
     if not output.interactive():
         raise InputError("review needs a terminal. In a script, use accept and reject.")
     with target.open() as (driver, database):
 
         def call(verb: Callable[..., Any], id: str, **given: Any) -> Row:
-            return records(verb(driver, id, database=database, state=state, **given))[0]
+            return records(verb(driver, id, database=database, state=target.state, **given))[0]
 
         queue = records(kgcomplete.pending(driver, database=database, **chosen))
         answers = {
@@ -48,7 +44,7 @@ def review(
     counts = {outcome: done[outcome] for outcome in _SAVED}
     counts["left"] = len(queue) - sum(counts.values())
     line = "Accepted {accepted:,} and rejected {rejected:,}; {left:,} left.".format(**counts)
-    output.report(as_json, counts, [line if queue else "Nothing is pending."])
+    return Result(counts, [line if queue else "Nothing is pending."])
 
 
 def _walk(

@@ -1,4 +1,4 @@
-"""Knowledge-base completion for Neo4j. The names load on first use, so importing is instant."""
+"""Knowledge-base completion for Neo4j. The verbs load on first use, so importing is quick."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -18,8 +18,9 @@ if TYPE_CHECKING:
         undo,
     )
     from kgcomplete.api.demo import demo
-    from kgcomplete.api.operations import schedule, status
     from kgcomplete.api.questions import ask, audit, evaluate, slices
+    from kgcomplete.api.schedule import schedule
+    from kgcomplete.api.status import status
     from kgcomplete.api.steps import export, init, load, purge, suggest, sync, train, write
     from kgcomplete.library import query
 
@@ -31,7 +32,8 @@ __all__ = [
 ]  # fmt: skip
 _MODULES = {
     "api.curation": "accept decisions import_decisions pending reject report undo",
-    "api.operations": "schedule status",
+    "api.schedule": "schedule",
+    "api.status": "status",
     "api.questions": "ask audit evaluate slices",
     "api.steps": "export init load purge suggest sync train write",
     "api.demo": "demo",

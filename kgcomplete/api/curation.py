@@ -14,6 +14,7 @@ from kgcomplete.api import frames
 from kgcomplete.config.settings import STATE
 from kgcomplete.curation import queue, restore
 from kgcomplete.curation.backup import Backup
+from kgcomplete.curation.decide import FAILURES as FAILURES
 from kgcomplete.curation.decide import Decider, Outcome
 from kgcomplete.curation.queue import Choice, Filter
 from kgcomplete.curation.stored import (
@@ -164,8 +165,8 @@ def decisions(
     """The decisions on record, oldest first. `out` saves them in the form that can be imported."""
     found = queue.decided(Database(driver, database).read, Filter(**chosen))
     if out is not None:
-        frames.check_output(Path(out), [".jsonl"])
-        with frames.writing(Path(out)), archive.replacing(Path(out)) as file:
+        frames.check_output(out, [".jsonl"])
+        with frames.writing(out), archive.replacing(Path(out)) as file:
             file.write(as_lines(found))
     return pd.DataFrame(
         found, columns=[*_SHOWN, "status", "decided_by", "decided_at", "bulk", "correction"]
@@ -201,8 +202,8 @@ def report(out: str | Path = "kgcomplete-report.html", *, state: str | Path = ST
     """Write one self-contained page about the last run. Needs no database."""
     from kgcomplete.reporting import page
 
-    frames.check_output(Path(out), [".html", ".htm"])
+    frames.check_output(out, [".html", ".htm"])
     text = page.render(Queue.load(State(state).suggestions))
-    with frames.writing(Path(out)):
+    with frames.writing(out):
         Path(out).write_text(text, encoding="utf-8", errors="replace")
     return Path(out)

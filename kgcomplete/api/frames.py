@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -12,9 +12,6 @@ from kgcomplete.data import terms
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import InputError
-
-if TYPE_CHECKING:
-    from kgcomplete.suggesting.backtest import Trained
 
 _TRIPLE = ["head", "relation", "tail"]
 _ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl")
@@ -52,19 +49,15 @@ def suggestions(queue: Queue) -> pd.DataFrame:
     return frame
 
 
-def quality(trained: "Trained") -> pd.DataFrame:
-    """What the backtest found for each relation and qualifier key."""
-    from kgcomplete.suggesting import account
-
-    return pd.DataFrame(account.quality(trained))
-
-
 def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
     """Rows that are ready for JSON, with null for what is missing."""
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
-def check_output(path: Path, endings: Sequence[str] = _ENDINGS) -> None:
+def check_output(path: str | Path | None, endings: Sequence[str] = _ENDINGS) -> None:
+    if path is None:
+        return
+    path = Path(path)
     if path.suffix.lower() not in endings:
         raise InputError(f"The name {path} must end in {' or '.join(endings)}.")
     if not path.parent.is_dir():
@@ -72,15 +65,18 @@ def check_output(path: Path, endings: Sequence[str] = _ENDINGS) -> None:
 
 
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: str | Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def save(frame: pd.DataFrame, path: Path) -> None:
-    check_output(path)
+def save(frame: pd.DataFrame, path: str | Path | None) -> None:
+    """In the format of the path's ending, which `check_output` has passed. None saves nothing."""
+    if path is None:
+        return
+    path = Path(path)
     ending = path.suffix.lower()
     with writing(path):
         if ending == ".jsonl":

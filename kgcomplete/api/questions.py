@@ -37,26 +37,29 @@ class _LastModel:
         self.lock = Lock()
         self._kept: dict[object, Asker] = {}
 
-    def asker(self, state: State, settings: Settings, progress: Progress) -> "Asker":
+    def asker(
+        self, state: State, settings: Settings, progress: Progress
+    ) -> tuple["Asker", list[str]]:
+        """Also returns the notes of a refit. `stamp` is then empty: it was not this model's."""
         from kgcomplete.suggesting.ask import Asker
 
-        self._progress, self.stamp = progress, state.stamp(state.model)
-        key = self.stamp, state.stamp(state.snapshot), settings.device, settings.seed
+        self._progress, stamp, notes = progress, state.stamp(state.model), list[str]()
+        key = stamp, state.stamp(state.snapshot), settings.device, settings.seed
         if key not in self._kept:
             self._kept.clear()
-            trained = steps.restore(state, settings, lambda *at: self._progress(*at))
-            self._kept[key] = Asker(trained)
-        return self._kept[key]
+            trained, notes = steps.restore(state, settings, lambda *at: self._progress(*at))
+            self._kept[key], self.stamp = Asker(trained), "" if notes else stamp
+        return self._kept[key], notes
 
 
 _LAST = _LastModel()
 
 
 def _prepare(asker: "Asker", state: State, stamp: str) -> None:
-    """Kept in a file of its own and without the folder's lock, so that no run is the worse."""
+    """Train or load the network that fills in relations. Its file is written without the lock."""
     with suppress(StateError):
         kept = archive.load(state.predicates, "predicates")
-        if kept["stamp"] == stamp:
+        if stamp and kept["stamp"] == stamp:
             asker.model.take_preparation(kept["network"])
             return
     asker.model.prepare("predicate")
@@ -93,18 +96,17 @@ def ask(
     from kgcomplete.suggesting.ask import BLANK, Answer
 
     pairs = qualifiers.items() if isinstance(qualifiers, Mapping) else qualifiers
-    elements, folder = (
-        [display(part) for part in (head, relation, tail, *chain(*pairs))],
-        State(state),
-    )
+    elements = [display(part) for part in (head, relation, tail, *chain(*pairs))]
     with _LAST.lock:
-        asker = _LAST.asker(folder, settings, progress)
+        asker, notes = _LAST.asker(State(state), settings, progress)
         if BLANK in elements[1::2] and not asker.model.is_prepared("predicate"):
-            _prepare(asker, folder, _LAST.stamp)
+            _prepare(asker, State(state), _LAST.stamp)
         answers = asker.ask(elements, limit)
     columns = [field.name for field in fields(Answer) if field.name != "scores"]
     rows = [[*(getattr(each, name) for name in columns), *each.scores.values()] for each in answers]
-    return pd.DataFrame(rows, columns=[*columns, *(answers[0].scores if answers else ())])
+    frame = pd.DataFrame(rows, columns=[*columns, *(answers[0].scores if answers else ())])
+    frame.attrs["notes"] = notes
+    return frame
 
 
 @within_gpu_memory()
@@ -123,16 +125,14 @@ def audit(
     """The statements of a graph, or of files, that look most wrong, each with its `doubt`."""
     from kgcomplete.suggesting.audit import doubts
 
-    if out is not None:
-        frames.check_output(Path(out))
+    frames.check_output(out)
     snapshot = _snapshot(source, settings, (names, label, columns), database, progress)
     doubt = doubts(snapshot, settings, steps.runtime_of(settings, progress))
     rows = (-doubt).argsort(kind="stable")[:limit]
     worst = snapshot.facts.take(rows)
     texts = [statement_text(snapshot.vocabulary, worst, row) for row in range(len(worst))]
     frame = frames.statements(snapshot.with_facts(worst)).assign(text=texts, doubt=doubt[rows])
-    if out is not None:
-        frames.save(frame, Path(out))
+    frames.save(frame, out)
     return frame
 
 
@@ -184,8 +184,7 @@ def slices(
     trials = [Settings(**vars(settings) | {"model": "ntn", "slices": count}) for count in counts]
     if not trials:
         raise InputError("Give at least one number of slices.")
-    if plot is not None:
-        frames.check_output(Path(plot), plots.ENDINGS)
+    frames.check_output(plot, plots.ENDINGS)
     runtime = steps.runtime_of(settings, progress)
     if isinstance(source, str | Path) and Path(source).is_dir():
         data = Dataset.read(Path(source))

@@ -12,23 +12,25 @@ from kgcomplete.api import frames
 from kgcomplete.api.curation import outcome_frame
 from kgcomplete.config.settings import DEFAULTS, STATE, Settings
 from kgcomplete.curation import purge as purging
-from kgcomplete.curation import write as writing
 from kgcomplete.curation.backup import Backup
+from kgcomplete.curation.write import Written as Written
 from kgcomplete.data.runs import RunRecord
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
 from kgcomplete.data.terms import LOADED_LABEL
 from kgcomplete.errors import InputError
-from kgcomplete.graph import lease
 from kgcomplete.graph import load as loading
 from kgcomplete.graph.database import Database, Driver, Login
+from kgcomplete.graph.edit.matching import OBSTACLES as OBSTACLES
 from kgcomplete.io import sources
 from kgcomplete.io.sources import Names, Source
 from kgcomplete.io.state import State
 from kgcomplete.io.tabular import Columns
 from kgcomplete.operations import metrics
-from kgcomplete.pipeline import steps, workers
+from kgcomplete.pipeline import model_file, steps, workers
+from kgcomplete.pipeline.gate import mean_mrr as mean_mrr
 from kgcomplete.pipeline.sizing import within_gpu_memory
+from kgcomplete.pipeline.steps import Approval as Approval
 from kgcomplete.pipeline.sync import Sync
 from kgcomplete.progress import Progress, silent
 from kgcomplete.schema.draft import draft
@@ -53,7 +55,7 @@ class Synced:
     suggestions: pd.DataFrame
     quality: pd.DataFrame
     notes: list[str]
-    written: writing.Written | None
+    written: Written | None
     decisions: pd.DataFrame
     training: str
     unchanged: bool
@@ -75,15 +77,11 @@ def init(
     progress: Progress = silent,
 ) -> Draft:
     """Inspect the graph, read-only, and draft settings that say what a bare `sync` would do."""
-    if out is not None:
-        frames.check_output(Path(out), [".toml"])
+    frames.check_output(out, [".toml"])
     _, survey = steps.read(Database(driver, database, progress), DEFAULTS)
     text = draft(survey)
     if out is not None:
-        with (
-            frames.writing(Path(out)),
-            Path(out).open("w" if force else "x", encoding="utf-8") as file,
-        ):
+        with frames.writing(out), Path(out).open("w" if force else "x", encoding="utf-8") as file:
             file.write(text)
     return Draft(text, survey)
 
@@ -107,14 +105,28 @@ def export(
     driver: Driver,
     settings: Settings = DEFAULTS,
     *,
+    rows: bool = True,
     database: str | None = None,
     state: str | Path = STATE,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """Save a snapshot of the graph in the state folder, and return its statements."""
-    graph = Database(driver, database, progress)
+    """Save a snapshot of the graph in the state folder, and return its statements.
+
+    `attrs` sums them up. Without `rows` that is all, which is quicker on a large graph.
+    """
     with State(state).locked() as folder:
-        return frames.statements(steps.export(graph, folder, settings))
+        snapshot, _ = steps.take_snapshot(Database(driver, database, progress), folder, settings)
+        snapshot.save(folder.snapshot)
+    frame = frames.statements(snapshot) if rows else pd.DataFrame()
+    frame.attrs = {
+        "statements": len(snapshot.facts),
+        "qualifiers": len(snapshot.facts.qualifiers),
+        "nodes": int((~snapshot.vocabulary.is_value).sum()),
+        "left_out": snapshot.left_out,
+        "snapshot": str(folder.snapshot),
+        "notes": snapshot.remarks,
+    }
+    return frame
 
 
 @within_gpu_memory()
@@ -134,10 +146,13 @@ def train(
             snapshot = Snapshot.load(folder.snapshot)
         else:
             snapshot = steps.shaped(sources.read(source, names, label, columns), settings)
-        trained = steps.train(snapshot, folder, settings, progress)
+        trained = steps.train(snapshot, settings, progress)
+        model_file.save(trained, folder.model, settings)
         if source is not None:
             snapshot.save(folder.snapshot)
-        return frames.quality(trained)
+    from kgcomplete.suggesting import account
+
+    return pd.DataFrame(account.quality(trained))
 
 
 @within_gpu_memory()
@@ -149,13 +164,12 @@ def suggest(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """Suggest what the last snapshot lacks, best first. `attrs["notes"]` says what was skipped."""
-    if out is not None:
-        frames.check_output(Path(out))
+    frames.check_output(out)
     with State(state).locked() as folder:
-        queue = steps.suggest(steps.restore(folder, settings, progress), folder, settings)
-    frame = frames.suggestions(queue)
-    if out is not None:
-        frames.save(frame, Path(out))
+        trained, notes = steps.restore(folder, settings, progress, has_lock=True)
+        queue = steps.suggest(trained, folder, settings)
+    frame = frames.suggestions(replace(queue, notes=notes + queue.notes))
+    frames.save(frame, out)
     return frame
 
 
@@ -164,12 +178,12 @@ def write(
     suggestions: pd.DataFrame | None = None,
     settings: Settings = DEFAULTS,
     *,
-    approve: steps.Approval | None = None,
+    approve: Approval | None = None,
     accept_change: bool = False,
     database: str | None = None,
     state: str | Path = STATE,
     progress: Progress = silent,
-) -> writing.Written | None:
+) -> Written | None:
     """Make the last suggestions, or those of them in `suggestions`, the graph's pending queue."""
     graph = Database(driver, database, progress)
     with State(state).locked() as folder:
@@ -189,7 +203,7 @@ def sync(
     dry_run: bool = False,
     retrain: bool = False,
     accept_change: bool = False,
-    approve: steps.Approval | None = None,
+    approve: Approval | None = None,
     metrics_file: str | Path | None = None,
     database: str | None = None,
     state: str | Path = STATE,
@@ -237,7 +251,7 @@ def purge(
     """
     allowed = drop_decisions if callable(drop_decisions) else lambda _: drop_decisions
     graph = Database(driver, database, progress)
-    with lease.held(graph, "purge"):
+    with steps.leased(graph, "purge"):
         purged = purging.purge(graph, allowed)
         Backup(State(state), graph).drop()
         return purged

@@ -20,7 +20,7 @@ class State:
         self.predicates = self.folder / "predicates.npz"
         self._privacy = self.folder / "privacy.json"
 
-    def screen(self, privacy: Privacy, has_secrets: bool) -> bool:
+    def drop_if_hidden(self, privacy: Privacy, has_secrets: bool) -> bool:
         """Delete what may hold a property that is now hidden. Returns whether there was any."""
         copies = self.snapshot, self.model, self.suggestions, self.predicates
         found = [file for path in copies for file in self.folder.glob(f"{path.name}*")]

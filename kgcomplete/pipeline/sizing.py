@@ -16,10 +16,8 @@ from kgcomplete.models.evidence.width import vector_width
 
 _GB = 1e9
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_MOST_SLOTS = 1_000_000_000
-"""Slots and edges are numbered in 32 bits."""
-_TABLES = 5
-"""The entity vectors, three tables derived from them, and one that is being made."""
+_MAX_SLOTS = 1_000_000_000  # Slots and edges are numbered in 32 bits.
+_TABLES = 5  # The entity vectors, three tables derived from them, and one that is being made.
 
 
 @dataclass(frozen=True)
@@ -37,10 +35,11 @@ class Size:
     @property
     def gigabytes(self) -> float:
         """The peak memory of one worker's `sync`, without Neo4j."""
-        examples = min(self.slots / 4, 70_000) * 18_000
-        graph = 150 * self.slots + 500 * self.entities
-        vectors = 4 * _TABLES * self.entities * vector_width(self.entities)
-        return (1.1e9 + examples + graph + vectors) / _GB
+        libraries = 1.1e9
+        examples = min(self.slots / 4, 70_000) * 18_000  # The ranker's queries, and bytes for each.
+        graph = 150 * self.slots + 500 * self.entities  # Indexes; terms and names.
+        vectors = 4 * _TABLES * self.entities * vector_width(self.entities)  # In float32.
+        return (libraries + examples + graph + vectors) / _GB
 
     @property
     def least_seconds(self) -> float:
@@ -48,10 +47,10 @@ class Size:
         return 12 + 2.5e-5 * self.slots
 
     def require_room(self, settings: Settings) -> None:
-        if self.slots > _MOST_SLOTS:
+        if self.slots > _MAX_SLOTS:
             raise LimitError(
                 f"This graph has {self.slots:,} ends and qualifiers, and the most is "
-                f"{_MOST_SLOTS:,}. Read less of it, with include_types or include_labels."
+                f"{_MAX_SLOTS:,}. Read less of it, with include_types or include_labels."
             )
         limit = settings.max_memory or _memory() / _GB
         if self.gigabytes > limit:

@@ -1,11 +1,13 @@
 """One function for each step from a graph to its suggestions. Each saves what the next one needs.
 
+The lease, the gate and the size checks are applied here, for `sync` and the single steps alike.
 Steps that learn import torch themselves, so that the others start quickly.
 """
 
+import logging
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -20,14 +22,15 @@ from kgcomplete.data.runs import new_run
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.data.suggestions import Queue
-from kgcomplete.errors import InputError, NoDataError, StateError
+from kgcomplete.errors import InputError, NoDataError, OutdatedModelError, StateError
 from kgcomplete.graph import lease
 from kgcomplete.graph.database import Database
 from kgcomplete.graph.read import export as exporting
 from kgcomplete.io.state import State
-from kgcomplete.pipeline import gate
+from kgcomplete.pipeline import model_file
+from kgcomplete.pipeline.gate import Gate, figures_of
 from kgcomplete.pipeline.sizing import Size
-from kgcomplete.progress import Progress
+from kgcomplete.progress import Progress, log
 from kgcomplete.schema.shape import shape
 from kgcomplete.schema.survey import Survey
 
@@ -37,6 +40,35 @@ if TYPE_CHECKING:
 
 Approval = Callable[[Queue, str], bool]
 """Is shown the queue and the database's name before the first write there, and may say no."""
+
+
+def leased(
+    database: Database, run: str, needs_approval: bool = False, dead: Collection[str] = ()
+) -> AbstractContextManager[None]:
+    """Keeps other writers out. Until a first write is approved, not even a lease is written."""
+    if needs_approval and not writing.has_written(database):
+        return nullcontext()
+    return lease.held(database, run, dead)
+
+
+def enter_gate(
+    database: Database,
+    settings: Settings,
+    relations: list[tuple[str, int]],
+    accept_change: bool,
+    warn: Callable[[str], None] | None = None,
+) -> Gate:
+    """Checks the graph's size against the last write. The result can check the model's quality."""
+    gate = Gate(None if accept_change else runs.baseline(database, settings, relations), warn)
+    gate.check_size(relations)
+    return gate
+
+
+def require_fit(snapshot: Snapshot, settings: Settings, spent: float = 0) -> None:
+    """Refuses to train what will not fit in memory, or in the seconds not yet `spent`."""
+    size = Size.of(snapshot)
+    size.require_room(settings)
+    size.require_time(settings, spent)
 
 
 def runtime_of(
@@ -81,37 +113,31 @@ def take_snapshot(
     database: Database,
     state: State,
     settings: Settings,
-    estimate: bool = False,
+    check_memory: bool = False,
     upkeep: bool = False,
 ) -> tuple[Snapshot, list[str]]:
     """Also scrubs the state folder and, with `upkeep`, our records in the graph, and says so."""
     lost, _ = Backup(state, database).lost()
 
     def require_room(nodes: int, relationships: int) -> None:
-        if estimate:
+        if check_memory:
             Size(nodes, 2 * relationships).require_room(settings)
 
     raw = exporting.export(database, settings, check_size=require_room, lost=lost)
-    snapshot, said = _shaped(raw, database, settings)[0], []
+    snapshot, notes = _shaped(raw, database, settings)[0], []
     privacy = settings.privacy
-    if state.screen(privacy, raw.has_secrets):
-        said.append("Deleted the last model and snapshot, which may have held what is now hidden.")
+    if state.drop_if_hidden(privacy, raw.has_secrets):
+        notes.append("Deleted the last model and snapshot, which may have held what is now hidden.")
     tracked = raw.tracked if upkeep else []
     if count := refresh(database, tracked, snapshot.vocabulary, privacy, raw.has_secrets):
-        said.append(
+        notes.append(
             f"Scrubbed hidden properties from {counted(count, 'suggestion')}, decided or not."
         )
     if lost:
-        said.append(
+        notes.append(
             f"The graph lacks {counted(len(lost), 'decision')} that a real sync will restore."
         )
-    return snapshot, said
-
-
-def export(database: Database, state: State, settings: Settings) -> Snapshot:
-    snapshot, _ = take_snapshot(database, state, settings)
-    snapshot.save(state.snapshot)
-    return snapshot
+    return snapshot, notes
 
 
 def fit(
@@ -119,29 +145,38 @@ def fit(
 ) -> "Trained":
     from kgcomplete.suggesting import backtest
 
-    with runtime.budget.share(0.8 if then_suggest else 0.95):
+    with runtime.budget.share(0.8 if then_suggest else 0.95):  # The rest is to suggest and save.
         return backtest.train(snapshot, settings, runtime)
 
 
-def train(snapshot: Snapshot, state: State, settings: Settings, progress: Progress) -> "Trained":
-    size = Size.of(snapshot)
-    size.require_room(settings)
-    size.require_time(settings, 0)
+def train(snapshot: Snapshot, settings: Settings, progress: Progress) -> "Trained":
+    require_fit(snapshot, settings)
     runtime = runtime_of(settings, progress, settings.time_budget)
-    trained = fit(snapshot, settings, runtime, then_suggest=False)
-    from kgcomplete.pipeline import model_file
-
-    model_file.save(trained, state.model)
-    return trained
+    return fit(snapshot, settings, runtime, then_suggest=False)
 
 
-def restore(state: State, settings: Settings, progress: Progress) -> "Trained":
-    """The saved model, with the latest snapshot in view."""
-    from kgcomplete.pipeline import model_file
-
-    return model_file.load(
-        state.model, Snapshot.load(state.snapshot), runtime_of(settings, progress)
-    )
+def restore(
+    state: State, settings: Settings, progress: Progress, has_lock: bool = False
+) -> tuple["Trained", list[str]]:
+    """The saved model, with the latest snapshot in view. If it is refitted, the notes say so."""
+    stamp = state.stamp(state.model, state.snapshot)
+    snapshot, runtime = Snapshot.load(state.snapshot), runtime_of(settings, progress)
+    try:
+        return model_file.load(state.model, snapshot, runtime), []
+    except OutdatedModelError as outdated:
+        why = f"the model from the last snapshot, because {outdated}."
+    log("refitting", f"Refitting {why}", logging.WARNING)
+    original = model_file.settings_to_refit(state.model, snapshot, settings)
+    trained, notes = train(snapshot, original, progress), [f"Refitted {why}"]
+    try:
+        with nullcontext() if has_lock else state.locked():
+            if state.stamp(state.model, state.snapshot) == stamp:  # Else a run has overtaken us.
+                model_file.save(trained, state.model, original)
+    except StateError as error:
+        notes.append(f"The refitted model was not saved. {error}")
+        log("unsaved", notes[-1], logging.WARNING)
+    # As if it were loaded: free of the training's seed and time budget.
+    return trained.from_tree(trained.to_tree(), snapshot, runtime), notes
 
 
 def suggest(
@@ -174,11 +209,10 @@ def write(
     is_first = queue.suggestions and not writing.has_written(database)
     if approve and is_first and not approve(queue, database.name or ""):
         return None
-    with lease.held(database, queue.run):
-        figures = gate.figures_of(queue.account)
-        if figures and queue.source == database.id and not accept_change:
-            baseline = runs.baseline(database, settings, figures["relations"])
-            gate.require_size(figures["relations"], baseline)
-            gate.require_quality(figures["quality"], baseline)
+    with leased(database, queue.run):
+        figures = figures_of(queue.account)
+        if figures and queue.source == database.id:
+            gate = enter_gate(database, settings, figures["relations"], accept_change)
+            gate.check_quality(figures["quality"])
         figures = figures if queue.source else None
         return writing.write(database, queue, settings.suggestion_type, settings, figures)

@@ -1,11 +1,11 @@
 """The main job. Each step is skipped if what the state folder has from it still holds."""
 
+import logging
 import time
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from kgcomplete import launch
 from kgcomplete.config.settings import Settings
@@ -18,23 +18,23 @@ from kgcomplete.data import archive, terms
 from kgcomplete.data.plural import counted
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.suggestions import Queue
-from kgcomplete.errors import GateError, UnreadableError
-from kgcomplete.graph import lease
+from kgcomplete.errors import OutdatedModelError, UnreadableError
 from kgcomplete.graph.database import Database, Driver, Login, opened
 from kgcomplete.io.state import State
 from kgcomplete.operations.journal import Journal
 from kgcomplete.operations.timetable import Timetable
-from kgcomplete.pipeline import gate, steps, workers
-from kgcomplete.pipeline.sizing import Size, within_gpu_memory
+from kgcomplete.pipeline import model_file, steps, workers
+from kgcomplete.pipeline.gate import mean_mrr
+from kgcomplete.pipeline.sizing import within_gpu_memory
 from kgcomplete.progress import Progress, log
 
 if TYPE_CHECKING:
     from kgcomplete.learn.runtime import Runtime
     from kgcomplete.suggesting.backtest import Trained
 
-_PLANNED = 0.85
-"""The share of a time budget that is handed out. Stages end a little late."""
-_WRITE_SECONDS, _SECONDS_A_SUGGESTION = 2.0, 1e-3
+_PLANNED_SHARE = 0.85  # Of a time budget, since stages end a little late.
+_WRITE_SECONDS, _SECONDS_PER_SUGGESTION = 2.0, 1e-3  # Kept back from the budget for the write.
+_UPDATE_SHARE = 0.4  # Of the budget, which leaves time to train anew if an update will not do.
 
 
 @dataclass
@@ -68,35 +68,34 @@ class Sync:
             check_type(graph, settings.suggestion_type)
             if not self.dry_run:
                 lost, copies = Backup(self.state, graph).lost()
-                # Until the first write is approved, not even a lease goes into the graph.
-                if not self.approve or lost or has_written(graph):
-                    dead = [run.id for run in journal.earlier]
-                    stack.enter_context(lease.held(graph, journal.run.id, dead))
+                asks, dead = bool(self.approve and not lost), [run.id for run in journal.earlier]
+                stack.enter_context(steps.leased(graph, journal.run.id, asks, dead))
                 stack.enter_context(journal.in_graph(graph, settings.suggestion_type))
                 self._decisions(graph, lost, copies)
             self._steps(graph)
         return journal
 
-    def _say(self, event: str, note: str) -> None:
+    def _note_restored(self, note: str) -> None:
         self.notes.append(note)
-        log(event, note, run=self._journal.run.id)
+        log("restored", note, run=self._journal.run.id)
 
     def _decisions(self, graph: Database, lost: list[Stored], copies: list[Path]) -> None:
         """Restore those that a wipe took, and carry out those that were made in Cypher."""
         backup, is_first = Backup(self.state, graph), not has_written(graph)
         if lost:
             restore.restored(graph, lost)
-            said = f"Restored {counted(len(lost), 'decision')} from the state folder"
-            self._say("restored", f"{said}, because the database was wiped.")
+            self._note_restored(
+                f"Restored {counted(len(lost), 'decision')} from the state folder, because the "
+                "database was wiped."
+            )
         again = restore.retried(graph)
         failed = [each for each in again if each.outcome in FAILURES]
         if made := len(again) - len(failed):
-            self._say("restored", f"Made {counted(made, 'accepted suggestion')} real again.")
+            self._note_restored(f"Made {counted(made, 'accepted suggestion')} real again.")
         if failed:
-            self._say(
-                "restored",
+            self._note_restored(
                 f"{counted(len(failed), 'restored acceptance')} cannot be carried out yet, such as "
-                f"{failed[0].id}: {failed[0].detail}. Each sync tries again, until you undo it.",
+                f"{failed[0].id}: {failed[0].detail}. Each sync tries again, until you undo it."
             )
         for file in backup.of_others() if is_first else ():
             self.notes.append(
@@ -110,22 +109,21 @@ class Sync:
     def _steps(self, graph: Database) -> None:
         run, settings = self._journal.run, self.settings
         with self._journal.step("export"):
-            snapshot, said = steps.take_snapshot(
-                graph, self.state, settings, estimate=True, upkeep=not self.dry_run
+            snapshot, notes = steps.take_snapshot(
+                graph, self.state, settings, check_memory=True, upkeep=not self.dry_run
             )
-            self.notes += said
+            self.notes += notes
             if not self.dry_run:
                 Backup(self.state, graph).save()
-            sizes = snapshot.relation_sizes
-            self._baseline = None if self.accept_change else runs.baseline(graph, settings, sizes)
             run.statements, run.training = len(snapshot.facts), "none"
-            self._gate(gate.require_size, sizes)
-            self._given = terms.digest([archive.digest(snapshot.to_tree()), settings.digest])
+            sizes, warn = snapshot.relation_sizes, self.notes.append if self.dry_run else None
+            self._gate = steps.enter_gate(graph, settings, sizes, self.accept_change, warn)
+            self._inputs = terms.digest([archive.digest(snapshot.to_tree()), settings.digest])
             snapshot.save(self.state.snapshot)
 
         self.queue = self._last_queue() or self._new_queue(snapshot)
         del snapshot
-        run.mrr = gate.mean_mrr(self.queue.account["quality"])
+        run.mrr = mean_mrr(self.queue.account["quality"])
         if self.dry_run:
             return
         if runs.is_in_place(graph, self.queue, settings):
@@ -143,21 +141,14 @@ class Sync:
             run.written, run.retired = done.written, done.retired
             run.skipped = sum(done.skipped.values())
 
-    def _gate(self, require: Callable[[Any, gate.Figures | None], None], figures: Any) -> None:
-        try:
-            require(figures, self._baseline)
-        except GateError as error:
-            if not self.dry_run:
-                raise
-            self.notes.append(f"A real run would stop here: {error}")
-
     def _basis(self, history: archive.Tree | None) -> str:
-        return self._given + archive.digest(history or {})
+        """A digest of all that a queue is made from: the snapshot, the settings and the model."""
+        return self._inputs + archive.digest(history or {})
 
     def _last_queue(self) -> Queue | None:
         with suppress(UnreadableError):
             queue = Queue.load(self.state.suggestions)
-            if not self.retrain and queue.basis.startswith(self._given):
+            if not self.retrain and queue.basis.startswith(self._inputs):
                 model = archive.load(self.state.model, "model")
                 if queue.basis == self._basis(model.get("history")):
                     return queue
@@ -165,50 +156,47 @@ class Sync:
 
     @within_gpu_memory()
     def _new_queue(self, snapshot: Snapshot) -> Queue:
-        from kgcomplete.pipeline import model_file
         from kgcomplete.suggesting import account
 
         settings, journal = self.settings, self._journal
-        size = Size.of(snapshot)
-        size.require_room(settings)
         with journal.step("train"):
-            reserve = _WRITE_SECONDS + _SECONDS_A_SUGGESTION * min(
-                settings.limit, len(snapshot.facts)
-            )
-            spent = time.monotonic() - self._started + reserve
-            size.require_time(settings, spent)
-            seconds = settings.time_budget and _PLANNED * settings.time_budget - spent
+            writing = _SECONDS_PER_SUGGESTION * min(settings.limit, len(snapshot.facts))
+            spent = time.monotonic() - self._started + _WRITE_SECONDS + writing
+            steps.require_fit(snapshot, settings, spent)
+            seconds = settings.time_budget and _PLANNED_SHARE * settings.time_budget - spent
             runtime = steps.runtime_of(settings, self.progress, seconds, shared=True)
             trained = self._updated(snapshot, runtime)
             if trained is None:
                 journal.run.training = "full"
                 self._enlist(snapshot)
                 trained = steps.fit(snapshot, settings, runtime, then_suggest=True)
-            self._gate(gate.require_quality, account.quality(trained))
+            self._gate.check_quality(account.quality(trained))
             if journal.run.training != "none":
-                model_file.save(trained, self.state.model)
+                model_file.save(trained, self.state.model, settings)
         with journal.step("suggest"):
             basis = self._basis(vars(trained.history))
             return steps.suggest(trained, self.state, settings, journal.run.id, basis)
 
     def _updated(self, snapshot: Snapshot, runtime: "Runtime") -> "Trained | None":
         """The last model, brought up to date. None if a new one is needed."""
-        from kgcomplete.pipeline import model_file
         from kgcomplete.suggesting.update import Outgrown, update
 
         if self.retrain or launch.workers() > 1 or not self.state.model.exists():
             return None
+        run = self._journal.run
         try:
             last = model_file.load(self.state.model, snapshot, runtime)
-            with runtime.budget.share(0.4):
+            with runtime.budget.share(_UPDATE_SHARE):
                 trained = update(last, self.settings)
         except Outgrown as outgrown:
-            reason = str(outgrown)
+            reason, level = str(outgrown), logging.INFO
+        except OutdatedModelError as outdated:
+            reason, level = str(outdated), logging.WARNING
         except UnreadableError:
-            reason = "the last model's file is damaged"
+            reason, level = "the last model's file is damaged", logging.INFO
         else:
-            self._journal.run.training = "none" if trained is last else "update"
+            run.training = "none" if trained is last else "update"
             return trained
         self.notes.append(f"Trained a new model, because {reason}.")
-        log("retraining", f"Training a new model, because {reason}.", run=self._journal.run.id)
+        log("retraining", f"Training a new model, because {reason}.", level, run=run.id)
         return None

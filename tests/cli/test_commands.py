@@ -26,7 +26,7 @@ RETURN s.text, s.confidence, s.reasons ORDER BY s.confidence DESC
 def test_help_imports_nothing_heavy(run):
     imported = run("sync", "--help", PYTHONPROFILEIMPORTTIME="1").stderr
     assert "click" in imported
-    assert not [name for name in ("torch", "pandas", "numba", "neo4j") if name in imported]
+    assert not [name for name in ("torch", "numpy", "pandas", "numba", "neo4j") if name in imported]
 
 
 def test_sync_end_to_end(connected, database, driver, withheld, cypher, user_data, login):

@@ -1,7 +1,7 @@
 import pytest
 
 from kgcomplete.errors import GateError
-from kgcomplete.pipeline import gate
+from kgcomplete.pipeline.gate import Gate
 
 
 def quality(**rows):
@@ -15,16 +15,22 @@ BASELINE = {
 
 
 def test_what_passes():
-    gate.require_size([("big", 7000), ("middle", 500)], BASELINE)
-    gate.require_size([], None)
+    Gate(BASELINE).check_size([("big", 7000), ("middle", 500)])
+    Gate(None).check_size([])
     for rows in ({"big": (0.5, 900)}, {"tiny": (0.5, 10)}, {"big": (0.6, 900), "new": (0.0, 9000)}):
-        assert gate.require_quality(quality(**rows), BASELINE) is None
+        assert Gate(BASELINE).check_quality(quality(**rows)) is None
 
 
 def test_what_does_not():
     with pytest.raises(GateError, match="from 10,000 to 7,000"):
-        gate.require_size([("big", 6000), ("middle", 1000)], BASELINE)
+        Gate(BASELINE).check_size([("big", 6000), ("middle", 1000)])
     with pytest.raises(GateError, match="'middle'"):
-        gate.require_size([("big", 9000), ("middle", 400)], BASELINE)
+        Gate(BASELINE).check_size([("big", 9000), ("middle", 400)])
     with pytest.raises(GateError, match=r"0\.40, down from 0\.60"):
-        gate.require_quality(quality(big=(0.4, 900)), BASELINE)
+        Gate(BASELINE).check_quality(quality(big=(0.4, 900)))
+
+
+def test_a_dry_run_is_warned_once_and_goes_on():
+    warnings = []
+    Gate(BASELINE, warnings.append).check_size([])
+    assert [line.partition(":")[0] for line in warnings] == ["A real run would stop here"]

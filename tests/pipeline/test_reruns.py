@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,6 +42,15 @@ def test_each_kind_of_change_redoes_only_what_it_must(sync, cypher, driver, queu
     assert sync().unchanged
     kgcomplete.write(driver, sync().suggestions[:3])
     assert after("RETURN 1") == "none"
+
+
+def test_a_model_of_an_earlier_release_is_replaced(sync, caplog):
+    shutil.copy(Path(__file__).parents[1] / "stored/version-4/model.npz", MODEL)
+    result = sync()
+    assert result.training == "full"
+    assert "Trained a new model, because the stored one is from an earlier release." in result.notes
+    assert "earlier release" in caplog.text
+    assert sync().unchanged
 
 
 def test_a_shrunk_graph_publishes_nothing_until_accepted(sync, cypher, connected, queue, driver):

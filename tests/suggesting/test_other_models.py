@@ -22,7 +22,7 @@ def other(request, withheld, tmp_path_factory):
         State(tmp_path_factory.mktemp("s")),
     )
     withheld.visible.save(state.snapshot)
-    model_file.save(trained, state.model)
+    model_file.save(trained, state.model, chosen)
     return trained, state.folder
 
 

@@ -1,23 +1,19 @@
-"""Leaving `sync` alone: `schedule` and `status`."""
+"""`status`: the last runs and the queue."""
 
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from threading import Event
 
 import pandas as pd
 
-from kgcomplete.config.settings import DEFAULTS, STATE, Settings
+from kgcomplete.config.settings import STATE
 from kgcomplete.curation import runs
 from kgcomplete.data.runs import RunRecord
 from kgcomplete.graph import lease
 from kgcomplete.graph.database import Driver, Login, opened
 from kgcomplete.io.state import State
-from kgcomplete.operations import health, metrics
+from kgcomplete.operations import health
 from kgcomplete.operations.journal import local_records
-from kgcomplete.operations.timetable import Timetable
-from kgcomplete.pipeline.sync import Sync
-from kgcomplete.progress import Progress, silent
 
 
 @dataclass(frozen=True)
@@ -60,34 +56,3 @@ def status(
     )
     problem = health.problem(found, datetime.now(UTC), max_age)
     return Status(problem, frame, queue, health.next_due(found))
-
-
-def schedule(
-    driver: Driver,
-    cron: str,
-    settings: Settings = DEFAULTS,
-    *,
-    timezone: str | None = None,
-    now: bool = False,
-    stop: Event | None = None,
-    metrics_file: str | Path | None = None,
-    database: str | None = None,
-    state: str | Path = STATE,
-    progress: Progress = silent,
-) -> int:
-    """Run `sync` in this process whenever `cron` is due, until `stop` is set. Counts the runs."""
-    from kgcomplete.operations.scheduler import Stopped, repeat
-
-    timetable, stopping = Timetable.checked(cron, timezone), stop or Event()
-    path = metrics.checked(metrics_file)
-
-    def watching(task: str, done: int, total: int) -> None:
-        if stopping.is_set():
-            raise Stopped
-        progress(task, done, total)
-
-    def job() -> None:
-        sync = Sync(State(state), settings, watching, metrics_file=path, timetable=timetable)
-        sync.run(driver, database)
-
-    return repeat(job, timetable, now, stopping)
