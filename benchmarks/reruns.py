@@ -13,12 +13,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from kgcomplete.data.suggestions import Queue
 
 from kgcomplete.api.demo import ids_of
 from kgcomplete.config.settings import DEFAULTS
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.statements import Statements
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.evaluation.discover import calibration_error
 from kgcomplete.graph.database import Database, connect

@@ -36,7 +36,7 @@ for assumed in (MISSING / 3, MISSING * 3):
     queue, after = suggest(trained, settings, "first").suggestions, []
     for seed in range(REVIEWERS):
         reviewed = random.Random(seed).sample(queue, VERDICTS)
-        exact = replace(withheld.visible, judged=[s.judged(s.id in truth) for s in reviewed])
+        exact = replace(withheld.visible, feedback=[s.feedback(s.id in truth) for s in reviewed])
         later = replace(trained, view=replace(trained.view, exact=exact))
         done = {each.id for each in reviewed}
         after.append(

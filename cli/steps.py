@@ -18,7 +18,6 @@ from .output import Result, records
 if TYPE_CHECKING:
     from kgcomplete.api.steps import Approval, Written
 
-
 _SHOWN = 10
 _TRAINING_LINES = {
     "full": [],

@@ -27,7 +27,6 @@ from testcontainers.community.neo4j import Neo4jContainer
 from kgcomplete.config.settings import DEFAULTS, NEO4J_VERSIONS
 from kgcomplete.curation.write import write
 from kgcomplete.data.example import supply_chain
-from kgcomplete.data.suggestions import Queue, Suggestion
 from kgcomplete.data.terms import node_term, value_term
 from kgcomplete.graph.database import Database, Login, connect
 from kgcomplete.graph.local.server import LocalServer
@@ -35,6 +34,7 @@ from kgcomplete.io import files
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Holdout, Splitter
 from kgcomplete.suggesting import backtest
+from kgcomplete.suggesting.queue import Queue, Suggestion
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 import neo4j
 import numpy as np
+from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
 from ours import fastest
 
 import kgcomplete
 from kgcomplete.curation.stored import row_of
 from kgcomplete.curation.write import write
-from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
 from kgcomplete.data.terms import node_term
 from kgcomplete.graph import lease
 from kgcomplete.graph.database import Database

@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from kgcomplete.config.privacy import Privacy
-from kgcomplete.curation import changes, marks, profiles, queue
-from kgcomplete.curation.changes import Editor
+from kgcomplete.curation import marks, profiles
 from kgcomplete.curation.profiles import Profiler
 from kgcomplete.curation.recognition import Recognition, recognise
 from kgcomplete.curation.stored import (
@@ -14,7 +13,6 @@ from kgcomplete.curation.stored import (
     DAMAGED,
     REJECTED,
     Stored,
-    ends_of,
     is_whole,
     spec_of,
     status_of,
@@ -22,15 +20,15 @@ from kgcomplete.curation.stored import (
     traces_of,
 )
 from kgcomplete.data import terms
-from kgcomplete.data.suggestions import Suggestion
 from kgcomplete.errors import ConflictError, MissingValueError, RefusedError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Rows, Run
-from kgcomplete.graph.edit import supplied
-from kgcomplete.graph.edit.making import Change, Verdict
-from kgcomplete.graph.edit.matching import OBSTACLES, OPEN, match
+from kgcomplete.graph.edit import values
+from kgcomplete.graph.edit.editor import Change, Editor, Verdict
+from kgcomplete.graph.edit.lookup import OBSTACLES, OPEN
 from kgcomplete.graph.identity import confirm, locate
-from kgcomplete.graph.records import FORMAT
+from kgcomplete.graph.records import FORMAT, suggestion_types
+from kgcomplete.suggesting.kinds.base import WITHHELD, Suggestion
 
 CONFLICT, UNKNOWN, INCOMPLETE = FAILURES = "conflict", "unknown", "incomplete"
 
@@ -52,7 +50,7 @@ class Outcome:
 
 class Decider:
     def __init__(self, database: Database) -> None:
-        self.database, self.types = database, queue.suggestion_types(database.read)
+        self.database, self.types = database, suggestion_types(database.read)
         self._profilers: dict[str | None, Profiler] = {}
 
     def attempt(self, id: str, work: Callable[[Run], Outcome], text: str = "") -> Outcome:
@@ -115,13 +113,13 @@ class Decider:
             raise ConflictError(DAMAGED)
         suggestion, profiler = suggestion_of(stored), self.profiler(run, stored)
         # The edge itself is on the right nodes, whatever has been edited since.
-        nodes = ends_of(suggestion, start, end)
+        nodes = suggestion.edge_nodes(start, end)
         others = set(suggestion.mentioned) - nodes.keys()
         nodes |= confirm(run, locate(run, others, profiler.screen), others) if others else {}
         change, remarks = Change(), []
         if verdict.status == ACCEPTED:
-            if verdict.value is not None and not suggestion.is_range:
-                term, element = supplied.correction(run, suggestion, verdict.value)
+            if verdict.value is not None and not terms.is_range(suggestion.answer):
+                term, element = _correction(run, suggestion, verdict.value)
                 if term != suggestion.answer and element != nodes.get(suggestion.answer, ""):
                     suggestion = replace(suggestion, correction=term)
                     nodes |= {term: element} if element else {}
@@ -129,7 +127,7 @@ class Decider:
             # Element ids hold only while the server keeps them, which the edge's own start shows.
             pin = stored["kgc_pin"] if stored["kgc_written_on"] == start else None
             editor = self.editor(run, stored)
-            change = editor.carry_out(suggestion, nodes, verdict, pin)
+            change = suggestion.accept(editor, nodes, verdict, pin)
             remarks += editor.remarks if change else ["it was already in the graph"]
         sightings = profiler.sight(run, nodes.values())
         known = {term: sightings[at].kept for term, at in nodes.items() if at in sightings}
@@ -142,8 +140,9 @@ class Decider:
     def _completed(self, run: Run, stored: Stored, verdict: Verdict) -> Outcome:
         """Give further properties to a fact that was accepted earlier."""
         editor = self.editor(run, stored)
-        made = replace(suggestion_of(stored), id=stored["kgc_first_id"] or stored["id"])
-        change = editor.complete(made, json.loads(stored["kgc_change"]), verdict.properties)
+        change = _as_accepted(stored).complete(
+            editor, json.loads(stored["kgc_change"]), verdict.properties
+        )
         run(statement("decisions/set_change"), id=stored["id"], change=json.dumps(change))
         return Outcome(stored["id"], ACCEPTED, stored["text"], "; ".join(editor.remarks))
 
@@ -162,20 +161,20 @@ class Decider:
                 raise ConflictError(DAMAGED)
             profiler, kind = self.profiler(run, stored), stored["kgc_suggestion"]
             editor = self.editor(run, stored)
-            editor.reverse(stored["kgc_first_id"] or id, json.loads(stored["kgc_change"]))
+            _as_accepted(stored).undo(editor, json.loads(stored["kgc_change"]))
             traces = traces_of(stored)
             found = recognise(run, profiler, traces)
             suggestion, nodes = as_found(
                 replace(suggestion_of(stored), correction=None),
                 {trace[0]: found[trace] for trace in traces if trace in found},
             )
-            (now,) = match(run, [suggestion], nodes, profiler.screen)
-            is_open = now.outcome == OPEN and not changes.is_withheld(suggestion)
+            now = suggestion.match_now(editor, nodes)
+            is_open = now.outcome == OPEN and not suggestion.is_withheld
             ends = {"start": now.start, "end": now.end} if is_open else {"start": None, "end": None}
             query = statement("decisions/reopen", type=kind)
             spec = {"format": FORMAT, "spec": spec_of(suggestion)}
             run(query, id=id, type=kind, pin=now.pin, **spec, **ends)
-            obstacle = OBSTACLES.get(now.outcome, changes.WITHHELD)
+            obstacle = OBSTACLES.get(now.outcome, WITHHELD)
             detail = "" if is_open else f"it is not back in the queue, because {obstacle}"
             return Outcome(id, "undone", stored["text"], detail)
 
@@ -216,14 +215,30 @@ class Decider:
         return outcome
 
 
+def _as_accepted(stored: Stored) -> Suggestion:
+    """With the id that marks what it made. A decision gives its id up to a newer suggestion."""
+    return replace(suggestion_of(stored), id=stored["kgc_first_id"] or stored["id"])
+
+
+def _correction(run: Run, suggestion: Suggestion, given: terms.Value) -> tuple[str, str | None]:
+    """The term of the answer that a curator gave, and its element id if it is a node."""
+    answer, text = suggestion.answer, terms.display(given)
+    if not terms.is_value(answer):
+        if found := values.node_called(run, answer, text):
+            return found
+        if suggestion.links_answer:
+            wanted = f"it needs the key or name of one node, and {text!r} is not that"
+            raise MissingValueError("value", wanted)
+    return values.value_like(run, answer, given), None
+
+
 def as_found(
     suggestion: Suggestion, found: Mapping[str, Recognition]
 ) -> tuple[Suggestion, dict[str, str]]:
     """In the terms that its nodes have now, and with their element ids."""
     nodes = {each.term: each.element for each in found.values()}
-    lost = [term for term in suggestion.nodes if term not in found]
-    now = {term: terms.lost_term(term, at) for at, term in enumerate(lost)}
-    return suggestion.with_nodes(now | {term: each.term for term, each in found.items()}), nodes
+    gone = terms.lost_terms(term for term in suggestion.nodes if term not in found)
+    return suggestion.with_nodes(gone | {term: each.term for term, each in found.items()}), nodes
 
 
 def repeated(earlier: Stored, verdict: Verdict) -> Outcome:

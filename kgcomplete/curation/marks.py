@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from kgcomplete.curation.stored import ACCEPTED, REJECTED, Stored, status_of
 from kgcomplete.data.magnitudes import is_iso_date
-from kgcomplete.graph.edit.making import Verdict
+from kgcomplete.graph.edit.editor import Verdict
 
 _MANY = 10
 

@@ -5,10 +5,11 @@ from typing import Any, TypedDict
 
 from kgcomplete.curation.stored import Stored, suggestion_of
 from kgcomplete.data import terms
-from kgcomplete.data.suggestions import KINDS
 from kgcomplete.errors import InputError, require_known, require_one_of
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Run
+from kgcomplete.graph.records import suggestion_types
+from kgcomplete.suggesting.kinds import KINDS
 
 
 class Choice(TypedDict, total=False):
@@ -32,7 +33,8 @@ class Filter:
     max_confidence: float | None = None
 
     def __post_init__(self) -> None:
-        require_one_of("kind", self.kind or "fact", KINDS)
+        if self.kind:
+            require_one_of("kind", self.kind, tuple(KINDS))
         for bound in (self.min_confidence, self.max_confidence):
             if not 0 <= (bound or 0) <= 1:
                 raise InputError(f"A confidence must be from 0 to 1, not {bound}.")
@@ -49,10 +51,6 @@ class Filter:
 
 
 ANY = Filter()
-
-
-def suggestion_types(run: Run) -> list[str]:
-    return sorted(kind for (kind,) in run(statement("queue/list_types")))
 
 
 def pending(run: Run, chosen: Filter) -> list[Stored]:
@@ -78,5 +76,5 @@ def _checked(run: Run, chosen: Filter, found: list[Stored]) -> list[Stored]:
 def _names(stored: Stored) -> set[str]:
     """The names and keys of a suggestion's nodes."""
     each = suggestion_of(stored)
-    keys = [terms.display(terms.plain(term)) for term in (*each.nodes, each.node) if term]
+    keys = [terms.display(terms.plain(term)) for term in (*each.nodes, each.own_node) if term]
     return {name.casefold() for name in (each.head_name, each.tail_name, *keys)}

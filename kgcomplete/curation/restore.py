@@ -6,21 +6,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from kgcomplete.curation import queue
-from kgcomplete.curation.changes import SUPPLIED
 from kgcomplete.curation.decide import FAILURES, Decider, Outcome, as_found, record_of, repeated
 from kgcomplete.curation.profiles import Trace
 from kgcomplete.curation.recognition import Recognition, recognise
 from kgcomplete.curation.stored import ACCEPTED, Stored, is_whole, row_of, suggestion_of, traces_of
+from kgcomplete.data import terms
 from kgcomplete.errors import ConflictError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction, Run, streaming
-from kgcomplete.graph.edit.making import Change, Verdict
-from kgcomplete.graph.edit.matching import OBSTACLES
+from kgcomplete.graph.edit.editor import Change, Verdict
+from kgcomplete.graph.edit.lookup import OBSTACLES
 from kgcomplete.graph.identity import confirm
-from kgcomplete.graph.records import FORMAT
+from kgcomplete.graph.records import FORMAT, suggestion_types
 
 _CARRIED = ("kgc_suggestion", "kgc_nodes", "kgc_privacy", "kgc_start", "kgc_end", "correction")
+_SUPPLIED = ("key", "value", "properties")  # The parts of a change that the curator gave.
 _UNSURE = "its key no longer shows for sure which node is meant"
 
 
@@ -62,19 +62,19 @@ def retried(database: Database) -> list[Outcome]:
 def _make_room(database: Database, decisions: Sequence[Stored]) -> None:
     """A graph that was never written to first needs a record of their types, and an index."""
     database.attempt(statement("decisions/index"))
-    known = queue.suggestion_types(database.read)
+    known = suggestion_types(database.read)
     for kind in {stored["kgc_suggestion"] for stored in decisions} - set(known):
         database.write(statement("decisions/record_import"), type=kind, format=FORMAT)
 
 
 def _supplied(stored: Stored) -> Change:
     change = json.loads(stored["kgc_change"])
-    return {name: change[name] for name in SUPPLIED if name in change}
+    return {name: change[name] for name in _SUPPLIED if name in change}
 
 
 def _verdict(stored: Stored) -> Verdict:
     given = _supplied(stored)
-    if not suggestion_of(stored).is_range:
+    if not terms.is_range(suggestion_of(stored).answer):
         given.pop("value", None)
     said = stored["status"], stored["decided_by"], stored["decided_at"]
     return Verdict(*said, bulk=bool(stored["bulk"]), **given)
@@ -124,10 +124,11 @@ class _Restorer:
             if trace[0] not in found and trace in self.found:
                 raise ConflictError(_UNSURE)
             # An intermediate node may be one that an earlier acceptance has only just made again.
-            if trace[0] not in found and trace[0] != original.node:
+            if trace[0] not in found and trace[0] != original.own_node:
                 raise ConflictError(OBSTACLES["node_not_found"])
         if verdict.status == ACCEPTED:
-            change = self.decider.editor(run, stored).carry_out(*as_found(original, found), verdict)
+            suggestion, nodes = as_found(original, found)
+            change = suggestion.accept(self.decider.editor(run, stored), nodes, verdict)
             change = change or json.loads(stored["kgc_change"])
         run(statement("decisions/import"), rows=[_row(stored, change)])
         if edge and not self.may_follow:

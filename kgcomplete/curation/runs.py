@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from kgcomplete.config.settings import Settings
-from kgcomplete.curation.queue import suggestion_types
 from kgcomplete.data.runs import KEPT, RunRecord
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database
-from kgcomplete.graph.records import FORMAT, require_known_format
+from kgcomplete.graph.records import FORMAT, require_known_format, suggestion_types
+from kgcomplete.suggesting.kinds import KINDS
+from kgcomplete.suggesting.queue import Queue
 
 
 def record(database: Database, run: RunRecord, kind: str) -> None:
@@ -71,5 +71,5 @@ def queue_counts(database: Database) -> dict[str, int]:
             column = {"pending": f"{what}s", "conflict": "conflicts"}
             counts[column.get(status, "marked")] += count
     counts.update(dict(database.read(statement("decisions/count"))))
-    names = ("facts", "qualifiers", "marked", "conflicts", "accepted", "rejected")
+    names = (*(f"{kind}s" for kind in KINDS), "marked", "conflicts", "accepted", "rejected")
     return {name: counts[name] for name in names}

@@ -1,7 +1,7 @@
 """Suggestions as properties in the graph, and back."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from kgcomplete.config.privacy import Privacy
@@ -9,13 +9,10 @@ from kgcomplete.curation import profiles
 from kgcomplete.curation.profiles import Profile, Trace
 from kgcomplete.data import terms
 from kgcomplete.data.magnitudes import is_iso_date
-from kgcomplete.data.schema import role_parts
-from kgcomplete.data.suggestions import Suggestion
 from kgcomplete.graph.records import FORMAT, require_known_format
+from kgcomplete.suggesting.kinds import Suggestion, restored
 
 Stored = dict[str, Any]
-Property = tuple[str, list[terms.Value], bool]
-"""A key, its values, and whether they are stored as a list."""
 
 ACCEPTED, REJECTED = "accepted", "rejected"
 DAMAGED = "properties that kgcomplete stored on it have been edited"
@@ -29,27 +26,17 @@ _UNSPECIFIED = {*_PLAIN, "evidence"}
 
 def spec_of(suggestion: Suggestion) -> str:
     """All that it takes to carry a suggestion out, beyond its plain properties."""
-    return json.dumps({k: v for k, v in vars(suggestion).items() if k not in _UNSPECIFIED})
+    return json.dumps({k: v for k, v in suggestion.to_tree().items() if k not in _UNSPECIFIED})
 
 
 def row_of(suggestion: Suggestion, model: str, run: str) -> dict[str, Any]:
     """`stored` is set as it is. `properties` has the value, which the server must give its type."""
-    readable = [text for _, _, text in suggestion.qualifiers]
     stored = {name: getattr(suggestion, name) for name in _PLAIN}
     stored["head_name"] = terms.shortened(suggestion.head_name)
     stored["tail_name"] = terms.shortened(suggestion.tail_name)
     stored |= {"model": model, "run": run, "kgc_format": FORMAT, "kgc_spec": spec_of(suggestion)}
-    if not suggestion.addition:
-        return {"stored": stored | {"qualifiers": readable}, "properties": []}
-    key, term, _ = suggestion.addition
-    value, (kind, incoming) = terms.plain(term), role_parts(key)
-    ends = terms.bounds(value)
-    stored |= {"statement": readable, "key": key, "is_range": bool(ends)}
-    if suggestion.role:
-        stored |= {"key": kind, "direction": "in" if incoming else "out"}
-    if terms.unread(value):
-        return {"stored": stored | {"value": None}, "properties": []}
-    return {"stored": stored, "properties": [("value", ends or [value], bool(ends))]}
+    plain, typed = suggestion.edge_properties()
+    return {"stored": stored | plain, "properties": typed}
 
 
 def status_of(stored: Stored) -> str:
@@ -61,30 +48,19 @@ def suggestion_of(stored: Stored) -> Suggestion:
     require_known_format(stored["kgc_format"])
     plain = {name: stored[name] for name in _PLAIN}
     if stored["kgc_spec"]:
-        return Suggestion(**plain, **json.loads(stored["kgc_spec"]))
-    return Suggestion(
-        **plain,
-        head=terms.print_term([], {"kgc_end": "head"}),
-        tail=terms.print_term([], {"kgc_end": "tail"}),
-        head_name="",
-        tail_name="",
-        qualifiers=[[*pair, ""] for pair in json.loads(stored["kgc_qualifiers"] or "[]")],
-        addition=stored["key"] and [stored["key"], stored["kgc_value"], ""],
-        mirror=None,
-    )
-
-
-def ends_of(suggestion: Suggestion, start: str, end: str) -> dict[str, str]:
-    """By their terms, the two nodes that its edge joins."""
-    if suggestion.role:
-        return {suggestion.answer: end} | ({suggestion.node: start} if suggestion.node else {})
-    return {suggestion.head: start, suggestion.tail: end}
+        return restored(json.loads(stored["kgc_spec"]) | plain)
+    return restored(plain | {
+        "head": terms.print_term([], {"kgc_end": "head"}),
+        "tail": terms.print_term([], {"kgc_end": "tail"}),
+        "qualifiers": [[*pair, ""] for pair in json.loads(stored["kgc_qualifiers"] or "[]")],
+        "addition": stored["key"] and [stored["key"], stored["kgc_value"], ""],
+    })  # fmt: skip
 
 
 def traces_of(stored: Stored) -> list[Trace]:
     """Before format 3 there were no profiles: only the names, and the ends of the edge."""
     own, known = suggestion_of(stored), profiles.loads(stored["kgc_nodes"])
-    elements = ends_of(own, stored["kgc_start"], stored["kgc_end"])
+    elements = own.edge_nodes(stored["kgc_start"], stored["kgc_end"])
     names = {own.head: own.head_name, own.tail: own.tail_name}
     return [
         (term, known.get(term) or Profile.bare(term, elements.get(term), names.get(term, "")))
@@ -128,12 +104,3 @@ def checked_decision(stored: Stored) -> Stored:
     ):
         raise ValueError
     return stored
-
-
-def properties_of(
-    pairs: Iterable[tuple[str, terms.Value]], lists: Collection[str]
-) -> list[Property]:
-    grouped: dict[str, list[terms.Value]] = {}
-    for key, value in pairs:
-        grouped.setdefault(key, []).append(value)
-    return [(key, values, key in lists or len(values) > 1) for key, values in grouped.items()]

@@ -9,13 +9,14 @@ from kgcomplete.config.privacy import Privacy
 from kgcomplete.config.settings import DEFAULTS, Settings
 from kgcomplete.curation.stored import row_of
 from kgcomplete.data import terms
-from kgcomplete.data.suggestions import Queue, Suggestion
 from kgcomplete.errors import GraphError, RefusedError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Run
-from kgcomplete.graph.edit.matching import OPEN, match
+from kgcomplete.graph.edit.lookup import OPEN
 from kgcomplete.graph.identity import confirm, locate
 from kgcomplete.graph.records import FORMAT, require_known_format
+from kgcomplete.suggesting.kinds.base import Suggestion, match_all
+from kgcomplete.suggesting.queue import Queue
 
 _INDEXED = ("id", "confidence", "head_name", "tail_name")
 _MOST_REFUSED = 100
@@ -27,7 +28,7 @@ class Written:
     """
     Attributes:
         planned: The suggestions in the queue. Each is either written or skipped.
-        skipped: Counts by reason, each a key of `matching.OBSTACLES`.
+        skipped: Counts by reason, each a key of `lookup.OBSTACLES`.
         refusal: What the server said of the first suggestion that it refused.
         missing_indexes: Statements for an administrator, if we may not create our indexes.
     """
@@ -82,16 +83,16 @@ def write(
 
     def put(run: Run, batch: Sequence[Suggestion]) -> Counter[str]:
         nodes = confirm(run, located, (term for each in batch for term in _nodes(each)))
-        ids = [id for each in batch for id in (each.id, each.mirror_id) if id]
+        ids = [id for each in batch for id in (each.id, *each.synonym_ids)]
         verdicts = run(statement("queue/find_decided", type=kind), ids=ids)
         displaced = {id for id, _, is_displaced in verdicts if is_displaced}
         decided = {id for id, _, is_displaced in verdicts if not is_displaced}
         rejected = {id for id, is_no, is_displaced in verdicts if is_no and not is_displaced}
         rows, outcomes = dict[str, object](), Counter[str]()
-        for each, found in zip(batch, match(run, batch, nodes, screen), strict=True):
+        for each, found in zip(batch, match_all(run, batch, nodes, screen), strict=True):
             if found.outcome != OPEN:
                 outcomes[found.outcome] += 1
-            elif each.id in decided or each.mirror_id in rejected:
+            elif each.id in decided or rejected.intersection(each.synonym_ids):
                 outcomes["decided"] += 1
             elif each.id in rows:
                 outcomes["exists"] += 1
@@ -151,5 +152,5 @@ def _evidence(suggestion: Suggestion, nodes: Mapping[str, str]) -> list[str]:
 
 
 def _nodes(suggestion: Suggestion) -> list[str]:
-    cited = [term for row in suggestion.evidence for term in (row[0], row[2])]
+    cited = [term for each in suggestion.evidence for term in (each.head, each.tail)]
     return suggestion.nodes + [term for term in cited if not terms.is_value(term)]

@@ -1,17 +1,18 @@
 """The graph as a model sees it.
 
-Values on a scale become their steps. Node properties, labels and the order of the steps become
+Numbers and dates become their bins. Node properties, labels and the order of the bins become
 further facts, which inform the model and are never hidden, tested or suggested.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from kgcomplete.data import terms
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Ints, among
+from kgcomplete.data.arrays import Ints, among, distinct
 from kgcomplete.data.binning import Bins
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Snapshot
@@ -23,26 +24,26 @@ _NEXT = f"{GIVEN}next "
 
 @dataclass(frozen=True)
 class Binning:
-    """The scale of each ordered key. A model keeps the ones that it was trained with."""
+    """The bins of each ordered key. A model keeps the ones that it was trained with."""
 
     by_key: dict[str, Bins]
 
     @classmethod
     def fit(cls, snapshot: Snapshot) -> Self:
-        vocab, both = snapshot.vocabulary, Statements.concat([snapshot.facts, snapshot.traits])
+        vocab, both = snapshot.vocabulary, Statements.concat([snapshot.facts, snapshot.attributes])
         found = {}
         for key in snapshot.schema.ordered:
             values, counts = np.unique(both.entities[_slots(both, vocab, key)], return_counts=True)
-            if scale := Bins.fit([terms.plain(vocab.terms[value]) for value in values], counts):
-                found[key] = scale
+            if bins := Bins.fit([terms.plain(vocab.terms[value]) for value in values], counts):
+                found[key] = bins
         return cls(found)
 
     def to_tree(self) -> Tree:
-        return {"keys": list(self.by_key), "scales": [vars(each) for each in self.by_key.values()]}
+        return {"keys": list(self.by_key), "bins": [vars(each) for each in self.by_key.values()]}
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
-        return cls({k: Bins(**each) for k, each in zip(tree["keys"], tree["scales"], strict=True)})
+        return cls({k: Bins(**each) for k, each in zip(tree["keys"], tree["bins"], strict=True)})
 
 
 @dataclass(frozen=True)
@@ -51,53 +52,66 @@ class ModelInput:
     Attributes:
         seen: What the model works on.
         exact: The snapshot that it was made from.
-        origins: For the first facts of `seen`, their rows in `exact`. Their qualifiers are in step.
+        origins: For the first facts of `binned`, their rows in `exact`, with qualifiers in step.
     """
 
-    seen: Snapshot
+    binned: Snapshot
     exact: Snapshot
     origins: Ints
-    scales: Binning
+    binning: Binning
+
+    @cached_property
+    def stored_once(self) -> set[str]:
+        """The symmetric relations that the graph stores one way. The model sees both ways."""
+        relations = self.exact.facts.relations[self.origins[len(self.exact.facts) :]]
+        return {self.exact.vocabulary.predicates[at] for at in distinct(relations)}
 
     @classmethod
-    def of(cls, exact: Snapshot, scales: Binning | None = None) -> Self:
-        scales = scales or Binning.fit(exact)
-        scaled, names = scales.by_key, exact.vocabulary.predicate_names
+    def of(cls, exact: Snapshot, binning: Binning | None = None) -> Self:
+        binning = binning or Binning.fit(exact)
+        by_key, names = binning.by_key, exact.vocabulary.predicate_names
         shown = dict(zip(exact.vocabulary.predicates, names, strict=True))
         vocab = exact.vocabulary.with_values(
-            [step for scale in scaled.values() for step in scale.steps],
-            {_NEXT + key: f"next {shown.get(key, key)}" for key in scaled},
+            [term for bins in by_key.values() for term in bins.terms],
+            {_NEXT + key: f"next {shown.get(key, key)}" for key in by_key},
         )
 
-        def stepped(statements: Statements) -> Statements:
+        def in_bins(statements: Statements) -> Statements:
             entities = statements.entities.copy()
-            for key, scale in scaled.items():
+            for key, bins in by_key.items():
                 slots = _slots(statements, vocab, key)
                 values, at = np.unique(entities[slots], return_inverse=True)
-                steps = scale.steps_of([vocab.terms[value] for value in values])
-                entities[slots] = np.array([vocab.entity_numbers[s] for s in steps], np.int32)[at]
+                found = bins.bins_of([vocab.terms[value] for value in values])
+                entities[slots] = np.array([vocab.entity_numbers[s] for s in found], np.int32)[at]
             return replace(statements, entities=entities)
 
-        ranged = [key for key, scale in scaled.items() if not scale.is_exact]
-        seen = exact.changed(stepped, vocabulary=vocab, schema=replace(exact.schema, ranged=ranged))
-        rows = _one_way(seen)
+        ranged = [key for key, bins in by_key.items() if not bins.is_exact]
+        binned = exact.changed(
+            in_bins, vocabulary=vocab, schema=replace(exact.schema, ranged=ranged)
+        )
+        rows = _one_way(binned)
         order = [
             (
                 vocab.entity_numbers[low],
                 vocab.predicate_numbers[_NEXT + key],
                 vocab.entity_numbers[high],
             )
-            for key, scale in scaled.items()
-            for low, high in scale.neighbours()
+            for key, bins in by_key.items()
+            for low, high in bins.neighbours()
         ]
-        parts = [seen.facts, seen.facts.take(rows).reversed(), seen.traits, Statements.build(order)]
-        seen = replace(seen, facts=Statements.concat(parts), traits=Statements.build(()))
+        parts = [
+            binned.facts,
+            binned.facts.take(rows).reversed(),
+            binned.attributes,
+            Statements.build(order),
+        ]
+        binned = replace(binned, facts=Statements.concat(parts), attributes=Statements.build(()))
         origins = np.concatenate([np.arange(len(exact.facts)), rows])
-        return cls(seen.compacted(~vocab.is_value) if scaled else seen, exact, origins, scales)
+        return cls(binned.compacted(~vocab.is_value) if by_key else binned, exact, origins, binning)
 
 
 def _one_way(snapshot: Snapshot) -> Ints:
-    """The facts without a mirror, in relations declared symmetric that mostly have none."""
+    """The facts without an inverse, in relations declared symmetric that mostly have none."""
     facts, declared = snapshot.facts, [r for r, yes in snapshot.schema.symmetric.items() if yes]
     rows = np.flatnonzero(among(facts.relations, snapshot.vocabulary.numbers_of(declared)))
     own = facts.take(rows)

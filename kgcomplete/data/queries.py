@@ -1,5 +1,6 @@
 """Queries: statements with one element blank, and the answers already known for them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -7,8 +8,17 @@ from typing import Literal, Self
 
 import numpy as np
 
-from kgcomplete.data.arrays import Hashes, Ints, Mask, distinct_pairs, mix, rank_within, spread
-from kgcomplete.data.roles import HEAD, KEY, TAIL, position_of, predicate_of, role_of
+from kgcomplete.data.arrays import (
+    Hashes,
+    Ints,
+    Mask,
+    distinct_pairs,
+    mix,
+    offsets_of,
+    rank_within,
+    spread,
+)
+from kgcomplete.data.roles import HEAD, KEY, TAIL, is_key, position_of, predicate_of, role_of
 from kgcomplete.data.schema import Identity
 from kgcomplete.data.statements import Statements
 
@@ -34,6 +44,24 @@ class Queries:
         """Every query that these statements answer."""
         asked = (position_of(statements.roles) != HEAD) | (blank == "entity")
         return cls(statements, np.flatnonzero(asked), blank)
+
+    @classmethod
+    def at_roles(cls, statements: Statements, roles: Ints) -> Self:
+        """One for each statement: about its head, its tail or, for a key, its last qualifier."""
+        ends = statements.starts + position_of(roles)
+        return cls(statements, np.where(is_key(roles), statements.lasts, ends))
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        firsts = offsets_of([len(part.statements.roles) for part in parts])
+        slots = [part.slots + first for part, first in zip(parts, firsts, strict=False)]
+        return cls(Statements.concat([part.statements for part in parts]), np.concatenate(slots))
+
+    def other_ends(self) -> "Queries":
+        """For queries about a head, those about its tail, and the reverse."""
+        return Queries(
+            self.statements, self.slots + np.where(position_of(self.roles) == HEAD, 1, -1)
+        )
 
     def __len__(self) -> int:
         return len(self.slots)

@@ -10,19 +10,26 @@ from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, distinct, 
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 
-REDUNDANT_SHARE = 0.5
-_MOST_INFERRED = 0.3
+REDUNDANT_SHARE = 0.5  # From here on, a triple implies its partner's more often than not.
+_LEAST_SHARE, _LEAST_TRIPLES = 0.3, 100  # Below these, a share of inverses may be chance.
+_LEAST_RELATIONS, _LEAST_BEST = 4, 0.6  # Fewer or weaker ones may just be seldom reciprocated.
+_MOST_INFERRED = 0.3  # Caps the harm of a wrong inference.
 
 
 @dataclass(frozen=True)
 class Redundancy:
-    """For each predicate: the relation that most often repeats it, which way round, how often."""
+    """For each predicate: the relation that most often repeats its triples, its `partner`.
 
-    relation: Ints
-    reversed: Mask
+    Attributes:
+        is_reversed: Whether the partner runs the other way. If it is its own, it is symmetric.
+        share: The share of its triples that the partner repeats.
+        size: How many triples it has.
+    """
+
+    partner: Ints
+    is_reversed: Mask
     share: Floats
     size: Ints
-    """How many triples the predicate has."""
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Redundancy":
@@ -32,26 +39,25 @@ class Redundancy:
 
     def as_declared(self, snapshot: Snapshot) -> "Redundancy":
         """With the user's word on which relations are symmetric."""
-        redundancy = Redundancy(
-            self.relation.copy(), self.reversed.copy(), self.share.copy(), self.size
+        partner, is_reversed, share = (
+            self.partner.copy(),
+            self.is_reversed.copy(),
+            self.share.copy(),
         )
         for name, is_symmetric in snapshot.schema.symmetric.items():
             for own in snapshot.vocabulary.numbers_of([name]):
-                if is_symmetric or redundancy.relation[own] == own:
-                    redundancy.relation[own], redundancy.reversed[own] = own, True
-                    redundancy.share[own] = is_symmetric
-        return redundancy
+                if is_symmetric or partner[own] == own:
+                    partner[own], is_reversed[own], share[own] = own, True, is_symmetric
+        return Redundancy(partner, is_reversed, share, self.size)
 
     @classmethod
     def _counted(cls, snapshot: Snapshot) -> "Redundancy":
         facts, n_predicates = snapshot.facts, snapshot.vocabulary.n_predicates
         _, rows = np.unique(snapshot.identity.keys(facts), return_index=True)
         rows = rows[(facts.heads[rows] != facts.tails[rows]) & ~snapshot.is_given[rows]]
-        counts, tags = (
-            np.bincount(facts.relations[rows], minlength=n_predicates),
-            snapshot.identity.tags(facts),
-        )
-        # Only a pair of nodes that is linked twice can hold twins.
+        counts = np.bincount(facts.relations[rows], minlength=n_predicates)
+        tags = snapshot.identity.tags(facts)
+        # Only a pair of nodes that is linked twice can hold a repeat.
         pairs = pair_keys(facts, tags)[rows]
         ordered = np.sort(pairs)
         rows = rows[among(pairs, ordered[1:][ordered[1:] == ordered[:-1]])]
@@ -70,25 +76,31 @@ class Redundancy:
         share = shared.max(axis=1).toarray().ravel() / np.maximum(counts, 1)
         return cls(best % n_predicates, best >= n_predicates, share, counts.astype(np.int64))
 
+    def inverse_of(self, relation: int) -> int | None:
+        is_usual = self.is_reversed[relation] and self.share[relation] >= REDUNDANT_SHARE
+        return int(self.partner[relation]) if is_usual else None
+
     def mutual(self, least: float = REDUNDANT_SHARE) -> Mask:
-        """The relations that repeat their twin, and are repeated by it, at least this often."""
+        """The relations that repeat their partner, and are repeated by it, at least this often."""
         strong, own = self.share >= least, np.arange(len(self.share))
-        return strong & strong[self.relation] & (self.relation[self.relation] == own)  # type: ignore[no-any-return]
+        return np.asarray(strong & strong[self.partner] & (self.partner[self.partner] == own))
 
     def least_missing(self) -> float:
-        """The share of facts that the graph lacks at the least, going by its missing mirrors.
+        """The share of facts that the graph lacks at the least, going by its missing inverses.
 
         One relation that is often reciprocated proves nothing. But if there are several, and even
-        the most complete lacks a share of its mirrors, then the graph lacks facts at that rate.
+        the most complete lacks a share of its inverses, then the graph lacks facts at that rate.
         """
-        mirrored = np.flatnonzero(self.mutual(0.3) & self.reversed & (self.size >= 100))
-        families = distinct(np.minimum(mirrored, self.relation[mirrored]))
-        best = self.share[mirrored].max(initial=0)
-        return float(min(1 - best, _MOST_INFERRED)) if len(families) >= 4 and best >= 0.6 else 0.0
+        is_paired = self.mutual(_LEAST_SHARE) & self.is_reversed & (self.size >= _LEAST_TRIPLES)
+        pairs = distinct(np.minimum(np.flatnonzero(is_paired), self.partner[is_paired]))
+        best = self.share[is_paired].max(initial=0)
+        is_telling = len(pairs) >= _LEAST_RELATIONS and best >= _LEAST_BEST
+        return float(min(1 - best, _MOST_INFERRED)) if is_telling else 0.0
 
 
 _COUNTED = WeakKeyDictionary[Snapshot, Redundancy]()
 
 
 def pair_keys(facts: Statements, tags: Hashes) -> Hashes:
+    """Equal for statements between the same two nodes, with the same identifying qualifiers."""
     return mix(np.minimum(facts.heads, facts.tails), np.maximum(facts.heads, facts.tails)) + tags

@@ -11,6 +11,7 @@ import numpy as np
 from kgcomplete.data.arrays import Ints, Mask
 
 HEAD, TAIL, KEY = POSITIONS = 0, 1, 2
+ENDS = {HEAD: "head", TAIL: "tail"}
 
 _Numbers = TypeVar("_Numbers", int, Ints)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Hashes, Ints, Mask, among, mix
-from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.roles import HEAD, KEY, predicate_of, role_of
 from kgcomplete.data.statements import Statements
 
 _OUT, _IN = "->", "<-"
@@ -25,12 +25,20 @@ def role_parts(role: str) -> tuple[str, bool]:
 
 @dataclass(frozen=True)
 class Reification:
-    """The shape of a relation whose statements are nodes. `roles` has all but the two ends."""
+    """A relation whose statements are intermediate nodes. `roles` has all but the two ends."""
 
     head: str
     tail: str
     roles: list[str]
     key: list[str]
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        return self.head, self.tail
+
+    @property
+    def all_roles(self) -> list[str]:
+        return [*self.ends, *self.roles]
 
 
 @dataclass(frozen=True)
@@ -39,15 +47,15 @@ class Schema:
     Attributes:
         qualifiers: For each relation, the properties that were read. All, if it is not listed.
         identity: For each relation, the qualifier keys that tell parallel statements apart.
-        hubs: The relations whose statements are intermediate nodes, by their label.
+        reified: The relations whose statements are intermediate nodes, by their label.
         ordered: The keys whose values lie on a scale, so that closeness counts.
-        ranged: Those of them whose values a view has replaced by ranges.
+        ranged: Those of them whose values the model's input has replaced by bins.
         cardinality, symmetric: What the user declared for a relation.
     """
 
     qualifiers: dict[str, list[str]] = field(default_factory=dict)
     identity: dict[str, list[str]] = field(default_factory=dict)
-    hubs: dict[str, Reification] = field(default_factory=dict)
+    reified: dict[str, Reification] = field(default_factory=dict)
     ordered: list[str] = field(default_factory=list)
     ranged: list[str] = field(default_factory=list)
     cardinality: dict[str, str] = field(default_factory=dict)
@@ -58,8 +66,12 @@ class Schema:
 
     @classmethod
     def from_tree(cls, tree: Tree) -> Self:
-        hubs: Tree = {"hubs": {label: Reification(**hub) for label, hub in tree["hubs"].items()}}
-        return cls(**tree | hubs)
+        reified: Tree = {
+            "reified": {
+                label: Reification(**reification) for label, reification in tree["reified"].items()
+            }
+        }
+        return cls(**tree | reified)
 
 
 @dataclass(frozen=True)
@@ -74,13 +86,25 @@ class Identity:
         pairs = [(r, key) for r, own in keys.items() for key in own if {r, key} <= number.keys()]
         return cls(np.array([[number[r], number[k]] for r, k in pairs], np.int64).reshape(-1, 2))
 
+    @property
+    def relations(self) -> Ints:
+        return self.pairs[:, 0]
+
+    @property
+    def keyed_targets(self) -> Ints:
+        return role_of(self.relations, HEAD)
+
+    @property
+    def key_roles(self) -> Ints:
+        return role_of(self.pairs[:, 1], KEY)
+
     def covers(self, statements: Statements) -> Mask:
         """Whether each statement's relation has any such qualifiers."""
-        return among(statements.relations, self.pairs[:, 0])
+        return among(statements.relations, self.relations)
 
     def is_whole(self, identities: Statements) -> Mask:
         """Whether each has all the qualifiers that its relation's identity takes."""
-        wanted = (identities.relations[:, None] == self.pairs[:, 0]).sum(1)
+        wanted = (identities.relations[:, None] == self.relations).sum(1)
         return np.asarray(identities.sizes == 2 + wanted)
 
     def marks(self, statements: Statements) -> Mask:

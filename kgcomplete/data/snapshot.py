@@ -1,6 +1,6 @@
 """A graph's statements at one moment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from kgcomplete.data import archive
-from kgcomplete.data.arrays import Mask
+from kgcomplete.data.arrays import Mask, hash_texts
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.schema import Identity, Schema
 from kgcomplete.data.statements import Statements
@@ -20,10 +20,14 @@ TABLES = (
     "negated",
     "decided_facts",
     "decided_qualifiers",
-    "traits",
+    "attributes",
     "headless",
     "tailless",
 )
+
+
+Spelled = tuple[str, str, str, Sequence[tuple[str, str]], str | None]
+"""A statement in terms: head, relation, tail, qualifiers, and its intermediate node if any."""
 
 
 def _none() -> Statements:
@@ -32,7 +36,7 @@ def _none() -> Statements:
 
 @dataclass(frozen=True)
 class Feedback:
-    """A verdict that someone gave on one suggestion, with the confidence that it had before any."""
+    """A curator's verdict on one suggestion, with the confidence that it had before any."""
 
     kind: str
     name: str
@@ -53,9 +57,9 @@ class Snapshot:
         negated: What the graph holds to be false.
         decided_facts, decided_qualifiers: Suggestions that someone accepted or rejected. Each of
             the latter is a triple with a place, and that one qualifier.
-        traits: Node properties and labels, each as a node, a given predicate and a value.
+        attributes: Node properties and labels, each as a node, a given predicate and a value.
         headless, tailless: Intermediate nodes that lack an end. The other end stands in for it.
-        hub_nodes: The terms of the intermediate nodes that have a key. Places are their hashes.
+        statement_nodes: The terms of the intermediate nodes with a key. Places are their hashes.
         source: The id of the database that it came from; empty for files.
         left_out: How many things were not read, by reason.
         omitted: The labels, types and properties that are not used, each with its reason.
@@ -68,12 +72,12 @@ class Snapshot:
     negated: Statements = field(default_factory=_none)
     decided_facts: Statements = field(default_factory=_none)
     decided_qualifiers: Statements = field(default_factory=_none)
-    traits: Statements = field(default_factory=_none)
+    attributes: Statements = field(default_factory=_none)
     headless: Statements = field(default_factory=_none)
     tailless: Statements = field(default_factory=_none)
-    hub_nodes: list[str] = field(default_factory=list)
+    statement_nodes: list[str] = field(default_factory=list)
     schema: Schema = field(default_factory=Schema)
-    judged: list[Feedback] = field(default_factory=list)
+    feedback: list[Feedback] = field(default_factory=list)
     source: str = ""
     left_out: dict[str, int] = field(default_factory=dict)
     omitted: list[str] = field(default_factory=list)
@@ -103,6 +107,33 @@ class Snapshot:
         """The same vocabulary and verdicts around other facts, to learn or to test on."""
         return replace(self, facts=facts)
 
+    def placed(self, statements: Statements) -> Statements:
+        """Those that get no place from a node's key get one from their identifying qualifiers."""
+        vocab, places = self.vocabulary, statements.all_places
+        identity = Identity.named(self.schema.identity, vocab.predicates)
+        places = np.where(places, places, identity.tags(statements, vocab.slot_hashes(statements)))
+        return replace(statements, places=places if places.any() else None)
+
+    def statements_of(self, rows: Sequence[Spelled]) -> Statements:
+        """Qualifiers that the vocabulary lacks are left out."""
+        entity, predicate = self.vocabulary.entity_numbers, self.vocabulary.predicate_numbers
+        triples = [
+            (entity[head], predicate[relation], entity[tail]) for head, relation, tail, *_ in rows
+        ]
+        qualifiers = [
+            (row, predicate[key], entity[term])
+            for row, (*_, pairs, _) in enumerate(rows)
+            for key, term in pairs
+            if key in predicate and term in entity
+        ]
+        nodes = [node or "" for *_, node in rows]
+        places = hash_texts(nodes) * np.array(list(map(bool, nodes)), bool)
+        return self.placed(replace(Statements.build(triples, qualifiers), places=places))
+
+    def with_decided_facts(self, facts: Statements) -> "Snapshot":
+        bare = replace(self.identity.of(facts), places=facts.places)
+        return replace(self, decided_facts=Statements.concat([self.decided_facts, bare]))
+
     def undecided(self) -> "Snapshot":
         return replace(self, decided_facts=_none(), decided_qualifiers=_none())
 
@@ -122,7 +153,7 @@ class Snapshot:
         A verdict adds nothing, so that it cannot sway training: one that would, is dropped.
         """
         kept, used = nodes.copy(), np.zeros(self.vocabulary.n_predicates, bool)
-        for held in (self.facts, self.traits, self.headless, self.tailless):
+        for held in (self.facts, self.attributes, self.headless, self.tailless):
             kept[held.entities] = used[predicate_of(held.roles)] = True
         vocabulary, entities, predicates = self.vocabulary.narrowed(
             np.flatnonzero(kept), np.flatnonzero(used)
@@ -141,7 +172,7 @@ class Snapshot:
             **{name: _columns(getattr(self, name)) for name in TABLES},
             "vocabulary": self.vocabulary.to_tree(),
             "schema": self.schema.to_tree(),
-            "judged": [astuple(each) for each in self.judged],
+            "feedback": [astuple(each) for each in self.feedback],
         }
 
     def save(self, path: Path) -> None:
@@ -149,11 +180,11 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: Path | BinaryIO) -> Self:
-        tree = archive.load(path, "snapshot", {1: _from_version_1, 2: dict})
+        tree = archive.load(path, "snapshot", {1: _from_version_1, 2: dict, 3: _from_version_3})
         tree.update({name: Statements(**tree[name]) for name in TABLES if name in tree})
         tree["vocabulary"] = Vocabulary.from_tree(tree["vocabulary"])
         tree["schema"] = Schema.from_tree(tree["schema"])
-        tree["judged"] = [Feedback(*row) for row in tree["judged"]]
+        tree["feedback"] = [Feedback(*row) for row in tree["feedback"]]
         return cls(**tree)
 
 
@@ -167,6 +198,13 @@ def _from_version_1(tree: archive.Tree) -> archive.Tree:
     return tree | {
         "decided_facts": _columns(decided.take(decided.sizes == 2)),
         "decided_qualifiers": _columns(decided.take(decided.sizes > 2)),
-        "schema": Schema().to_tree(),
+        "schema": {"hubs": {}},
         "judged": [],
     }
+
+
+def _from_version_3(tree: archive.Tree) -> archive.Tree:
+    """Some fields had other names."""
+    tree["schema"]["reified"] = tree["schema"].pop("hubs")
+    names = {"traits": "attributes", "hub_nodes": "statement_nodes", "judged": "feedback"}
+    return {names.get(name, name): part for name, part in tree.items()}

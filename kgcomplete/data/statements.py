@@ -114,6 +114,9 @@ class Statements:
         columns = self.owners[slots], predicate_of(self.roles[slots]), self.entities[slots]
         return np.column_stack(columns).astype(np.int64)
 
+    def qualifier_slots(self, row: int) -> range:
+        return range(self.offsets[row] + 2, self.offsets[row + 1])
+
     def mention(self, slots: Mask) -> Mask:
         """Whether each statement has any of the marked slots."""
         found = np.zeros(len(self), bool)
@@ -190,6 +193,10 @@ class Statements:
     def content_keys(self) -> Hashes:
         """Equal for statements with the same slots, within one numbering."""
         return self.piecewise(lambda rows: rows.total(mix(rows.roles, rows.entities)))
+
+    def row_keys(self) -> Hashes:
+        """Equal for statements with the same slots and the same place."""
+        return self.content_keys() + self.all_places
 
     def triple_keys(self) -> Hashes:
         """Equal for statements with the same head, relation and tail, within one numbering."""

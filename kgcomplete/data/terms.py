@@ -13,7 +13,7 @@ Two more types are our own: a RANGE holds its two bounds, and UNREAD says what w
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from json.encoder import encode_basestring_ascii
 from math import isfinite
@@ -69,6 +69,10 @@ def gone_term(number: int) -> str:
 def lost_term(term: str, number: int) -> str:
     """Stands for a node that was not found: it keeps the labels, and fits no node."""
     return print_term(labels_of(term), {"kgc_lost": number})
+
+
+def lost_terms(lost: Iterable[str]) -> dict[str, str]:
+    return {term: lost_term(term, at) for at, term in enumerate(lost)}
 
 
 def between(low: Value, high: Value) -> Value:
@@ -150,6 +154,13 @@ def shown_key(term: str) -> str:
     key, text = key_of(term), display(plain(term))
     is_contact = key and (any(map(sensitive.is_contact, key)) or sensitive.has_address(text))
     return digest(term)[:8] if is_contact else shortened(text)
+
+
+def name_among(term: str, names: Mapping[str, str]) -> str:
+    """A value as a person reads it, or a node's name. One that has none goes by its labels."""
+    if is_value(term):
+        return display(plain(term))
+    return names.get(term) or f"a {':'.join(labels_of(term))} node"
 
 
 def shortened(name: str) -> str:

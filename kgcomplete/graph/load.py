@@ -9,7 +9,6 @@ from typing import Any
 
 from kgcomplete.config.privacy import Privacy
 from kgcomplete.config.settings import Settings
-from kgcomplete.curation.stored import properties_of
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Hashes, among, distinct, mix, rank_within
 from kgcomplete.data.snapshot import Snapshot
@@ -18,9 +17,9 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.errors import GraphError, InputError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Run
+from kgcomplete.graph.edit.values import properties_of
 from kgcomplete.graph.read.export import export
 from kgcomplete.graph.records import LoadRecord, load_records
-from kgcomplete.schema.screening import screened
 
 _LONGEST_ID = 8000
 _Kind = tuple[str, str, str]
@@ -103,7 +102,7 @@ def _missing(database: Database, snapshot: Snapshot, labels: list[str]) -> State
 
     def counted(each: Snapshot) -> Hashes:
         texts = [terms.display(terms.plain(term)) for term in each.vocabulary.terms]
-        facts, _ = screened(SourceGraph(each), each.facts, Privacy())  # An export reads no secrets.
+        facts, _ = SourceGraph(each).screened(each.facts, Privacy())  # An export reads no secrets.
         hashes = replace(each.vocabulary, terms=texts).content_hashes(facts)
         return mix(hashes, rank_within(hashes))
 

@@ -1,10 +1,10 @@
-"""`KgcLoad` nodes: what `load` must remember so that an export gives back the same statements."""
+"""What an export must know of our own records: their format, their types, and `KgcLoad` nodes."""
 
 from dataclasses import dataclass, field
 
 from kgcomplete.errors import GraphError
 from kgcomplete.graph.cypher import statement
-from kgcomplete.graph.database import Database
+from kgcomplete.graph.database import Database, Run
 
 FORMAT = 3
 """The version of everything that we store in the graph: records, suggestions and decisions."""
@@ -18,9 +18,14 @@ def require_known_format(version: int) -> None:
         )
 
 
+def suggestion_types(run: Run) -> list[str]:
+    return sorted(kind for (kind,) in run(statement("queue/list_types")))
+
+
 @dataclass
 class LoadRecord:
-    """
+    """What `load` must remember so that an export gives back the same statements.
+
     Attributes:
         entity_keys: On relationships out of nodes with this label, the properties that hold ids of
             nodes, each with those nodes' label.

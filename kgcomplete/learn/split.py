@@ -6,17 +6,15 @@ mended, so pairs are split as often as the inverses that the graph lacks suggest
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from kgcomplete.config.settings import MISSING_SHARE
 from kgcomplete.data.arrays import Floats, Ints, Mask, among, coin, mix
 from kgcomplete.data.redundancy import Redundancy, pair_keys
-from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
-from kgcomplete.data.suggestions import Kind
 
 
 @dataclass(frozen=True)
@@ -66,69 +64,6 @@ def folds_of(draws: Floats, count: int) -> Ints:
 
 
 def unlinked(hidden: Statements, visible: Snapshot) -> Mask:
-    """The hidden statements whose two ends no visible statement joins, so no twin gives away."""
+    """The hidden statements whose two ends no visible statement joins, so no inverse gives away."""
     ours, theirs = (pair_keys(s, visible.identity.tags(s)) for s in (hidden, visible.facts))
     return ~among(ours, theirs)
-
-
-def _lacking(snapshot: Snapshot) -> Floats:
-    """For each slot: 1, or for an identifying qualifier the share of its relation that lacks it."""
-    facts = snapshot.facts
-    slots = np.flatnonzero(snapshot.identity.marks(facts) & facts.is_qualifier)
-    relations, shares = facts.relations[facts.owners[slots]], np.ones(len(facts.roles))
-    _, kind, counts = np.unique(
-        mix(relations, facts.roles[slots]), return_inverse=True, return_counts=True
-    )
-    shares[slots] = 1 - counts[kind] / np.bincount(facts.relations)[relations]
-    return shares
-
-
-@dataclass(frozen=True)
-class Holdout:
-    """A graph with some of its truth taken out."""
-
-    visible: Snapshot
-    facts: Statements
-    qualifiers: Statements
-    """For each qualifier taken off a visible statement: that statement with it put back, last."""
-    singly: Statements = field(default_factory=lambda: Statements.build(()))
-    """Taken out one by one, of relations in which some intermediate node lacks an end."""
-
-    @classmethod
-    def of(cls, snapshot: Snapshot, facts: Mask, qualifiers: Mask) -> "Holdout":
-        """Take out the marked facts, and the qualifiers in the marked slots of the others."""
-        whole = snapshot.facts
-        slots = qualifiers & whole.is_qualifier & ~facts[whole.owners]
-        bare = whole.without_qualifiers(slots)
-        restored = bare.take(whole.owners[slots]).with_qualifier(
-            predicate_of(whole.roles[slots]), whole.entities[slots]
-        )
-        return cls(snapshot.with_facts(bare.take(~facts)), whole.take(facts), restored)
-
-    @classmethod
-    def drawn(cls, snapshot: Snapshot, share: float, splitter: Splitter, purpose: str) -> "Holdout":
-        """Take out a share of the facts, and the same share of the other facts' qualifiers.
-
-        An identifying qualifier is taken out no more often than the graph lacks it.
-        """
-        facts = splitter.draw_facts(snapshot, purpose) < share
-        shares = np.minimum(_lacking(snapshot), share)
-        withheld = cls.of(snapshot, facts, splitter.draw_slots(snapshot, purpose) < shares)
-        visible, rest = withheld.visible, withheld.visible.facts
-        unfinished = np.union1d(snapshot.headless.relations, snapshot.tailless.relations)
-        if not len(unfinished):
-            return withheld
-        draw = splitter.draw_rows(visible, f"{purpose} ends")
-        singly = among(rest.relations, unfinished) & (draw < share)
-        # They are true, yet not among the hidden facts, so they must not count as misses.
-        ruled = Statements.concat([visible.negated, visible.identity.of(rest.take(singly))])
-        visible = replace(visible, facts=rest.take(~singly), negated=ruled)
-        return replace(withheld, visible=visible, singly=rest.take(singly))
-
-    def confirms(self, statements: Statements, kind: Kind) -> Mask:
-        """Whether each statement is a withheld fact, or its last qualifier a withheld one."""
-        if kind == "fact":
-            keys = self.visible.identity.keys
-            return among(keys(statements), keys(self.facts))
-        ours, theirs = (s.content_keys() + s.all_places for s in (statements, self.qualifiers))
-        return among(ours, theirs)

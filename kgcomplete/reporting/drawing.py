@@ -3,12 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from kgcomplete.data.suggestions import Suggestion
-from kgcomplete.data.wording import name_text
+from kgcomplete.suggesting.kinds.base import Citation, Suggestion
 
-WIDTH, _ROW, _MARGIN = 560, 64, 80
-_MOST_EDGES = 7
-_LETTERS = 24
+WIDTH, _ROW, _MARGIN = 560, 64, 80  # Pixels.
+_MOST_EDGES, _LETTERS = 7, 24  # More, or longer names, overlap.
 
 
 @dataclass(frozen=True)
@@ -38,10 +36,10 @@ class Drawing:
 def draw(suggestion: Suggestion) -> Drawing:
     """The suggestion runs along the top. Other nodes hang below it, between their neighbours."""
     own = suggestion
-    label = own.addition[2] if own.addition else name_text(own.relation)
-    cited = [row for row in own.evidence if row[:3] != [own.head, own.relation, own.tail]]
-    edges = [[own.head, "", own.tail, own.head_name, label, own.tail_name], *cited[:_MOST_EDGES]]
-    names = {term: name for row in edges for term, name in ((row[0], row[3]), (row[2], row[5]))}
+    triple = own.head, own.relation, own.tail
+    cited = [each for each in own.evidence if (each.head, each.relation, each.tail) != triple]
+    edges = [Citation(*triple, own.head_name, own.caption, own.tail_name), *cited[:_MOST_EDGES]]
+    names = {t: name for e in edges for t, name in ((e.head, e.head_name), (e.tail, e.tail_name))}
     across = {**dict.fromkeys(names, 0.5), own.head: 0.0, own.tail: 1.0}
     others = [term for term in names if term not in (own.head, own.tail)]
     for term in others * 8:

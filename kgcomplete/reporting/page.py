@@ -5,12 +5,13 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from kgcomplete.data.plural import counted
-from kgcomplete.data.suggestions import KINDS, Queue
 from kgcomplete.data.wording import name_text
 from kgcomplete.errors import StateError
 from kgcomplete.reporting import drawing
+from kgcomplete.suggesting.kinds import KINDS
+from kgcomplete.suggesting.queue import Queue
 
-_SHOWN = 200
+_SHOWN = 100  # Of each kind. More pictures make the page slow.
 
 
 def render(queue: Queue) -> str:
@@ -26,7 +27,7 @@ def render(queue: Queue) -> str:
         files(__package__).joinpath("report.html").read_text("utf-8")
     )
     kinds = {kind: [s for s in queue.suggestions if s.kind == kind] for kind in KINDS}
-    shown = sorted(
-        (s for own in kinds.values() for s in own[: _SHOWN // 2]), key=lambda s: -s.confidence
-    )
-    return template.render(queue=queue, kinds=kinds, shown=shown, drawing=drawing, **queue.account)
+    shown = sorted((s for own in kinds.values() for s in own[:_SHOWN]), key=lambda s: -s.confidence)
+    completes = {name: kind.completes for name, kind in KINDS.items()}
+    given = {"kinds": kinds, "completes": completes, "shown": shown, "drawing": drawing}
+    return template.render(queue=queue, **given, **queue.account)

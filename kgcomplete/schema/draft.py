@@ -66,10 +66,20 @@ def _label(table: Table, finding: Finding) -> None:
 
 
 def _relation(table: Table, finding: Finding) -> None:
-    if hub := finding.hub:
-        _add(table, "key", hub.key, "" if hub.key else "none is unique: known by its links")
-        _add(table, "head", hub.head)
-        _add(table, "tail", hub.tail, f"other roles: {_listed(hub.roles)}" if hub.roles else "")
+    if reification := finding.reification:
+        _add(
+            table,
+            "key",
+            reification.key,
+            "" if reification.key else "none is unique: known by its links",
+        )
+        _add(table, "head", reification.head)
+        _add(
+            table,
+            "tail",
+            reification.tail,
+            f"other roles: {_listed(reification.roles)}" if reification.roles else "",
+        )
     table.add("complete", True)
     if finding.used or finding.left_out:
         _add(table, "qualifiers", finding.used, _scaled(finding))

@@ -28,7 +28,9 @@ _LABEL = f"{GIVEN}label"
 def columns_of(snapshot: Snapshot, label: str) -> dict[str, Column]:
     """The properties of a label's nodes."""
     vocab = snapshot.vocabulary
-    nodes, keys, values = snapshot.traits.triples[vocab.labelled([label])[snapshot.traits.heads]].T
+    nodes, keys, values = snapshot.attributes.triples[
+        vocab.labelled([label])[snapshot.attributes.heads]
+    ].T
     columns = {}
     for key, at in runs(keys):
         name = vocab.predicates[key].removeprefix(PROPERTY)
@@ -82,16 +84,20 @@ def choose(
 
 def described(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
     """Give nodes their names, and keep only the traits that were chosen."""
-    vocab, traits = snapshot.vocabulary, snapshot.traits
-    names, kept = list(vocab.names), np.zeros(len(traits), bool)
+    vocab, attributes = snapshot.vocabulary, snapshot.attributes
+    names, kept = list(vocab.names), np.zeros(len(attributes), bool)
     for label in sorted(findings, reverse=True):
-        finding, own = findings[label], vocab.labelled([label])[traits.heads]
-        kept |= own & among(traits.relations, vocab.numbers_of(PROPERTY + n for n in finding.used))
-        naming = among(traits.relations, vocab.numbers_of([f"{PROPERTY}{finding.name}"]))
-        for node, _, value in traits.triples[own & naming][::-1].tolist():
+        finding, own = findings[label], vocab.labelled([label])[attributes.heads]
+        kept |= own & among(
+            attributes.relations, vocab.numbers_of(PROPERTY + n for n in finding.used)
+        )
+        naming = among(attributes.relations, vocab.numbers_of([f"{PROPERTY}{finding.name}"]))
+        for node, _, value in attributes.triples[own & naming][::-1].tolist():
             if vocab.names[value] and not terms.is_unread(vocab.terms[value]):
                 names[node] = vocab.names[value]
-    return replace(snapshot, vocabulary=replace(vocab, names=names), traits=traits.take(kept))
+    return replace(
+        snapshot, vocabulary=replace(vocab, names=names), attributes=attributes.take(kept)
+    )
 
 
 def with_labels(snapshot: Snapshot, nodes: Mask) -> Snapshot:
@@ -109,5 +115,5 @@ def with_labels(snapshot: Snapshot, nodes: Mask) -> Snapshot:
         for label in sorted(telling)
         for node in np.flatnonzero(snapshot.vocabulary.labelled([label]) & nodes).tolist()
     ]
-    traits = Statements.concat([snapshot.traits, Statements.build(rows)])
-    return replace(snapshot, vocabulary=vocab, traits=traits)
+    attributes = Statements.concat([snapshot.attributes, Statements.build(rows)])
+    return replace(snapshot, vocabulary=vocab, attributes=attributes)

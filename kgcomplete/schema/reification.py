@@ -54,7 +54,7 @@ def roles_of(vocab: Vocabulary, facts: Statements, members: Mask) -> dict[str, L
     return roles
 
 
-def find(
+def find_reified(
     snapshot: Snapshot, unnamed: list[str], keys: dict[str, list[str]], settings: Settings
 ) -> dict[str, Reification]:
     """The declared labels, and those unnamed ones that do nothing but join other nodes."""
@@ -83,7 +83,7 @@ def find(
     ]
     # An order is an end of its lines, so the lines are the statements.
     likely = [x for x in likely if not any(touches(y, members[x], ends[y]) for y in likely)]
-    taken, hubs = np.zeros(vocab.n_entities, bool), {}
+    taken, reified = np.zeros(vocab.n_entities, bool), {}
     for label in [*settings.statements, *sorted(likely, key=lambda x: -members[x].sum())]:
         if (taken & members[label]).any() or touches(label, taken | members[label]):
             if label in settings.statements:
@@ -96,12 +96,12 @@ def find(
             chosen = settings.statements.get(label, Intermediate())
             head, tail = _ends(label, roles[label], ends[label], chosen)
             others = [role for role in roles[label] if role not in (head, tail)]
-            hubs[label] = Reification(head, tail, others, keys.get(label, []))
-    for label in hubs.keys() & set(vocab.predicates):
+            reified[label] = Reification(head, tail, others, keys.get(label, []))
+    for label in reified.keys() & set(vocab.predicates):
         raise InputError(
             f"{label!r} cannot be read as statements: a type or key has that name too."
         )
-    return hubs
+    return reified
 
 
 def _ends(label: str, roles: dict[str, Links], ends: list[str], chosen: Intermediate) -> list[str]:
@@ -132,26 +132,26 @@ def role_named(label: str, text: str, roles: dict[str, Links] | list[str]) -> st
     return role
 
 
-def fold(snapshot: Snapshot, label: str, hub: Reification) -> Snapshot:
+def fold(snapshot: Snapshot, label: str, shape: Reification) -> Snapshot:
     """Replace a label's nodes, with their relationships and properties, by statements."""
-    vocab, facts, traits = snapshot.vocabulary, snapshot.facts, snapshot.traits
+    vocab, facts, attributes = snapshot.vocabulary, snapshot.facts, snapshot.attributes
     members = vocab.labelled([label])
     nodes, roles = np.flatnonzero(members), roles_of(vocab, facts, members)
-    holders, keys, values = traits.triples[members[traits.heads]].T
+    holders, keys, values = attributes.triples[members[attributes.heads]].T
     plain = {key: vocab.predicates[key].removeprefix(PROPERTY) for key in distinct(keys).tolist()}
     named = {name: name for name in (label, *plain.values())} | {r: role_parts(r)[0] for r in roles}
     vocab = vocab.with_values([], named)
     number = vocab.predicate_numbers
 
     ends, counts = np.zeros((2, 2, len(nodes)), np.int64)
-    for end, role in ((HEAD, hub.head), (TAIL, hub.tail)):
+    for end, role in ((HEAD, shape.head), (TAIL, shape.tail)):
         at, others = distinct_pairs(np.searchsorted(nodes, roles[role].nodes), roles[role].others)
         ends[end, at], counts[end] = others, np.bincount(at, minlength=len(nodes))
     ends = np.where(counts, ends, ends[::-1])
     parts = [(holders, np.array([number[plain[key]] for key in keys.tolist()], np.int64), values)]
     parts += [
         (roles[r].nodes, np.full(len(roles[r].nodes), number[r]), roles[r].others)
-        for r in hub.roles
+        for r in shape.roles
     ]
     owners, keys, values = map(np.concatenate, zip(*parts, strict=True))
     node_terms = [vocab.terms[node] for node in nodes]
@@ -169,14 +169,16 @@ def fold(snapshot: Snapshot, label: str, hub: Reification) -> Snapshot:
         return Statements.concat([table, statements.take(own)])
 
     unusable = int(np.sum((counts.max(0) > 1) | (counts.sum(0) == 0)))
-    reason = f"{label} nodes with neither {hub.head} nor {hub.tail}, or with one of them twice"
+    reason = f"{label} nodes with neither {shape.head} nor {shape.tail}, or with one of them twice"
     return replace(
         snapshot,
         vocabulary=vocab,
         facts=added(facts.take(~members[facts.heads] & ~members[facts.tails]), 1, 1),
-        traits=traits.take(~members[traits.heads]),
+        attributes=attributes.take(~members[attributes.heads]),
         headless=added(snapshot.headless, 0, 1),
         tailless=added(snapshot.tailless, 1, 0),
-        hub_nodes=sorted(snapshot.hub_nodes + np.array(node_terms, object)[has_key].tolist()),
+        statement_nodes=sorted(
+            snapshot.statement_nodes + np.array(node_terms, object)[has_key].tolist()
+        ),
         left_out=snapshot.left_out | ({reason: unusable} if unusable else {}),
     )

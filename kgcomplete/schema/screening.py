@@ -1,29 +1,9 @@
-"""Keeping secrets out of statements that came from files, and saying what was passed over."""
+"""Telling the user which secrets and contact details were passed over."""
 
 from kgcomplete.config import sensitive
-from kgcomplete.config.privacy import EXCLUDED, Privacy
-from kgcomplete.data.arrays import among, distinct_pairs, mix
-from kgcomplete.data.roles import predicate_of
+from kgcomplete.config.privacy import Privacy
 from kgcomplete.data.source_graph import SourceGraph
-from kgcomplete.data.statements import Statements
 from kgcomplete.schema.survey import Survey
-
-
-def screened(
-    raw: SourceGraph, facts: Statements, privacy: Privacy
-) -> tuple[Statements, dict[str, str]]:
-    """The facts without hidden qualifiers, and all secrets: these, and those left on the server."""
-    names, (owners, keys, _) = raw.snapshot.vocabulary.predicates, facts.qualifiers.T
-    relations, keys = distinct_pairs(facts.relations[owners], keys)
-    pairs = [(names[r], names[k]) for r, k in zip(relations.tolist(), keys.tolist(), strict=True)]
-    reasons = {(owner, key): privacy.why_hidden(key, [owner]) for owner, key in pairs}
-    if hidden := [at for at, pair in enumerate(pairs) if reasons[pair]]:
-        slots = mix(facts.relations[facts.owners], predicate_of(facts.roles))
-        facts = facts.without_qualifiers(among(slots, mix(relations[hidden], keys[hidden])))
-    found = sorted((reasons | raw.unread).items())
-    return facts, {
-        f"{owner}.{key}": why for (owner, key), why in found if why not in ("", EXCLUDED)
-    }
 
 
 def remarks(raw: SourceGraph, survey: Survey, privacy: Privacy) -> list[str]:

@@ -1,5 +1,6 @@
 """From a graph or a file as it was read to the statements that are learned from."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,11 +17,15 @@ from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
 from kgcomplete.data.vocabulary import PROPERTY
 from kgcomplete.errors import NoDataError, require_known
-from kgcomplete.schema import decided, nodes, reification, relations, screening
+from kgcomplete.schema import decided, nodes, relations, screening
+from kgcomplete.schema.reification import find_reified, fold
 from kgcomplete.schema.survey import Survey
+from kgcomplete.suggesting.kinds import Suggestion
 
 
-def shape(raw: SourceGraph, settings: Settings) -> tuple[Snapshot, Survey]:
+def shape(
+    raw: SourceGraph, settings: Settings, decisions: Sequence[Suggestion] = ()
+) -> tuple[Snapshot, Survey]:
     """Whatever the settings leave open is inferred, in a way that no order of rows can sway."""
     survey = Survey()
     snapshot = _in_scope(raw, settings, survey)
@@ -38,28 +43,30 @@ def shape(raw: SourceGraph, settings: Settings) -> tuple[Snapshot, Survey]:
         label for label, own in columns.items() if nodes.has_own_names(label, own)
     )
     unnamed = [x for x in labels if raw.labels and named[vocab.labelled([x])].mean() < 0.5]
-    found = reification.find(snapshot, unnamed, raw.keys, settings)
-    decisions = decided.on_roles(snapshot, found, raw.decisions)
-    for label, hub in found.items():
-        snapshot = reification.fold(snapshot, label, hub)
+    found = find_reified(snapshot, unnamed, raw.keys, settings)
+    decisions = decided.on_roles(snapshot, found, decisions)
+    for label, reification in found.items():
+        snapshot = fold(snapshot, label, reification)
     facts, negated = relations.split_negated(snapshot.vocabulary, snapshot.facts)
     negations = Statements.concat([snapshot.negated, facts.take(negated)])
     snapshot = replace(snapshot, facts=facts.take(~negated), negated=negations)
     snapshot = _with_qualifiers(snapshot, found, settings, survey)
 
     # A node with no relationships can still get some, unless no node with its labels has any.
-    vocab, is_hub = snapshot.vocabulary, snapshot.vocabulary.labelled(found)
+    vocab, is_reified = snapshot.vocabulary, snapshot.vocabulary.labelled(found)
     linked = distinct(vocab.label_set_of[snapshot.facts.entities]).tolist()
-    kept = vocab.labelled(label for at in linked for label in vocab.label_sets[at]) & ~is_hub
+    kept = vocab.labelled(label for at in linked for label in vocab.label_sets[at]) & ~is_reified
     for label in labels:
         own = vocab.labelled([label])
         if count := int(np.sum(own & kept)):
             chosen = settings.labels.get(label, Label())
             key = raw.keys.get(label, [])
             survey.labels[label] = nodes.choose(label, count, key, columns[label], chosen)
-        elif not (own & is_hub).any():
+        elif not (own & is_reified).any():
             survey.left_out[f"Label {label}"] = "its nodes have no relationships in scope"
-    snapshot = replace(snapshot, traits=snapshot.traits.take(kept[snapshot.traits.heads]))
+    snapshot = replace(
+        snapshot, attributes=snapshot.attributes.take(kept[snapshot.attributes.heads])
+    )
     snapshot = nodes.with_labels(nodes.described(snapshot, survey.labels), kept)
 
     survey.remarks = screening.remarks(raw, survey, settings.privacy)
@@ -70,9 +77,9 @@ def shape(raw: SourceGraph, settings: Settings) -> tuple[Snapshot, Survey]:
         remarks=survey.remarks,
         privacy=settings.privacy.stamp,
     )
-    snapshot = snapshot.changed(lambda rows: decided.placed(snapshot, rows))
+    snapshot = snapshot.changed(snapshot.placed)
     snapshot = decided.with_decisions(snapshot, decisions)
-    # A decision on a range must reach the view, which knows the step that it falls in.
+    # A decision on a range must reach the model's input, which knows the bin that it falls in.
     wanted = np.fromiter(map(terms.is_range, snapshot.vocabulary.terms), bool)
     wanted[: len(kept)] |= kept
     return snapshot.compacted(wanted).changed(Statements.in_order), survey
@@ -107,7 +114,7 @@ def _in_scope(raw: SourceGraph, settings: Settings, survey: Survey) -> Snapshot:
     survey.left_out |= {f"Property {name}": EXCLUDED for name in settings.exclude_properties}
     dropped = vocab.numbers_of(name for name in types if f"Type {name}" in survey.left_out)
     facts = facts.take(~among(facts.relations, dropped))
-    facts, survey.secrets = screening.screened(raw, facts, settings.privacy)
+    facts, survey.secrets = raw.screened(facts, settings.privacy)
     return snapshot.with_facts(facts)
 
 
@@ -118,10 +125,12 @@ def _with_qualifiers(
     vocab, facts, pairs = snapshot.vocabulary, snapshot.facts, [np.zeros(0, np.uint64)]
     for relation, rows in runs(facts.relations):
         name = vocab.predicates[relation]
-        hub, chosen = found.get(name), settings.relation(name)
-        roles, key = (hub.roles, hub.key) if hub else ([], [])
+        reification, chosen = found.get(name), settings.relation(name)
+        roles, key = (reification.roles, reification.key) if reification else ([], [])
         finding = relations.choose(name, vocab, facts.take(rows), chosen, roles, key)
-        (survey.statements if hub else survey.types)[name] = replace(finding, hub=hub)
+        (survey.statements if reification else survey.types)[name] = replace(
+            finding, reification=reification
+        )
         used = vocab.numbers_of([*roles, *finding.used])
         pairs.append(mix(np.full(len(used), relation), used))
     unread: Mask = np.fromiter(map(terms.is_unread, vocab.terms), bool, vocab.n_entities)
@@ -141,8 +150,8 @@ def _with_qualifiers(
             left_out[reason] = left_out.get(reason, 0) + count
         return rows.without_qualifiers(beyond)
 
-    traits = snapshot.traits.take(~unread[snapshot.traits.tails])
-    return snapshot.changed(narrowed, traits=traits, left_out=left_out)
+    attributes = snapshot.attributes.take(~unread[snapshot.attributes.tails])
+    return snapshot.changed(narrowed, attributes=attributes, left_out=left_out)
 
 
 def _schema(survey: Survey, settings: Settings) -> Schema:
@@ -153,7 +162,7 @@ def _schema(survey: Survey, settings: Settings) -> Schema:
     return Schema(
         {name: each.used for name, each in found.items()},
         {name: each.identity for name, each in found.items() if each.identity},
-        {name: each.hub for name, each in found.items() if each.hub},
+        {name: each.reification for name, each in found.items() if each.reification},
         sorted(ordered),
         cardinality={name: c.cardinality for name, c in chosen.items() if c.cardinality},
         symmetric={name: c.symmetric for name, c in chosen.items() if c.symmetric is not None},

@@ -24,7 +24,7 @@ class Finding:
     key: list[str] = field(default_factory=list)
     name: str | None = None
     identity: list[str] = field(default_factory=list)
-    hub: Reification | None = None
+    reification: Reification | None = None
 
     def add(self, name: str, column: Column, flaw: str) -> None:
         if flaw:

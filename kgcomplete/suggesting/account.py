@@ -7,41 +7,43 @@ import numpy as np
 
 from kgcomplete.data.arrays import distinct
 from kgcomplete.data.roles import predicate_of
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.models.base import Pattern
-from kgcomplete.suggesting.backtest import Trained
 from kgcomplete.suggesting.confidence import reliability
+from kgcomplete.suggesting.queue import Queue
+from kgcomplete.suggesting.trained import Trained
 
-_PATTERNS = 12
+_PATTERNS = 12  # As many as fit a section of the report.
 _MEASURES = ("examples", "hidden", "mrr", "popularity_mrr")
-_MOVED = 0.05
+_MOVED = 0.05  # A smaller change in MRR is within the noise between runs.
 
 
 def quality(trained: Trained) -> list[dict[str, Any]]:
     """What the backtest found for each relation and qualifier key."""
     rows = []
-    for verdict in trained.verdicts:
-        fitted = None if verdict.refusal else trained.confidence.get(trained.search_of(verdict))
+    for each in trained.quality:
+        fitted = None if each.refusal else trained.confidence[each.search]
         rows.append({
-            "kind": verdict.kind,
-            "name": trained.vocabulary.predicates[predicate_of(verdict.group)],
-            **{name: getattr(verdict, name) for name in _MEASURES},
-            "missing_share": fitted and fitted.missing_share(verdict.group),
-            "refusal": verdict.refusal or None,
+            "kind": each.kind,
+            "name": trained.vocabulary.predicates[predicate_of(each.target)],
+            **{name: getattr(each, name) for name in _MEASURES},
+            "missing_share": fitted and fitted.missing_share(each.target),
+            "refusal": each.refusal or None,
         })  # fmt: skip
     return rows
 
 
 def account(trained: Trained, patterns: Counter[Pattern]) -> dict[str, Any]:
-    exact, vocab = trained.view.exact, trained.view.exact.vocabulary
+    exact, vocab = trained.model_input.exact, trained.model_input.exact.vocabulary
     strongest = sorted(patterns, key=lambda p: -p.hits / (p.trials + 5) * np.log1p(patterns[p]))
-    firsts = np.array([each.confidence for each in exact.judged])
-    accepted = np.array([each.accepted for each in exact.judged], bool)
+    firsts = np.array([each.confidence for each in exact.feedback])
+    accepted = np.array([each.accepted for each in exact.feedback], bool)
     return {
         "statements": len(exact.facts),
         "relations": exact.relation_sizes,
         "nodes": int(np.sum(~vocab.is_value)),
-        "traits": sorted({vocab.predicate_names[at] for at in distinct(exact.traits.relations)}),
+        "traits": sorted(
+            {vocab.predicate_names[at] for at in distinct(exact.attributes.relations)}
+        ),
         "omitted": exact.omitted,
         "quality": quality(trained),
         "reliability": {

@@ -14,12 +14,12 @@ from kgcomplete.data.wording import statement_text
 from kgcomplete.errors import InputError, NoDataError
 from kgcomplete.learn.ranking import checked
 from kgcomplete.learn.runtime import to_numpy
-from kgcomplete.suggesting.backtest import Trained
-from kgcomplete.suggesting.candidates import CandidateGenerator
+from kgcomplete.suggesting.kinds.fact import Fact, keyed_at, triples_at
 from kgcomplete.suggesting.lookup import Lookup
+from kgcomplete.suggesting.trained import Trained
 
 BLANK = "?"
-_CONSIDERED = 200
+_CONSIDERED = 200  # Answers. Whatever ranks lower has next to no chance.
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ class Answer:
 class Asker:
     def __init__(self, trained: Trained) -> None:
         self.trained, self.model = trained, trained.model
-        self.generator = CandidateGenerator(trained.model, trained.slots, trained.vouched)
+        self.generator = trained.generator()
         self.snapshot = self.generator.snapshot
-        self.lookup = Lookup(self.snapshot.vocabulary, self.generator.constraints.fit)
+        self.lookup = Lookup(self.snapshot.vocabulary, self.generator.constraints.can_play)
         facts, size = self.snapshot.facts, self.snapshot.vocabulary.n_entities
         self._rows = facts.owners[np.argsort(facts.entities)]
         self._mentions = offsets_of(np.bincount(facts.entities, minlength=size))
@@ -94,9 +94,11 @@ class Asker:
     def _entity(self, text: str, role: int | None) -> int:
         """A number or a date under a key with ranges means the range that it falls in."""
         vocab = self.snapshot.vocabulary
-        scale = role and self.trained.view.scales.by_key.get(vocab.predicates[predicate_of(role)])
-        if scale and (step := scale.step_of_text(text)) in vocab.entity_numbers:
-            return vocab.entity_numbers[step]
+        bins = role and self.trained.model_input.binning.by_key.get(
+            vocab.predicates[predicate_of(role)]
+        )
+        if bins and (found := bins.bin_of_text(text)) in vocab.entity_numbers:
+            return vocab.entity_numbers[found]
         return self.lookup.entity(text, role)
 
     def _facts_with(self, entities: Ints) -> Statements:
@@ -132,7 +134,7 @@ class Asker:
         entities, chances = found.entities[0], np.exp(found.log_chances[0])
         repeated = query[np.zeros(len(entities), int)]
         new = (chances > 0) & ~among(entities, known)
-        new &= self.generator.constraints.fit(repeated.roles, entities)
+        new &= self.generator.constraints.can_play(repeated.roles, entities)
         new &= ~self.generator.constraints.is_negated(repeated.filled(entities))
         chances = chances / max(chances[new].sum(), 1e-30)
         entities, chances = entities[new][:count], chances[new][:count]
@@ -189,23 +191,22 @@ class Asker:
 
     def _confidence(self, fact: Statements) -> float:
         identity, trained = self.snapshot.identity, self.trained
-        own = [v for v in trained.verdicts if v.group == fact.roles[HEAD]]
-        if not own or own[0].refusal or trained.search_of(own[0]) not in trained.confidence:
+        own = next((each for each in trained.quality if each.target == fact.roles[HEAD]), None)
+        if not own or own.refusal:
             raise NoDataError(
                 "The backtest cannot vouch for this relation, so there is no probability to give: "
-                f"{(own and own[0].refusal) or 'the model has no facts of it in this form'}."
+                f"{own.refusal if own else 'the model has no facts of it in this form'}."
             )
         if not identity.is_whole(fact)[0]:
-            keys = identity.pairs[identity.pairs[:, 0] == fact.relations[0], 1]
+            keys = predicate_of(identity.key_roles[identity.relations == fact.relations[0]])
             needed = " and ".join(f"{self.snapshot.vocabulary.predicates[key]}=…" for key in keys)
             raise InputError(f"This relation has parallel facts. Say which one, with {needed}.")
+        generator, counts = self.generator, (_CONSIDERED, 2 * _CONSIDERED)
         if identity.covers(fact)[0]:
-            found = self.generator.keyed_at(
-                Queries(fact, np.array([HEAD, TAIL])), _CONSIDERED, 2 * _CONSIDERED
-            )
+            found = keyed_at(generator, Queries(fact, np.array([HEAD, TAIL])), *counts)
         else:
-            found = self.generator.facts_at(fact.entities, fact.roles, _CONSIDERED, 2 * _CONSIDERED)
+            found = triples_at(generator, fact.entities, fact.roles, *counts)
         found = found.take(identity.keys(found.statements) == identity.keys(fact))
-        found = found.take(self.generator.constraints.allow_facts(found.statements))
-        first = trained.confidence[trained.search_of(own[0])].of(found)
+        found = found.take(Fact.allowed(found.statements, generator.constraints))
+        first = trained.confidence[own.search].of(found)
         return float(trained.corrected(found, first).sum())

@@ -19,11 +19,11 @@ from kgcomplete.suggesting.backtest import require_enough
 
 WRONG_SHARE = 0.01
 """The share of wrong statements that `doubt` assumes."""
-_MODELS = 3
+_MODELS = 3  # Cross-validation folds. More would cost a training each.
 _ROUNDS = 3
 """Each model's unseen statements are judged in rounds, with the other rounds' as evidence."""
-_FAKES = 3000
-_AT_ONCE = 20_000
+_FAKES = 3000  # Planted errors in each round: enough for the classifier.
+_AT_ONCE = 20_000  # Statements, to bound the memory of their features.
 
 
 def corrupted(facts: Statements, rows: Ints, rng: np.random.Generator) -> tuple[Ints, Statements]:
@@ -44,7 +44,7 @@ def corrupted(facts: Statements, rows: Ints, rng: np.random.Generator) -> tuple[
 def doubts(exact: Snapshot, settings: Settings, runtime: Runtime) -> Floats:
     """For each fact, the chance that it is wrong, from how well it passes for a planted error."""
     require_enough(exact)
-    snapshot = ModelInput.of(exact).seen
+    snapshot = ModelInput.of(exact).binned
     facts = snapshot.facts
     splitter, odds = Splitter(settings.assumed_share), np.zeros(len(facts))
     rounds = folds_of(splitter.draw_facts(snapshot, f"audit {runtime.seed}"), _MODELS * _ROUNDS)

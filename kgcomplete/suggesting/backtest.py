@@ -1,116 +1,35 @@
 """Training for suggestions: fit a model on most of the graph, and test it on the rest."""
 
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property, partial
-from typing import Self
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from kgcomplete.config.settings import Settings
-from kgcomplete.data import archive
-from kgcomplete.data.arrays import Floats, Ints, among, distinct_pairs
-from kgcomplete.data.model_input import Binning, ModelInput
+from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct_pairs
+from kgcomplete.data.model_input import ModelInput
 from kgcomplete.data.plural import counted
 from kgcomplete.data.redundancy import Redundancy
-from kgcomplete.data.roles import HEAD, KEY, predicate_of, role_of
+from kgcomplete.data.roles import HEAD, KEY, is_key, predicate_of, role_of
 from kgcomplete.data.schema import role_name
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.errors import NoDataError, require_known
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Holdout, Splitter
-from kgcomplete.models.base import Model, TrainingSetup
+from kgcomplete.learn.split import Splitter
+from kgcomplete.models.base import TrainingSetup
 from kgcomplete.models.registry import REGISTRY
-from kgcomplete.suggesting import quality
-from kgcomplete.suggesting.candidates import SEARCHES, CandidateGenerator, Candidates, OpenSlots
 from kgcomplete.suggesting.confidence import HIDDEN, MIN_HITS, Confidence
+from kgcomplete.suggesting.constraints import slot_keys
 from kgcomplete.suggesting.ends import MissingEnds
+from kgcomplete.suggesting.generator import CandidateGenerator, OpenSlots
 from kgcomplete.suggesting.history import TrainingHistory
-from kgcomplete.suggesting.quality import Quality
-from kgcomplete.suggesting.recalibration import Recalibration
+from kgcomplete.suggesting.holdout import Holdout
+from kgcomplete.suggesting.kinds import KINDS
+from kgcomplete.suggesting.quality import TOO_FEW_HITS, judge
+from kgcomplete.suggesting.trained import Trained
 
-MIN_PAIRS = 30
-
-
-@dataclass(frozen=True)
-class Trained:
-    """A model with all that it takes to suggest."""
-
-    model: Model
-    vocabulary: Vocabulary
-    """What the model was trained on. The snapshot in its view may have more."""
-    slots: OpenSlots
-    confidence: dict[str, Confidence]
-    """For each search that the backtest could fit one for."""
-    verdicts: list[Quality]
-    inferred_share: float
-    """The missing share of facts if the graph's mirrors set it, or else 0."""
-    view: ModelInput
-    ends: MissingEnds | None
-    stated_shares: dict[str, float]
-    """The missing shares that were set: by name, and under "" for all."""
-    history: TrainingHistory | None
-
-    def stated_share(self, name: str) -> float | None:
-        return self.stated_shares.get(name, self.stated_shares.get(""))
-
-    def search_of(self, verdict: Quality) -> str:
-        return (
-            "keyed"
-            if verdict.group in role_of(self.model.snapshot.identity.pairs[:, 0], HEAD)
-            else verdict.kind
-        )
-
-    @cached_property
-    def recalibration(self) -> Recalibration:
-        """Verdicts on confidences that rested on another missing share say nothing about these."""
-        judged = self.view.exact.judged
-        return Recalibration([j for j in judged if j.missing_share == self.stated_share(j.name)])
-
-    def corrected(self, found: Candidates, confidence: Floats) -> Floats:
-        vocab = self.model.snapshot.vocabulary
-        return self.recalibration.of(vocab, found.statements, found.asked, confidence)
-
-    @property
-    def vouched(self) -> Ints:
-        return np.array([v.group for v in self.verdicts if not v.refusal], np.int64)
-
-    @property
-    def vouched_names(self) -> list[str]:
-        return [self.vocabulary.predicates[predicate_of(group)] for group in self.vouched]
-
-    def to_tree(self) -> archive.Tree:
-        return {
-            "name": self.model.name,
-            "model": self.model.to_tree(),
-            "vocabulary": self.vocabulary.to_tree(),
-            "slots": self.slots.to_tree(),
-            "confidence": {kind: fitted.to_tree() for kind, fitted in self.confidence.items()},
-            "verdicts": [asdict(verdict) for verdict in self.verdicts],
-            "inferred_share": self.inferred_share,
-            "scales": self.view.scales.to_tree(),
-            "ends": self.ends and self.ends.to_tree(),
-            "stated_shares": list(self.stated_shares.items()),
-            "history": self.history and vars(self.history),
-        }
-
-    @classmethod
-    def from_tree(cls, tree: archive.Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
-        """Restore a model with a snapshot in view, which may be later than its training."""
-        vocabulary = Vocabulary.from_tree(tree["vocabulary"])
-        view = ModelInput.of(snapshot, Binning.from_tree(tree["scales"]))
-        return cls(
-            REGISTRY[tree["name"]].from_tree(tree["model"], view.seen.aligned(vocabulary), runtime),
-            vocabulary,
-            OpenSlots.from_tree(tree["slots"], runtime),
-            {kind: Confidence.from_tree(t, runtime) for kind, t in tree["confidence"].items()},
-            [Quality(**verdict) for verdict in tree["verdicts"]],
-            tree["inferred_share"],
-            view,
-            tree["ends"] and MissingEnds.from_tree(tree["ends"], runtime),
-            dict(tree["stated_shares"]),
-            tree["history"] and TrainingHistory(**tree["history"]),
-        )
+MIN_PAIRS = 30  # With fewer, hiding a tenth leaves next to nothing to test on.
 
 
 def require_enough(snapshot: Snapshot) -> None:
@@ -124,57 +43,67 @@ def require_enough(snapshot: Snapshot) -> None:
 
 
 def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
+    """Under a time budget, each stage's share is about what it takes without one."""
     require_enough(exact)
-    view, assumed, budget = ModelInput.of(exact), settings.assumed_share, runtime.budget
+    model_input, assumed, budget = ModelInput.of(exact), settings.assumed_share, runtime.budget
     # The backtest must not see decisions. They would take candidates out of the confidence that all
     # relations share, and so a verdict on one would move the others.
-    snapshot, vocabulary = view.seen.undecided(), view.seen.vocabulary
+    snapshot, vocab = model_input.binned.undecided(), model_input.binned.vocabulary
     inferred = Redundancy.of(snapshot).least_missing()
     inferred = inferred if settings.missing_share is None and inferred > assumed else 0.0
-    stated, of_facts = _stated_shares(vocabulary, settings), inferred or assumed
-    own = np.repeat([stated.get(name, 0.0) for name in vocabulary.predicates], 3)
-    shares = np.where(own > 0, own, np.tile([of_facts, of_facts, assumed], vocabulary.n_predicates))
+    stated, roles = _stated_shares(vocab, settings), np.arange(vocab.n_roles)
+    by_name = np.array([stated.get(name, 0.0) for name in vocab.predicates])[predicate_of(roles)]
+    shares = np.select([by_name > 0, is_key(roles)], [by_name, assumed], inferred or assumed)
 
-    splitter = Splitter(of_facts, stated)
-    withheld = Holdout.drawn(snapshot, HIDDEN, splitter, f"backtest {runtime.seed}")
+    splitter, purpose = Splitter(inferred or assumed, stated), f"backtest {runtime.seed}"
+    holdout = Holdout.drawn(snapshot, HIDDEN, splitter, purpose)
+    holdout, for_ends = MissingEnds.hide(holdout, HIDDEN, splitter, purpose)
     with budget.share(0.62):
-        model = REGISTRY[settings.model].fit(
-            withheld.visible, TrainingSetup(settings, splitter), runtime
-        )
+        setup = TrainingSetup(settings, splitter)
+        model = REGISTRY[settings.model].fit(holdout.visible, setup, runtime)
     with budget.share(0.15):
-        slots = OpenSlots.fit(withheld.visible, splitter, runtime)
+        slots = OpenSlots.fit(holdout.visible, splitter, runtime)
     with budget.share(0.12):
-        judged = quality.judge(model, snapshot, withheld, _closed(snapshot, settings))
-    trained = Trained(model, vocabulary, slots, {}, judged, inferred, view, None, stated, None)
+        quality = judge(model, snapshot, holdout, _closed(snapshot, settings))
 
-    generator = CandidateGenerator(model, slots, trained.vouched)
+    passed = np.array([each.target for each in quality if not each.refusal], np.int64)
+    generator = CandidateGenerator(model, model_input, slots, passed)
     generator.fit_to_budget(0.5)
-    for search, kind in SEARCHES.items():
-        candidates, constraints = generator.search(search), generator.constraints
-        hits = withheld.confirms(candidates.statements, kind)
-        if np.count_nonzero(hits) >= MIN_HITS:
-            hidden = withheld.facts if kind == "fact" else withheld.qualifiers
-            vacated = constraints.places(hidden, kind)[1][constraints.vacant(hidden, kind)]
-            emptied = among(constraints.places(candidates.statements, kind)[1], vacated).any(1)
-            with budget.share(0.2):
-                trained.confidence[search] = Confidence.fit(
-                    candidates,
-                    partial(constraints.compatible, kind=kind),
-                    hits,
-                    emptied & ~hits,
-                    shares,
-                    own > 0,
-                    runtime,
+    confidence = _confidences(generator, holdout, shares, by_name > 0)
+    ends = MissingEnds.fit(generator, for_ends, shares)
+    del generator, holdout
+    quality = [
+        each if each.refusal or each.search in confidence else replace(each, refusal=TOO_FEW_HITS)
+        for each in quality
+    ]
+    model.absorb(model_input.binned)
+    vouched = [vocab.predicates[predicate_of(each.target)] for each in quality if not each.refusal]
+    history = TrainingHistory.of(snapshot, vocab.content_hashes(snapshot.facts), settings, vouched)
+    return Trained(
+        model, model_input, vocab, slots, quality, confidence, ends, inferred, stated, history
+    )
+
+
+def _confidences(
+    generator: CandidateGenerator, holdout: Holdout, shares: Floats, is_stated: Mask
+) -> dict[str, Confidence]:
+    """Run each search as production would, and fit its confidence on which candidates are hits."""
+    fitted, constraints, runtime = {}, generator.constraints, generator.model.runtime
+    for kind in KINDS.values():
+        for name in kind.searches():
+            found, hidden = generator.search(kind, name), holdout.hidden[kind]
+            hits = holdout.confirms(found.statements, kind)
+            if np.count_nonzero(hits) < MIN_HITS:
+                continue
+            vacated = constraints.vacancies(hidden, kind.filled_slots(hidden))
+            fills = slot_keys(found.statements)[kind.filled_slots(found.statements)]
+            emptied = among(fills, vacated).any(1) & ~hits
+            compatible = partial(constraints.compatible, kind=kind)
+            with runtime.budget.share(0.2):
+                fitted[name] = Confidence.fit(
+                    found, compatible, hits, emptied, shares, is_stated, runtime
                 )
-    for at, verdict in enumerate(judged):
-        if not verdict.refusal and trained.search_of(verdict) not in trained.confidence:
-            judged[at] = replace(verdict, refusal=quality.TOO_FEW_HITS)
-    ends = MissingEnds.fit(generator, withheld.singly, shares)
-    del generator, constraints, candidates, withheld
-    model.absorb(view.seen)
-    hashes = vocabulary.content_hashes(snapshot.facts)
-    history = TrainingHistory.of(snapshot, hashes, settings, trained.vouched_names)
-    return replace(trained, ends=ends, history=history)
+    return fitted
 
 
 def _stated_shares(vocabulary: Vocabulary, settings: Settings) -> dict[str, float]:
@@ -186,7 +115,7 @@ def _stated_shares(vocabulary: Vocabulary, settings: Settings) -> dict[str, floa
 
 
 def _closed(snapshot: Snapshot, settings: Settings) -> Ints:
-    """The groups of the relations, and intermediate nodes' roles, not to be completed."""
+    """The targets not to be completed: relations, and roles of intermediate nodes."""
     vocab = snapshot.vocabulary
     names = [
         name
@@ -194,7 +123,7 @@ def _closed(snapshot: Snapshot, settings: Settings) -> Ints:
         if not settings.relation(name).complete
     ]
     roles = {role_name(name, incoming) for name in names for incoming in (False, True)}
-    roles &= {role for hub in snapshot.schema.hubs.values() for role in hub.roles}
+    roles &= {role for each in snapshot.schema.reified.values() for role in each.roles}
     return np.concatenate(
         [role_of(vocab.numbers_of(names), HEAD), role_of(vocab.numbers_of(roles), KEY)]
     )

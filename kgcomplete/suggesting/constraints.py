@@ -1,5 +1,6 @@
-"""What the graph's own shape rules out."""
+"""What the graph's own shape rules out. Each kind of suggestion applies the checks it needs."""
 
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,38 +17,43 @@ from kgcomplete.data.arrays import (
     rank_within,
     run_starts,
 )
-from kgcomplete.data.queries import Queries
 from kgcomplete.data.redundancy import REDUNDANT_SHARE, Redundancy
 from kgcomplete.data.roles import HEAD, TAIL, role_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
-from kgcomplete.data.suggestions import Kind
 from kgcomplete.data.vocabulary import ABSENT
+from kgcomplete.suggesting.kinds import Kind
 
 _SINGLE = 0.98
 """A role is single-valued if this share of its holders have one value: real graphs hold errors."""
 
 
 class Constraints:
+    """`single` marks the roles that take one value, and `is_usable` the entities to suggest."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self._sorted = snapshot, WeakKeyDictionary[Statements, Hashes]()
         vocabulary, facts = snapshot.vocabulary, snapshot.facts
         self.redundancy = Redundancy.of(snapshot).as_declared(snapshot)
         self._loops = distinct(facts.relations[facts.heads == facts.tails])
         ambiguous = np.fromiter(map(terms.is_ambiguous, vocabulary.terms), bool)
-        self._usable = (vocabulary.label_set_of != ABSENT) & ~ambiguous
+        self.is_usable = (vocabulary.label_set_of != ABSENT) & ~ambiguous
 
         # A node fits a role if it has a label set seen there, or every label that all those share.
         nodes = ~vocabulary.is_value[facts.entities]
         self._fillers = distinct(mix(facts.roles[~nodes], facts.entities[~nodes]))
-        self._fits = np.zeros((vocabulary.n_roles, len(vocabulary.label_sets)), bool)
-        self._fits[facts.roles[nodes], vocabulary.label_set_of[facts.entities[nodes]]] = True
+        self._fitting_labels = np.zeros((vocabulary.n_roles, len(vocabulary.label_sets)), bool)
+        self._fitting_labels[facts.roles[nodes], vocabulary.label_set_of[facts.entities[nodes]]] = (
+            True
+        )
         sets = [set(labels) for labels in vocabulary.label_sets]
-        for role in np.flatnonzero(self._fits.any(1)):
-            if shared := set.intersection(*(sets[at] for at in np.flatnonzero(self._fits[role]))):
-                self._fits[role] |= [shared <= labels for labels in sets]
+        for role in np.flatnonzero(self._fitting_labels.any(1)):
+            if shared := set.intersection(
+                *(sets[at] for at in np.flatnonzero(self._fitting_labels[role]))
+            ):
+                self._fitting_labels[role] |= [shared <= labels for labels in sets]
 
-        holders = facts.piecewise(self._holders)
+        holders = facts.piecewise(_holder_keys)
         order = np.argsort(holders)
         holders.sort()
         first = np.flatnonzero(run_starts(holders))
@@ -64,46 +70,33 @@ class Constraints:
                 ends = [role_of(own, HEAD), role_of(own, TAIL)]
                 self.single[ends] = [side == "one" for side in cardinality.split("-to-")]
 
-    @staticmethod
-    def _holders(statements: Statements) -> Hashes:
-        """For each slot, a key for its role on what holds it: the other end, or the statement."""
-        whole = (statements.content_keys() + statements.all_places)[statements.owners]
-        other = np.zeros(len(whole), np.uint64)
-        other[statements.starts], other[statements.starts + 1] = statements.tails, statements.heads
-        return mix(statements.roles, np.where(statements.is_qualifier, whole, other))
+    def vacancies(self, statements: Statements, slots: Ints) -> Hashes:
+        """The keys of those of these slots that have no value in the graph."""
+        keys = slot_keys(statements)[slots]
+        return keys[find(self._filled, keys) < 0]
 
-    @staticmethod
-    def places(statements: Statements, kind: Kind) -> tuple[Ints, Hashes]:
-        """The roles and keys of the two slots that a fact fills, or twice a last qualifier's."""
-        ends = statements.starts, statements.starts + 1
-        slots = np.column_stack(ends if kind == "fact" else [statements.lasts] * 2)
-        roles, entities = statements.roles[slots], statements.entities[slots]
-        rest = (statements.content_keys() + statements.all_places)[:, None] - mix(roles, entities)
-        return roles, mix(
-            roles,
-            np.where(statements.is_qualifier[slots], rest, entities[:, ::-1].astype(np.uint64)),
-        )
+    def is_full(self, statements: Statements, slots: Ints) -> Mask:
+        """Whether any in each row of slots takes a single value, and has one in the graph."""
+        has_value = find(self._filled, slot_keys(statements)[slots]) >= 0
+        return np.asarray((self.single[statements.roles[slots]] & has_value).any(1))
 
-    def vacant(self, statements: Statements, kind: Kind) -> Mask:
-        """Whether each of those places has no value in the graph yet."""
-        return find(self._filled, self.places(statements, kind)[1]) < 0
-
-    def fit(self, roles: Ints, entities: Ints) -> Mask:
+    def can_play(self, roles: Ints, entities: Ints) -> Mask:
         """Whether entities can play roles. A plain value must have been seen under that key."""
         vocabulary = self.snapshot.vocabulary
-        labelled: Mask = self._fits[roles, vocabulary.label_set_of[entities]]
+        labelled: Mask = self._fitting_labels[roles, vocabulary.label_set_of[entities]]
         values = vocabulary.is_value[entities]
         labelled[values] = find(self._fillers, mix(roles[values], entities[values])) >= 0
-        labelled &= self._usable[entities]
+        labelled &= self.is_usable[entities]
         return labelled
 
-    def _fitting(self, statements: Statements) -> Mask:
-        fits = self.fit(statements.roles, statements.entities)
+    def fits(self, statements: Statements) -> Mask:
+        """Whether all of each identity can play its roles, with a loop only where some exist."""
+        fits = self.can_play(statements.roles, statements.entities)
         is_loop = (statements.heads == statements.tails) & ~among(statements.relations, self._loops)
         is_misfit = statements.mention(self.snapshot.identity.marks(statements) & ~fits)
         return np.asarray(~is_misfit & ~is_loop)
 
-    def _among(self, statements: Statements, *tables: Statements) -> Mask:
+    def has(self, statements: Statements, *tables: Statements) -> Mask:
         """Whether a table has each identity. A row that names only its triple covers all."""
         wanted = np.stack([self.snapshot.identity.keys(statements), statements.triple_keys()])
         found = np.array([find(self._keys(table), wanted) >= 0 for table in tables])
@@ -116,86 +109,67 @@ class Constraints:
         return self._sorted[table]
 
     def is_negated(self, statements: Statements) -> Mask:
-        return self._among(statements, self.snapshot.negated)
+        return self.has(statements, self.snapshot.negated)
 
-    def allow_facts(self, facts: Statements) -> Mask:
-        """Whether each fact is new, fits the graph's shape and was not ruled on."""
-        snapshot = self.snapshot
-        ruled = Statements.concat([snapshot.negated, snapshot.decided_facts])
-        full = self.single[self.places(facts, "fact")[0]] & ~self.vacant(facts, "fact")
-        # An intermediate node that lacks an end may be this very fact.
-        for end, unfinished in enumerate((snapshot.headless, snapshot.tailless)):
-            others = Queries(facts, facts.starts + end).filled((facts.tails, facts.heads)[end])
-            full[:, end] |= self._among(others, unfinished)
-        refused = ruled.take(~self._among(ruled, snapshot.facts))
-        is_taken = self._among(facts, snapshot.facts, ruled, self.mirrors(refused))
-        return np.asarray(self._fitting(facts) & ~full.any(1) & ~is_taken)
-
-    def allow_ends(self, statements: Statements) -> Mask:
-        """Whether an intermediate node can take the head or tail that makes it each statement."""
-        decided, keys = self.snapshot.decided_facts, self.snapshot.identity.keys
-        ours, theirs = (keys(each) + each.all_places for each in (statements, decided))
-        is_ruled = among(ours, theirs) | self.is_negated(statements)
-        return self._fitting(statements) & ~is_ruled
-
-    def allow_qualifiers(self, statements: Statements) -> Mask:
-        """Whether each statement can take its last qualifier."""
-        snapshot, last = self.snapshot, statements.lasts
-        roles, values = statements.roles[last], statements.entities[last]
-        taken = [
-            table.piecewise(lambda rows: rows.qualifier_keys()[rows.is_qualifier])
-            for table in (snapshot.facts, snapshot.decided_qualifiers)
-        ]
-        doubles = snapshot.identity.marks(statements)[last] & (
-            find(self._keys(snapshot.facts), snapshot.identity.keys(statements)) >= 0
-        )
-        return np.asarray(
-            self.fit(roles, values)
-            & self._usable[statements.heads]
-            & self._usable[statements.tails]
-            & (~self.single[roles] | self.vacant(statements, "qualifier")[:, 0])
-            & ~among(statements.qualifier_keys()[last], np.concatenate(taken))
-            & ~doubles
-        )
+    def exists(self, statements: Statements) -> Mask:
+        """Whether the graph has a statement of exactly each identity."""
+        return find(self._keys(self.snapshot.facts), self.snapshot.identity.keys(statements)) >= 0
 
     def compatible(self, statements: Statements, kind: Kind) -> Ints:
-        """The rows that no earlier one repeats, or takes a single-valued place from."""
-        is_fact, kept = kind == "fact", np.arange(len(statements))
-        says = (
-            self._pair_keys(statements)
-            if is_fact
-            else statements.qualifier_keys()[statements.lasts]
-        )
-        roles, places = self.places(statements, kind)
-        for keys in (says, *np.where(self.single[roles], places, says[:, None]).T):
+        """The rows that no earlier one repeats, or takes a single-valued slot from."""
+        slots, says = kind.filled_slots(statements), kind.duplicate_keys(statements, self)
+        is_single, kept = self.single[statements.roles[slots]], np.arange(len(statements))
+        for keys in (says, *np.where(is_single, slot_keys(statements)[slots], says[:, None]).T):
             kept = kept[rank_within(keys[kept]) == 0]
         return kept
 
-    def mirrors(self, statements: Statements) -> Statements:
-        """The identity of the twin that each statement implies, where its relation has one."""
+    def inverses(self, statements: Statements) -> Statements:
+        """The identity that each statement implies, where its relation has a redundant partner."""
         redundancy = self.redundancy
-        own = self.snapshot.identity.of(
-            statements.take(redundancy.share[statements.relations] >= REDUNDANT_SHARE)
-        )
-        heads, relations, tails = own.triples.T
-        flip = redundancy.reversed[relations]
-        ends = np.where(flip, tails, heads), np.where(flip, heads, tails)
-        triples = np.column_stack([ends[0], redundancy.relation[relations], ends[1]])
+        is_redundant = redundancy.share[statements.relations] >= REDUNDANT_SHARE
+        own = self.snapshot.identity.of(statements.take(is_redundant))
+        heads, tails = _swapped(own, redundancy.is_reversed[own.relations])
+        triples = np.column_stack([heads, redundancy.partner[own.relations], tails])
         return Statements.build(triples, own.qualifiers)
 
-    def _pair_keys(self, facts: Statements) -> Hashes:
-        """Equal for facts that say the same: either direction, or a relation and its twin."""
-        redundancy, own, vocab = (
-            self.redundancy,
-            np.arange(len(self.redundancy.share)),
-            self.snapshot.vocabulary,
-        )
-        family = np.where(redundancy.mutual(), np.minimum(own, redundancy.relation), own)[
-            facts.relations
-        ]
-        directed = vocab.numbers_of(
-            r for r, yes in self.snapshot.schema.symmetric.items() if not yes
-        )
-        flip = (facts.heads > facts.tails) & ~among(facts.relations, directed)
-        ends = np.where(flip, facts.tails, facts.heads), np.where(flip, facts.heads, facts.tails)
-        return mix(family, *ends) + self.snapshot.identity.tags(facts)
+    @cached_property
+    def implied(self) -> Statements:
+        """The inverses of all the graph's facts, whether it has them or not."""
+        return self.inverses(self.snapshot.facts)
+
+    def is_implied(self, facts: Statements) -> Mask:
+        return find(self._keys(self.implied), self.snapshot.identity.keys(facts)) >= 0
+
+    def undirected_keys(self, facts: Statements) -> Hashes:
+        """Equal for facts that say the same: in either direction, or under a partner relation."""
+        redundancy, snapshot = self.redundancy, self.snapshot
+        own = np.arange(len(redundancy.partner))
+        family = np.where(redundancy.mutual(), np.minimum(own, redundancy.partner), own)
+        names = (name for name, yes in snapshot.schema.symmetric.items() if not yes)
+        is_directed = among(facts.relations, snapshot.vocabulary.numbers_of(names))
+        ends = _swapped(facts, (facts.heads > facts.tails) & ~is_directed)
+        return mix(family[facts.relations], *ends) + snapshot.identity.tags(facts)
+
+
+def slot_keys(statements: Statements) -> Hashes:
+    """For each slot, a key for its role on what holds it: the other end, or the other slots."""
+    rest = statements.row_keys()[statements.owners] - mix(statements.roles, statements.entities)
+    rest[statements.starts + HEAD], rest[statements.starts + TAIL] = (
+        statements.tails,
+        statements.heads,
+    )
+    return mix(statements.roles, rest)
+
+
+def _holder_keys(statements: Statements) -> Hashes:
+    """The same, but a qualifier is held by its whole statement, as one that is added would be."""
+    keys = statements.row_keys()[statements.owners]
+    keys[statements.starts + HEAD], keys[statements.starts + TAIL] = (
+        statements.tails,
+        statements.heads,
+    )
+    return mix(statements.roles, keys)
+
+
+def _swapped(facts: Statements, where: Mask) -> tuple[Ints, Ints]:
+    return np.where(where, facts.tails, facts.heads), np.where(where, facts.heads, facts.tails)

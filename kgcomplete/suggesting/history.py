@@ -34,10 +34,14 @@ class TrainingHistory:
     tested: list[float] = field(default_factory=lambda: [0.0] * 4)
 
     @classmethod
-    def of(cls, seen: Snapshot, hashes: Hashes, settings: Settings, vouched: list[str]) -> Self:
-        schema, learned = seen.schema, distinct(hashes)
-        hubs = {label: vars(hub) for label, hub in schema.hubs.items()}
-        reading = digest([[schema.identity.get(name) for name in vouched], hubs])
+    def of(cls, snapshot: Snapshot, hashes: Hashes, settings: Settings, vouched: list[str]) -> Self:
+        schema, learned = snapshot.schema, distinct(hashes)
+        reified = {label: vars(reification) for label, reification in schema.reified.items()}
+        reading = digest([[schema.identity.get(name) for name in vouched], reified])
         return cls(
-            digest([settings.training_digest, seen.source]), reading, now(), learned, len(learned)
+            digest([settings.training_digest, snapshot.source]),
+            reading,
+            now(),
+            learned,
+            len(learned),
         )

@@ -12,7 +12,7 @@ from kgcomplete.data.vocabulary import ABSENT, Vocabulary
 from kgcomplete.data.wording import predicate_text
 from kgcomplete.errors import InputError, did_you_mean
 
-_OPTIONS = 8
+_OPTIONS = 8  # As many as fit a line of an error.
 
 
 class _Index:

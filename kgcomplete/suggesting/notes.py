@@ -9,7 +9,8 @@ from kgcomplete.data import terms
 from kgcomplete.data.plural import counted
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.vocabulary import ABSENT, GIVEN
-from kgcomplete.suggesting.backtest import Trained
+from kgcomplete.suggesting.kinds import KINDS
+from kgcomplete.suggesting.trained import Trained
 
 _NAMED = 5
 
@@ -30,21 +31,21 @@ def notes(trained: Trained) -> Iterator[str]:
             f"Every symmetric or inverse relation lacks many of its mirrors, so the missing share "
             f"of facts is taken to be {trained.inferred_share:.2f}."
         )
-    refused = sorted((v for v in trained.verdicts if v.refusal), key=lambda v: -v.examples)
+    refused = sorted((v for v in trained.quality if v.refusal), key=lambda v: -v.examples)
     for (kind, refusal), count in Counter((v.kind, v.refusal) for v in refused).items():
         names = [
-            now.predicate_names[predicate_of(v.group)] or now.predicates[predicate_of(v.group)]
+            now.predicate_names[predicate_of(v.target)] or now.predicates[predicate_of(v.target)]
             for v in refused
             if (v.kind, v.refusal) == (kind, refusal)
         ]
-        noun = "relation" if kind == "fact" else "qualifier key"
+        noun = KINDS[kind].completes
         yield f"No suggestions for {counted(count, noun)}, {refusal}: {_listed(names)}."
     for search, fitted in trained.confidence.items():
-        groups = [
-            v.group for v in trained.verdicts if trained.search_of(v) == search and not v.refusal
-        ]
+        targets = [v.target for v in trained.quality if v.search == search and not v.refusal]
         if names := [
-            then.predicate_names[predicate_of(group)] for group in groups if fitted.lowered[group]
+            then.predicate_names[predicate_of(target)]
+            for target in targets
+            if fitted.lowered[target]
         ]:
             yield (
                 f"More complete than the missing share assumes, so confidence is lower: "

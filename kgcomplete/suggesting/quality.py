@@ -6,21 +6,21 @@ import numpy as np
 
 from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, mix, rank_within
 from kgcomplete.data.queries import KnownAnswers, Queries, taken_answers
-from kgcomplete.data.roles import KEY, is_key, role_of, target_of
+from kgcomplete.data.roles import is_key, target_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.ranking import mean_rank
-from kgcomplete.learn.split import Holdout, unlinked
 from kgcomplete.models.base import Model
 from kgcomplete.models.popularity import Popularity
 from kgcomplete.progress import chunks
+from kgcomplete.suggesting.holdout import Holdout
 
-MIN_HIDDEN = 8
+MIN_HIDDEN = 8  # Fewer hidden examples cannot show that the model beats popularity.
 _TASK = "Testing relations"
-_QUERIES = 6000
-_A_SECOND = 800
-_PROPOSED = 80
-_STANDARD_ERRORS = 2.0
+_QUERIES, _LEAST_QUERIES = 6000, 1500  # In each round: without a time budget, and under any.
+_A_SECOND = 800  # Queries, on two cores.
+_PROPOSED = 80  # A lower rank adds next to nothing to a reciprocal rank.
+_STANDARD_ERRORS = 2.0  # Of a one-sided paired t-test.
 
 TOO_THIN = "too few examples to test"
 NO_BETTER = "no better than popularity"
@@ -32,56 +32,61 @@ TOO_FEW_HITS = "too few hidden examples found to fit a confidence"
 
 @dataclass(frozen=True)
 class Quality:
-    """
+    """What the backtest found for one target: a relation, or a qualifier key.
+
     Attributes:
-        group: The relation's head role, or the key's role.
-        hidden: How many of its facts or qualifiers the backtest hid.
-        mrr, popularity_mrr: On hidden examples that no visible twin gives away, if there are any.
+        kind, search: The names of the kind of suggestion that completes it, and of its search.
+        hidden: How many of its examples the backtest hid.
+        mrr, popularity_mrr: On hidden examples that nothing visible leaks, if there are any.
         refusal: Why it gets no suggestions; empty if it does.
     """
 
-    group: int
+    target: int
+    kind: str
+    search: str
     examples: int
     hidden: int
     mrr: float | None
     popularity_mrr: float | None
     refusal: str
 
-    @property
-    def kind(self) -> str:
-        return "qualifier" if is_key(self.group) else "fact"
 
-
-def judge(model: Model, whole: Snapshot, withheld: Holdout, closed: Ints) -> list[Quality]:
+def judge(model: Model, whole: Snapshot, holdout: Holdout, closed: Ints) -> list[Quality]:
     """Ask the model and the popularity baseline for what was hidden, and compare their ranks.
 
-    The `closed` groups are not to be completed.
+    The `closed` targets are not to be completed.
     """
-    facts = whole.identity.of(withheld.facts)
-    facts = facts.take(np.sort(np.unique(facts.content_keys(), return_index=True)[1]))
-    hidden = Statements.concat([facts, withheld.qualifiers])
-    slots = np.concatenate([np.flatnonzero(~facts.is_qualifier), hidden.lasts[len(facts) :]])
-    queries, size = Queries(hidden, slots), whole.vocabulary.n_roles
-    groups, counts = target_of(queries.roles), np.bincount(queries.roles, minlength=size)
-    ignored = (is_key(np.arange(size))) & (not model.reads_qualifiers)
-    wanted = ((counts >= MIN_HIDDEN) & ~ignored)[groups] & ~among(groups, closed)
-    found, better = compare(model, queries, groups, wanted)
+    tests = [kind.test_queries(own, holdout.visible) for kind, own in holdout.hidden.items()]
+    queries, size = Queries.concat([asked for asked, _ in tests]), whole.vocabulary.n_roles
+    is_fair = np.concatenate([is_fair for _, is_fair in tests])
+    targets, counts = target_of(queries.roles), np.bincount(queries.roles, minlength=size).tolist()
+    ignored = is_key(np.arange(size)) & (not model.reads_qualifiers)
+    wanted = (np.greater_equal(counts, MIN_HIDDEN) & ~ignored)[targets] & ~among(targets, closed)
+    ours, theirs, better = compare(model, queries, targets, wanted)
 
-    fair = unlinked(hidden, withheld.visible)[queries.rows] | is_key(queries.roles)
-    examples, verdicts = np.bincount(whole.facts.roles, minlength=size).tolist(), []
-    stated = whole.facts.take(~whole.is_given)
-    identifying = role_of(whole.identity.pairs[:, 1], KEY)
-    for group in distinct(target_of(stated.roles)).tolist():
-        shown = found[:, fair & (groups == group) & ~np.isnan(found[0])]
-        mrr, baseline = shown.mean(1).tolist() if shown.size else (None, None)
-        refusal = "" if group in better else TOO_THIN if counts[group] < MIN_HIDDEN else NO_BETTER
-        refusal = SELDOM if refusal == TOO_THIN and group in identifying else refusal
-        refusal = CLOSED if group in closed else IGNORED if ignored[group] else refusal
-        verdicts.append(Quality(group, examples[group], int(counts[group]), mrr, baseline, refusal))
-    return verdicts
+    def refusal(target: int) -> str:
+        if target in closed or ignored[target]:
+            return CLOSED if target in closed else IGNORED
+        if counts[target] < MIN_HIDDEN:
+            return SELDOM if target in whole.identity.key_roles else TOO_THIN
+        return "" if target in better else NO_BETTER
+
+    examples, found = np.bincount(whole.facts.roles, minlength=size).tolist(), []
+    for target in distinct(target_of(whole.facts.take(~whole.is_given).roles)).tolist():
+        kind = next(kind for kind in holdout.hidden if kind.is_target(np.array(target)))
+        shown = is_fair & (targets == target) & ~np.isnan(ours)
+        mrr, baseline = (float(x[shown].mean()) if shown.any() else None for x in (ours, theirs))
+        names, sizes = (
+            (kind.kind, kind.search_for(target, whole)),
+            (examples[target], counts[target]),
+        )
+        found.append(Quality(target, *names, *sizes, mrr, baseline, refusal(target)))
+    return found
 
 
-def compare(model: Model, queries: Queries, groups: Ints, wanted: Mask) -> tuple[Floats, set[int]]:
+def compare(
+    model: Model, queries: Queries, groups: Ints, wanted: Mask
+) -> tuple[Floats, Floats, set[int]]:
     """The model's and popularity's reciprocal ranks, NaN if not asked, and the groups it wins.
 
     Every group gets its turn before a large one gets a second. Then only the doubtful go on.
@@ -91,20 +96,20 @@ def compare(model: Model, queries: Queries, groups: Ints, wanted: Mask) -> tuple
     known = taken_answers(Statements.concat([queries.statements, visible.facts]), visible.identity)
     waiting = runtime.rng("verdicts").permutation(np.flatnonzero(wanted))
     waiting = waiting[np.argsort(rank_within(groups[waiting]), kind="stable")]
-    found, theirs = np.full((2, len(queries)), np.nan), Popularity(visible)
+    (ours, theirs), popularity = np.full((2, len(queries)), np.nan), Popularity(visible)
     better: set[int] = set()
     for _ in range(2):
-        now, waiting = np.split(waiting, [runtime.budget.affordable(_QUERIES, _A_SECOND, 1500)])
+        count = runtime.budget.affordable(_QUERIES, _A_SECOND, _LEAST_QUERIES)
+        now, waiting = np.split(waiting, [count])
         now = now[known.affordable(queries[now])]
-        found[0, now] = 1 / proposed_ranks(model, queries[now], taken, known)
-        found[1, now] = 1 / theirs.ranks(queries[now], known)
-        gains = found[0] - found[1]
+        ours[now] = 1 / proposed_ranks(model, queries[now], taken, known)
+        theirs[now] = 1 / popularity.ranks(queries[now], known)
         for group in distinct(groups[now]):
-            own = gains[(groups == group) & ~np.isnan(gains)]
+            own = (ours - theirs)[(groups == group) & ~np.isnan(ours)]
             if len(own) > 1 and own.mean() > _STANDARD_ERRORS * own.std() / np.sqrt(len(own) - 1):
                 better.add(group)
         waiting = waiting[~among(groups[waiting], list(better))]
-    return found, better
+    return ours, theirs, better
 
 
 def proposed_ranks(
@@ -120,6 +125,6 @@ def proposed_ranks(
         is_known = among(mix(np.arange(len(asked))[:, None], best.entities), mix(owners, others))
         rivals = np.where(is_answer | is_known, -np.inf, best.log_chances)
         everyone = model.size(asked) - 1 - np.bincount(owners, minlength=len(asked))
-        level = np.where(np.isfinite(true[:, 0]), (rivals >= true).sum(1), everyone)
+        level = np.where(np.isfinite(true.ravel()), (rivals >= true).sum(1), everyone)
         ranks[order[part]] = mean_rank((rivals > true).sum(1), level)
     return ranks

@@ -14,38 +14,35 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
 from kgcomplete.data.arrays import Floats, Hashes, distinct, find, hash_texts, mix
-from kgcomplete.data.roles import is_key, predicate_of
+from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Feedback
-from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.rates import Matrix
+from kgcomplete.suggesting.candidates import Candidates
+from kgcomplete.suggesting.kinds import KINDS
 
 LEAST = 8
 """The whole moves only after this many verdicts, both ways. A few picked by hand are no sample."""
 _SLOPE, _WHOLE_SHIFT, _NODE_SHIFT = 0.5, 2.0, 0.5
 """The standard deviations of the priors."""
-_EDGE = 1e-3
+_EDGE = 1e-3  # Keeps log odds finite.
 
 
 class Recalibration:
-    def __init__(self, judged: Sequence[Feedback]) -> None:
-        self.count, grouped = len(judged), defaultdict(list)
-        for each in judged:
-            grouped[each.kind == "fact", each.name].append(each)
+    def __init__(self, feedback: Sequence[Feedback]) -> None:
+        self.count, grouped = len(feedback), defaultdict(list)
+        for each in feedback:
+            grouped[each.kind, each.name].append(each)
         self._corrections = {group: _Correction(own) for group, own in grouped.items()}
 
-    def of(
-        self, vocab: Vocabulary, statements: Statements, asked: np.ndarray, confidence: Floats
-    ) -> Floats:
-        """`asked` is the role that each statement had filled in."""
-        is_fact, corrected = ~is_key(asked), confidence.copy()
-        answers = np.where(is_fact, statements.tails, statements.entities[statements.lasts])
-        for (of_facts, name), correction in self._corrections.items():
-            is_own = (is_fact == of_facts) & (
-                predicate_of(asked) == vocab.predicate_numbers.get(name, -1)
+    def of(self, vocab: Vocabulary, found: Candidates, confidence: Floats) -> Floats:
+        corrected, statements, hashes = confidence.copy(), found.statements, vocab.entity_hashes
+        for (kind, name), correction in self._corrections.items():
+            is_own = predicate_of(found.asked) == vocab.predicate_numbers.get(name, -1)
+            rows = np.flatnonzero(
+                is_own & KINDS[kind].is_target(found.asked) & (confidence > _EDGE)
             )
-            rows = np.flatnonzero(is_own & (confidence > _EDGE))
-            ends = vocab.entity_hashes[statements.heads[rows]], vocab.entity_hashes[answers[rows]]
+            ends = hashes[statements.heads[rows]], hashes[KINDS[kind].answers(statements)[rows]]
             corrected[rows] = correction.of(_nodes(*ends), confidence[rows])
         return corrected
 
@@ -53,12 +50,12 @@ class Recalibration:
 class _Correction:
     """A logistic regression on one relation's or key's verdicts."""
 
-    def __init__(self, judged: Sequence[Feedback]) -> None:
-        labels = np.array([each.accepted for each in judged], bool)
-        self._is_sample = len(judged) >= LEAST and 0 < labels.mean() < 1
-        nodes = _nodes(hash_texts(j.head for j in judged), hash_texts(j.answer for j in judged))
+    def __init__(self, feedback: Sequence[Feedback]) -> None:
+        labels = np.array([each.accepted for each in feedback], bool)
+        self._is_sample = len(feedback) >= LEAST and 0 < labels.mean() < 1
+        nodes = _nodes(hash_texts(j.head for j in feedback), hash_texts(j.answer for j in feedback))
         self._known = distinct(nodes)
-        odds = _odds(np.array([each.confidence for each in judged]))
+        odds = _odds(np.array([each.confidence for each in feedback]))
         terms, signs = self._terms(nodes, odds), np.where(labels, 1, -1)
 
         def loss(weights: Floats) -> tuple[float, Floats]:

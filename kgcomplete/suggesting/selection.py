@@ -7,11 +7,12 @@ import numpy as np
 
 from kgcomplete.config.settings import Settings
 from kgcomplete.data.arrays import Floats, Ints, rank_within
-from kgcomplete.data.suggestions import KINDS, Kind
-from kgcomplete.suggesting.backtest import Trained
-from kgcomplete.suggesting.candidates import SEARCHES, CandidateGenerator, Candidates
+from kgcomplete.suggesting.candidates import PRIOR, Candidates
+from kgcomplete.suggesting.generator import CandidateGenerator
+from kgcomplete.suggesting.kinds import KINDS, Kind
+from kgcomplete.suggesting.trained import Trained
 
-_HUB_SHARE = 0.1
+_NODE_SHARE, _LEAST_A_NODE = 0.1, 3
 """One node's suggestions beyond this share of the limit wait behind all the others."""
 
 
@@ -33,10 +34,10 @@ class Ranked:
         """The rows to suggest, most confident first."""
         count = np.count_nonzero(self.confidence >= min_confidence)
         statements = self.candidates.statements
-        answers = statements.tails if self.kind == "fact" else statements.entities[statements.lasts]
+        answers = self.kind.answers(statements)
         ends = np.column_stack([statements.heads, answers])
         turns = rank_within(ends[:count].ravel()).reshape(-1, 2).max(1, initial=0)
-        waits = turns // max(int(_HUB_SHARE * limit), 3)
+        waits = turns // max(int(_NODE_SHARE * limit), _LEAST_A_NODE)
         return np.sort(np.argsort(waits, kind="stable")[:limit])
 
     def chosen(self, settings: Settings, predicates: list[str]) -> "Ranked":
@@ -55,25 +56,25 @@ class Ranked:
 
 
 def rank(trained: Trained, generator: CandidateGenerator) -> Iterator[Ranked]:
-    for kind in KINDS:
-        parts = []
-        for search, fitted in trained.confidence.items():
-            if SEARCHES[search] == kind:
-                found = generator.search(search)
-                found = found.take(found.statements.relations < trained.vocabulary.n_predicates)
-                part = _ranked(trained, kind, found, fitted.of(found))
-                parts.append(
-                    part.take(generator.constraints.compatible(part.candidates.statements, kind))
-                )
-        if kind == "qualifier" and trained.ends:
-            parts.append(_ranked(trained, kind, *trained.ends.find(generator)))
-        if parts:
-            found = Candidates.concat([part.candidates for part in parts])
-            yield _ranked(trained, kind, found, np.concatenate([p.first_confidence for p in parts]))
+    parts: dict[Kind, list[Ranked]] = {kind: [] for kind in KINDS.values()}
+    for kind, own in parts.items():
+        for name in filter(trained.confidence.__contains__, kind.searches()):
+            found = generator.search(kind, name)
+            found = found.take(found.statements.relations < trained.vocabulary.n_predicates)
+            part = _ranked(trained, kind, found, trained.confidence[name].of(found))
+            own.append(
+                part.take(generator.constraints.compatible(part.candidates.statements, kind))
+            )
+    if ends := trained.ends:
+        parts[ends.kind].append(_ranked(trained, ends.kind, *ends.find(generator)))
+    for kind, own in parts.items():
+        if own:
+            found = Candidates.concat([part.candidates for part in own])
+            yield _ranked(trained, kind, found, np.concatenate([p.first_confidence for p in own]))
 
 
 def _ranked(trained: Trained, kind: Kind, found: Candidates, first: Floats) -> Ranked:
     confidence = trained.corrected(found, first)
     return Ranked(kind, found, confidence, first).take(
-        np.lexsort((-found.features[:, 0], -confidence))
+        np.lexsort((-found.features[:, PRIOR], -confidence))
     )

@@ -18,14 +18,14 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.vocabulary import ABSENT, Vocabulary
 from kgcomplete.learn.significance import is_clearly_worse
 from kgcomplete.learn.split import unlinked
-from kgcomplete.suggesting.backtest import Trained
 from kgcomplete.suggesting.history import TrainingHistory
 from kgcomplete.suggesting.quality import proposed_ranks
+from kgcomplete.suggesting.trained import Trained
 
-_MOST_CHANGED = 0.2
+_MOST_CHANGED = 0.2  # Beyond this, the rules and the confidence describe another graph.
 _MOST_MOVED, _ENOUGH = 0.5, 80
 """One relation or key may grow or shrink by this share, or by fewer than this many examples."""
-_TESTED, _LEAST_TESTED = 1000, 100
+_TESTED, _LEAST_TESTED = 1000, 100  # Queries: at most in one run, and at least to judge by.
 
 
 class Outgrown(Exception):
@@ -38,7 +38,7 @@ def update(trained: Trained, settings: Settings) -> Trained:
     snapshot, facts = model.snapshot, model.snapshot.facts
     hashes = snapshot.vocabulary.content_hashes(facts)
     now = TrainingHistory.of(snapshot, hashes, settings, trained.vouched_names)
-    if then is None or now.recipe != then.recipe:
+    if now.recipe != then.recipe:
         raise Outgrown("the settings, the database or the release have changed")
     if now.reading != then.reading:
         raise Outgrown("statements are now told apart in another way")
@@ -78,11 +78,11 @@ def _require_steady(trained: Trained, snapshot: Snapshot) -> None:
     vocab, stated = snapshot.vocabulary, snapshot.facts.take(~snapshot.is_given)
     now = np.bincount(stated.roles, minlength=vocab.n_roles)
     then = np.zeros_like(now)
-    then[[v.group for v in trained.verdicts]] = [v.examples for v in trained.verdicts]
+    then[[v.target for v in trained.quality]] = [v.examples for v in trained.quality]
     moved = np.abs(now - then) >= np.maximum(_MOST_MOVED * then, _ENOUGH)
-    for group in np.flatnonzero(moved & (target_of(np.arange(len(now))) == np.arange(len(now)))):
-        name = vocab.predicates[predicate_of(int(group))]
-        raise Outgrown(f"{name!r} went from {then[group]:,} to {now[group]:,} examples")
+    for target in np.flatnonzero(moved & (target_of(np.arange(len(now))) == np.arange(len(now)))):
+        name = vocab.predicates[predicate_of(int(target))]
+        raise Outgrown(f"{name!r} went from {then[target]:,} to {now[target]:,} examples")
 
 
 def _test(trained: Trained, snapshot: Snapshot, is_new: Mask, is_old: Mask) -> np.ndarray:
@@ -94,8 +94,8 @@ def _test(trained: Trained, snapshot: Snapshot, is_new: Mask, is_old: Mask) -> n
         unlinked(new, before) & ~new.mention(new.entities >= trained.vocabulary.n_entities)
     )
     promised = np.zeros(snapshot.vocabulary.n_roles)
-    for verdict in trained.verdicts:
-        promised[verdict.group] = 0 if verdict.refusal else verdict.mrr or 0
+    for each in trained.quality:
+        promised[each.target] = 0 if each.refusal else each.mrr or 0
     queries = Queries.every(new)
     queries = queries[~is_key(queries.roles) & (promised[target_of(queries.roles)] > 0)]
     queries = queries[model.runtime.rng("new facts").permutation(len(queries))[:_TESTED]]

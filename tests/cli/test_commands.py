@@ -9,10 +9,10 @@ import pandas as pd
 import psutil
 import pytest
 from kgcomplete.cli.logs import as_text
+from kgcomplete.data.suggestions import Queue
 
 import kgcomplete
 from kgcomplete.api import frames
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.graph.load import load
 from kgcomplete.graph.local.server import LocalServer
 from kgcomplete.io.state import State

@@ -10,10 +10,10 @@ from kgcomplete import Label, Settings
 from kgcomplete.curation.decide import Decider
 from kgcomplete.curation.write import write
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.data.terms import between, node_term, print_term
 from kgcomplete.errors import InputError
 from kgcomplete.pipeline import steps
+from kgcomplete.suggesting.queue import Queue
 
 HUB = {"head": "<-BY", "tail": "OF", "roles": ["VIA"], "key": ["no"]}
 
@@ -241,7 +241,7 @@ def test_a_rejection_covers_its_mirror_and_outlasts_other_keys(queued, suggested
     assert snapshot.vocabulary.terms[snapshot.decided_facts.tails[0]] == node_term(
         "N", {"code": "c3"}
     )
-    assert [each.accepted for each in snapshot.judged] == [False]
+    assert [each.accepted for each in snapshot.feedback] == [False]
 
 
 def test_a_rejection_outlasts_an_edit_of_a_keyless_node(queued, suggested, said, graph, cypher):

@@ -20,7 +20,7 @@ from kgcomplete.pipeline import steps
 def export(database):
     """All that is read, before any choice is made."""
     snapshot = exporting.export(database).snapshot
-    return replace(snapshot, traits=snapshot.negated).compacted(~snapshot.vocabulary.is_value)
+    return replace(snapshot, attributes=snapshot.negated).compacted(~snapshot.vocabulary.is_value)
 
 
 ODD = [

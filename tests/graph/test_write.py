@@ -8,12 +8,12 @@ import pytest
 
 import kgcomplete
 from kgcomplete.curation.write import write
-from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
 from kgcomplete.data.terms import is_value, node_term, value_term
 from kgcomplete.errors import BusyError, GraphError, InputError
 from kgcomplete.graph import database as databases
 from kgcomplete.graph.database import Database, connect
 from kgcomplete.graph.read.export import export
+from kgcomplete.suggesting.queue import Queue, Suggestion, suggestion_id
 
 RUNS = count()
 

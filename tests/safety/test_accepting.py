@@ -9,10 +9,10 @@ from kgcomplete import Settings
 from kgcomplete.curation import runs
 from kgcomplete.curation.decide import Decider
 from kgcomplete.curation.write import write
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import InputError, RefusedError
 from kgcomplete.graph.load import load
 from kgcomplete.pipeline import steps
+from kgcomplete.suggesting.queue import Queue
 
 HUB = {"head": "<-BY", "tail": "OF", "roles": [], "key": []}
 
@@ -108,7 +108,7 @@ def test_a_value_corrects_the_suggestion(
     assert cypher(made) == [[0, 1, 8, True], [2, 5, None, None]]
     saved = kgcomplete.decisions(driver, out=tmp_path / "d.jsonl")
     assert list(saved["correction"]) == ["8", "2021-03-04", "n5"]
-    assert [each.accepted for each in steps.read(graph, Settings())[0].judged] == [False] * 3
+    assert [each.accepted for each in steps.read(graph, Settings())[0].feedback] == [False] * 3
     decide("undo", [fact, date, number])
     assert user_data() == before
     kgcomplete.import_decisions(driver, tmp_path / "d.jsonl")
@@ -201,7 +201,7 @@ def test_one_set_in_cypher_is_a_bulk_decision(queued, suggested, cypher, graph, 
         "MATCH ()-[s:SUGGESTED {relation: 'S'}]->(b) "
         "SET s.status = ['accepted', 'rejected'][b.id % 2]"
     )
-    assert {each.name for each in steps.read(graph, Settings())[0].judged} == {"S"}
+    assert {each.name for each in steps.read(graph, Settings())[0].feedback} == {"S"}
     Decider(graph).carry_out_marked()
     bulk = kgcomplete.decisions(driver).groupby("relation")["bulk"].sum()
     assert bulk.to_dict() == {"R": 30, "S": 0}

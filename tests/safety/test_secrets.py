@@ -8,12 +8,12 @@ import pytest
 
 import kgcomplete
 from kgcomplete import Label, Settings
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.data.terms import node_term
 from kgcomplete.errors import StateError
 from kgcomplete.graph.database import connect
 from kgcomplete.io.state import State
 from kgcomplete.pipeline import steps
+from kgcomplete.suggesting.queue import Queue
 
 
 def with_secrets(n):
@@ -92,7 +92,7 @@ def test_a_person_is_not_shown_by_their_address(database, staff, cypher, key):
         cypher("CREATE CONSTRAINT FOR (p:Person) REQUIRE p.email IS UNIQUE")
     snapshot, survey = steps.read(database, Settings())
     assert "@" not in "".join(snapshot.vocabulary.distinct_names)
-    assert not snapshot.schema.hubs
+    assert not snapshot.schema.reified
     assert f"not shown by {key}, a contact detail" in survey.remarks[0]
     chosen, _ = steps.read(database, Settings(labels={"Person": Label(name=key)}))
     assert "p7@example.org" in chosen.vocabulary.names

@@ -114,7 +114,7 @@ def test_steps_that_adjoin_are_linked_for_the_model():
 def test_labels_that_tell_nodes_apart_inform_the_model(database, cypher):
     cypher("CREATE (:P:Vip {id: 1})-[:R]->(:Q {id: 1})<-[:R]-(:P {id: 2})")
     snapshot, _ = steps.read(database, Settings())
-    assert [snapshot.vocabulary.names[value] for value in snapshot.traits.tails] == ["Vip"]
+    assert [snapshot.vocabulary.names[value] for value in snapshot.attributes.tails] == ["Vip"]
 
 
 def test_intermediate_nodes_of_any_arity_and_direction(database, cypher, spelled):
@@ -128,7 +128,10 @@ def test_intermediate_nodes_of_any_arity_and_direction(database, cypher, spelled
     snapshot, _ = steps.read(database, Settings())
     rows = {row[1]: [key for key, _ in row[3:]] for row in spelled(snapshot)}
     assert rows == {"Two": [], "Many": ["WITH", "WITH", "k"], "X": [], "Y": []}
-    assert (snapshot.schema.hubs["Two"].head, snapshot.schema.hubs["Two"].tail) == ("<-VIA", "VIA")
+    assert (snapshot.schema.reified["Two"].head, snapshot.schema.reified["Two"].tail) == (
+        "<-VIA",
+        "VIA",
+    )
     assert (len(snapshot.negated), len(snapshot.decided_qualifiers)) == (1, 1)
 
 

@@ -15,14 +15,14 @@ from kgcomplete.suggesting.recalibration import Recalibration
 
 def corrected(graph, verdicts, confidence):
     vocab, facts = graph.vocabulary, graph.facts
-    judged = [
+    feedback = [
         Feedback(
             "fact", vocab.predicates[r], vocab.terms[h], vocab.terms[t], confidence[row], None, yes
         )
         for row, yes in verdicts.items()
         for h, r, t in [facts.triples[row]]
     ]
-    return Recalibration(judged).of(vocab, facts, 3 * facts.relations, confidence)
+    return Recalibration(feedback).of(vocab, facts, 3 * facts.relations, confidence)
 
 
 def test_verdicts_correct_each_relation(snapshot_of):

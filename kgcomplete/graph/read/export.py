@@ -1,60 +1,45 @@
 """Reading a property graph as it is. Read-only."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from kgcomplete.config.settings import DEFAULTS, Settings
-from kgcomplete.curation import marks
-from kgcomplete.curation.queue import ANY, suggestion_types
-from kgcomplete.curation.stored import ACCEPTED, DAMAGED, REJECTED, Stored, is_whole, status_of
-from kgcomplete.curation.upkeep import Tracked, track
 from kgcomplete.data.arrays import Ints, runs
 from kgcomplete.data.builder import SnapshotBuilder
-from kgcomplete.data.plural import counted
-from kgcomplete.data.snapshot import Feedback
 from kgcomplete.data.source_graph import SourceGraph, names_secret
 from kgcomplete.data.vocabulary import PROPERTY
 from kgcomplete.errors import GateError, GraphError
 from kgcomplete.graph.cypher import statement
-from kgcomplete.graph.database import Database, ManagedTransaction, streaming
+from kgcomplete.graph.database import Database, ManagedTransaction, Rows
 from kgcomplete.graph.identity import Naming
 from kgcomplete.graph.read.columns import Column, numbered
 from kgcomplete.graph.read.nodes import Nodes
 from kgcomplete.graph.read.scan import Scan
-from kgcomplete.graph.records import load_records
+from kgcomplete.graph.records import load_records, suggestion_types
 from kgcomplete.progress import chunks
 
-_IDS_A_RUN = 10_000
+SizeCheck = Callable[[int, int], None]
+"""Is told the numbers of nodes and of relationships before they are read, and may raise."""
+_Result = TypeVar("_Result")
+
+_IDS_A_RUN = 10_000  # The server holds one run's columns at a time.
 _OUR_KEYS = {
     f"kgc_{name}"
     for name in ("id", "accepted", "accepted_by", "accepted_at", "confidence", "loaded")
 }
 
 
-@dataclass(frozen=True)
-class Exported(SourceGraph):
-    """`tracked` has our own records, for `upkeep.refresh`."""
-
-    tracked: list[Tracked] = field(default_factory=list)
+def export(database: Database, settings: Settings = DEFAULTS, whole: bool = False) -> SourceGraph:
+    """Read what is in scope. Unless `whole`, long texts and lists stay on the server."""
+    return in_one_read(database, Reader(database, settings, whole).read)
 
 
-def export(
-    database: Database,
-    settings: Settings = DEFAULTS,
-    whole: bool = False,
-    check_size: Callable[[int, int], None] | None = None,
-    lost: Sequence[Stored] = (),
-) -> Exported:
-    """Read what is in scope. Unless `whole`, long texts and lists stay on the server.
-
-    `check_size` is told the nodes and relationships before they are read, and may raise. `lost` has
-    decisions that count although the graph lacks them.
-    """
+def in_one_read(database: Database, work: Callable[[ManagedTransaction], _Result]) -> _Result:
     try:
-        return database.reading(_Reader(database, settings, whole, check_size, lost).read)
+        return database.reading(work)
     except GraphError as error:
         if "TransactionTimedOut" not in getattr(error.__cause__, "code", ""):
             raise
@@ -65,20 +50,20 @@ def export(
 
 
 def has_secrets(database: Database) -> bool:
-    return names_secret(database.read(statement("server/list_names"))[0][2])
+    _, _, properties = database.read(statement("server/list_names"))[0]
+    return names_secret(properties)
 
 
-class _Reader:
+class Reader:
     def __init__(
         self,
         database: Database,
         settings: Settings,
-        whole: bool,
-        check_size: Callable[[int, int], None] | None,
-        lost: Sequence[Stored],
+        whole: bool = False,
+        check_size: SizeCheck | None = None,
     ) -> None:
         self.database, self.settings, self.check_size = database, settings, check_size
-        self.privacy, self.whole, self.lost = settings.privacy, whole, lost
+        self.privacy, self.whole = settings.privacy, whole
         self.run_size = _IDS_A_RUN
         self.records = load_records(database)
         self.suggestion_types = suggestion_types(database.read)
@@ -86,7 +71,7 @@ class _Reader:
         self.readable = sorted(label for label in self.labels if not label.startswith("Kgc"))
         self.naming = Naming.of(database, self.readable, settings, loaded=self.records)
 
-    def read(self, transaction: ManagedTransaction) -> Exported:
+    def read(self, transaction: ManagedTransaction) -> SourceGraph:
         """All in one transaction, because internal ids hold no longer than that."""
         self.builder, self.nodes = SnapshotBuilder(), Nodes(self.naming)
         self._traits: list[tuple[Ints, list[tuple[str, Column]]]] = []
@@ -107,21 +92,14 @@ class _Reader:
         self._read_nodes(transaction, nodes)
         strays = self._read_relationships(links)
         left_out = {"relationships to nodes that were not read": strays} if strays else {}
-        read = Exported(
+        return SourceGraph(
             replace(self.builder.snapshot(), source=self.database.id, left_out=left_out),
             self.naming.keys,
             self.readable,
             sorted(set(self.types) - set(self.suggestion_types)),
             self.properties,
-            unread=self._unread,
-        )
-        tracked, damaged = self._read_records(transaction, read.has_secrets)
-        return replace(
-            read,
-            snapshot=replace(read.snapshot, judged=_judged(tracked)),
-            decisions=[each.now for each in tracked if each.stored["status"] != "pending"],
-            remarks=self._remarks(damaged),
-            tracked=tracked,
+            self._unread,
+            self._remarks(),
         )
 
     def _read_nodes(self, transaction: ManagedTransaction, scan: Scan) -> None:
@@ -147,7 +125,7 @@ class _Reader:
             for key, column in columns:
                 cells, values = numbered(column, builder)
                 nodes, builder.predicate_names[PROPERTY + key] = self.nodes.numbers(ids[cells]), key
-                builder.extend("traits", nodes[nodes >= 0], PROPERTY + key, values[nodes >= 0])
+                builder.extend("attributes", nodes[nodes >= 0], PROPERTY + key, values[nodes >= 0])
 
     def _read_relationships(self, scan: Scan) -> int:
         coming = scan.rows(self.reading, self.database.progress)  # The server starts on these now.
@@ -185,7 +163,7 @@ class _Reader:
         if has_foreign_marks:
             self._reserved.add("your own property kgc_accepted")
 
-    def _remarks(self, damaged: int) -> list[str]:
+    def _remarks(self) -> list[str]:
         said = []
         if reserved := self._reserved | {f"{x} nodes" for x in self.labels if x.startswith("Kgc")}:
             said.append(
@@ -194,50 +172,10 @@ class _Reader:
             )
         if not self.naming.sees_constraints:
             said.append("This user may not list constraints, so keys were inferred without them.")
-        if damaged:
-            said.append(f"Passed over {counted(damaged, 'decision')}, where {DAMAGED}.")
         return said
 
-    def _read_records(
-        self, transaction: ManagedTransaction, has_secrets: bool
-    ) -> tuple[list[Tracked], int]:
-        """Decisions, edges that are marked or must be scrubbed, and how many were unreadable."""
-        run = streaming(transaction)
-        decisions = [row[0] for row in run(statement("decisions/list"), **ANY.parameters)]
-        known = {stored["id"] for stored in decisions}
-        decisions += [stored for stored in self.lost if stored["id"] not in known]
-        edges: list[Sequence[Any]] = []
-        for kind in self.suggestion_types:
-            edges += run(statement("queue/list_marked", type=kind))
-            stamps = [
-                stamp or ""
-                for (stamp,) in run(statement("queue/list_stamps", type=kind))
-                if (stamp is None or kind == self.settings.suggestion_type)
-                and self.privacy.forbids(stamp, has_secrets)
-            ]
-            edges += (
-                run(statement("queue/list_stamped", type=kind), stamps=stamps) if stamps else ()
-            )
-
-        def terms_of(elements: list[str]) -> dict[str, str]:
-            ids = dict(transaction.run(statement("export/node_ids"), elements=elements).values())
-            every, numbers = list(self.builder.entities), self.nodes.numbers(list(ids.values()))
-            return {element: every[at] for element, at in zip(ids, numbers, strict=True) if at >= 0}
-
-        whole = list(filter(is_whole, decisions)), [row for row in edges if is_whole(row[0])]
-        tracked = track(run, self.privacy, *whole, terms_of)
-        tracked.sort(key=lambda each: each.stored["id"])
-        return tracked, len(decisions) + len(edges) - len(tracked)
-
-
-def _judged(tracked: list[Tracked]) -> list[Feedback]:
-    """The verdicts that someone gave on single suggestions."""
-    marked = marks.verdicts_of(each.stored for each in tracked if each.is_edge)
-    found = []
-    for each in tracked:
-        status, is_bulk = status_of(each.stored), each.stored["bulk"]
-        if each.is_edge and each.stored["id"] in marked:
-            is_bulk = marked[each.stored["id"]].bulk
-        if status in (ACCEPTED, REJECTED) and not is_bulk:
-            found.append(each.now.judged(status == ACCEPTED))
-    return [each for each in found if each]
+    def terms_of(self, run: Rows, elements: list[str]) -> dict[str, str]:
+        """The terms of those of these nodes that were read."""
+        ids = dict(map(tuple, run(statement("export/node_ids"), elements=elements)))
+        every, numbers = list(self.builder.entities), self.nodes.numbers(list(ids.values()))
+        return {element: every[at] for element, at in zip(ids, numbers, strict=True) if at >= 0}

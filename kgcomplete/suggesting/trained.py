@@ -1,0 +1,104 @@
+"""A model with all else that it takes to suggest: the result of a backtest."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from kgcomplete.data.archive import Tree
+from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.model_input import Binning, ModelInput
+from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.models.base import Model
+from kgcomplete.models.registry import REGISTRY
+from kgcomplete.suggesting.candidates import Candidates
+from kgcomplete.suggesting.confidence import Confidence
+from kgcomplete.suggesting.ends import MissingEnds
+from kgcomplete.suggesting.generator import CandidateGenerator, OpenSlots
+from kgcomplete.suggesting.history import TrainingHistory
+from kgcomplete.suggesting.quality import Quality
+from kgcomplete.suggesting.recalibration import Recalibration
+
+
+@dataclass(frozen=True)
+class Trained:
+    """
+    Attributes:
+        vocabulary: What the model was trained on. The snapshot in its view may have more.
+        confidence: For each search that the backtest could fit one for, by name.
+        inferred_share: The missing share of facts if the graph's inverses set it, or else 0.
+        stated_shares: The missing shares that were set: by name, and under "" for all.
+    """
+
+    model: Model
+    model_input: ModelInput
+    vocabulary: Vocabulary
+    slots: OpenSlots
+    quality: list[Quality]
+    confidence: dict[str, Confidence]
+    ends: MissingEnds | None
+    inferred_share: float
+    stated_shares: dict[str, float]
+    history: TrainingHistory
+
+    def generator(self, limit: int = 0) -> CandidateGenerator:
+        return CandidateGenerator(self.model, self.model_input, self.slots, self.vouched, limit)
+
+    def stated_share(self, name: str) -> float | None:
+        return self.stated_shares.get(name, self.stated_shares.get(""))
+
+    @cached_property
+    def recalibration(self) -> Recalibration:
+        """Verdicts on confidences that rested on another missing share say nothing about these."""
+        given = self.model_input.exact.feedback
+        return Recalibration([f for f in given if f.missing_share == self.stated_share(f.name)])
+
+    def corrected(self, found: Candidates, confidence: Floats) -> Floats:
+        return self.recalibration.of(self.model.snapshot.vocabulary, found, confidence)
+
+    @property
+    def vouched(self) -> Ints:
+        """The targets that get suggestions."""
+        return np.array([each.target for each in self.quality if not each.refusal], np.int64)
+
+    @property
+    def vouched_names(self) -> list[str]:
+        return [self.vocabulary.predicates[at] for at in predicate_of(self.vouched)]
+
+    def to_tree(self) -> Tree:
+        return {
+            "name": self.model.name,
+            "model": self.model.to_tree(),
+            "binning": self.model_input.binning.to_tree(),
+            "vocabulary": self.vocabulary.to_tree(),
+            "slots": self.slots.to_tree(),
+            "quality": [asdict(each) for each in self.quality],
+            "confidence": {name: each.to_tree() for name, each in self.confidence.items()},
+            "ends": self.ends and self.ends.to_tree(),
+            "inferred_share": self.inferred_share,
+            "stated_shares": list(self.stated_shares.items()),
+            "history": vars(self.history),
+        }
+
+    @classmethod
+    def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
+        """Restore a model with a snapshot in view, which may be later than its training."""
+        vocabulary = Vocabulary.from_tree(tree["vocabulary"])
+        model_input = ModelInput.of(snapshot, Binning.from_tree(tree["binning"]))
+        in_view = model_input.binned.aligned(vocabulary)
+        return cls(
+            REGISTRY[tree["name"]].from_tree(tree["model"], in_view, runtime),
+            model_input,
+            vocabulary,
+            OpenSlots.from_tree(tree["slots"], runtime),
+            [Quality(**each) for each in tree["quality"]],
+            {name: Confidence.from_tree(t, runtime) for name, t in tree["confidence"].items()},
+            tree["ends"] and MissingEnds.from_tree(tree["ends"], runtime),
+            tree["inferred_share"],
+            dict(tree["stated_shares"]),
+            TrainingHistory(**tree["history"]),
+        )
