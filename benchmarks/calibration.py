@@ -9,7 +9,8 @@ from kgcomplete.config.settings import MISSING_SHARE, Settings
 from kgcomplete.data.example import supply_chain
 from kgcomplete.evaluation.discover import discover
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.learn.split import Splitter
+from kgcomplete.suggesting.holdout import Holdout
 
 world = supply_chain(int(sys.argv[1]) if len(sys.argv) > 1 else 50_000, seed=7)
 print("missing  kind        right at 1,000  calibration error  offered")

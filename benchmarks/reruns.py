@@ -13,12 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from kgcomplete.data.suggestions import Queue
 
-from kgcomplete.api.demo import ids_of
+from kgcomplete.api.demo import withheld_ids
 from kgcomplete.config.settings import DEFAULTS
 from kgcomplete.data.queries import KnownAnswers, Queries
-from kgcomplete.data.statements import Statements
 from kgcomplete.evaluation.dataset import Dataset
 from kgcomplete.evaluation.discover import calibration_error
 from kgcomplete.graph.database import Database, connect
@@ -28,6 +26,9 @@ from kgcomplete.io.state import State
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.pipeline import steps
 from kgcomplete.progress import silent
+from kgcomplete.suggesting.holdout import Holdout
+from kgcomplete.suggesting.kinds import Fact
+from kgcomplete.suggesting.queue import Queue
 
 ROUNDS, QUERIES = 10, 5000
 data = Dataset.read(Path(sys.argv[1]))
@@ -38,7 +39,7 @@ whole, train, rng = (
 )
 arrival = (rng.random(len(train.facts)) * 100).astype(int) - (99 - ROUNDS)
 share = 1 - 0.95 * len(train.facts) / len(whole.facts)
-truth = set(ids_of(data.vocabulary, Statements.build(whole.facts.triples)))
+truth = set(withheld_ids(Holdout(whole, {Fact: whole.facts})))
 asked = rng.permutation(len(data.facts("test").roles))[:QUERIES]
 
 

@@ -14,14 +14,15 @@ from kgcomplete.config.settings import Settings
 from kgcomplete.data.example import supply_chain
 from kgcomplete.evaluation.discover import calibration_error
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting import backtest
 from kgcomplete.suggesting.compose import suggest
+from kgcomplete.suggesting.holdout import Holdout
 
 MISSING, VERDICTS, REVIEWERS = 0.1, 200, 5
 world = supply_chain(int(sys.argv[1]) if sys.argv[1:] else 20_000, seed=7)
 withheld = Holdout.drawn(world, MISSING, Splitter(MISSING), "benchmark")
-truth = withheld_ids(withheld)
+truth = set(withheld_ids(withheld))
 
 
 def error(suggestions):
@@ -36,8 +37,9 @@ for assumed in (MISSING / 3, MISSING * 3):
     queue, after = suggest(trained, settings, "first").suggestions, []
     for seed in range(REVIEWERS):
         reviewed = random.Random(seed).sample(queue, VERDICTS)
-        exact = replace(withheld.visible, feedback=[s.feedback(s.id in truth) for s in reviewed])
-        later = replace(trained, view=replace(trained.view, exact=exact))
+        feedback = [s.feedback(s.first_confidence, s.id in truth) for s in reviewed]
+        exact = replace(withheld.visible, feedback=feedback)
+        later = replace(trained, model_input=replace(trained.model_input, exact=exact))
         done = {each.id for each in reviewed}
         after.append(
             error([s for s in suggest(later, settings, "").suggestions if s.id not in done])

@@ -3,20 +3,20 @@
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import pandas as pd
 
 import kgcomplete
 from kgcomplete.data.plural import counted
 from kgcomplete.errors import ConflictError, InputError
+lazy from kgcomplete.api.curation import FAILURES
+lazy from kgcomplete.api.frames import records
 
 from . import options, output
 from .options import Target
-from .output import Result, records
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .output import Result
 
 _PREVIEWED = 5
 _HINTS = {
@@ -75,13 +75,13 @@ def undo(**given: Any) -> Result:
 
 def _decide(
     word: str,
-    verb: Callable[..., "pd.DataFrame"],
+    verb: Callable[..., pd.DataFrame],
     ids: tuple[str, ...],
     yes: bool,
     target: Target,
     **given: Any,
 ) -> Result:
-    def confirm(found: "pd.DataFrame") -> bool:
+    def confirm(found: pd.DataFrame) -> bool:
         rows: list[Any] = found.sort_values("confidence", ascending=False).to_dict("records")
         lines = output.suggestion_lines(rows, reasons=0)
         if len(lines) > 2 * _PREVIEWED:
@@ -98,8 +98,6 @@ def _decide(
 
 
 def failures(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    from kgcomplete.api.curation import FAILURES
-
     return [row for row in rows if row["outcome"] in FAILURES]
 
 
@@ -115,7 +113,7 @@ def remark_lines(rows: list[dict[str, Any]]) -> list[str]:
     return [f"For {count:,}: {remark}." for remark, count in remarks.most_common(_PREVIEWED)]
 
 
-def _result(outcomes: "pd.DataFrame") -> Result:
+def _result(outcomes: pd.DataFrame) -> Result:
     rows = records(outcomes)
     failed = failures(rows)
     shown = rows if len(rows) <= 2 * _PREVIEWED else failed

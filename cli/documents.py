@@ -7,6 +7,7 @@ import click
 import kgcomplete
 from kgcomplete.config.settings import CONFIG, Settings
 from kgcomplete.errors import InputError
+lazy from kgcomplete import library
 
 from . import options
 from .options import Target
@@ -51,8 +52,6 @@ def report(out: Path, state: Path) -> Result:
 @options.common
 def cypher(name: str | None, export: Path | None, settings: Settings, state: Path) -> Result:
     """List the library's Cypher queries, or print the one called NAME."""
-    from kgcomplete import library
-
     kind = settings.suggestion_type
     if name and export:
         raise click.UsageError("--export saves every query, so it takes no NAME.")

@@ -1,33 +1,27 @@
 """`local` and `demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import kgcomplete
 from kgcomplete.config.settings import DEMO_STATEMENTS
+lazy from kgcomplete.api.connection import LocalServer, Login
+lazy from kgcomplete.api.frames import records
+lazy from kgcomplete.api.steps import KINDS
 
 from . import options, output
-from .output import Result, records
-
-if TYPE_CHECKING:
-    from kgcomplete.api.connection import LocalServer, Login
+from .output import Result
 
 _NOT_RUNNING = 3
 
 
-def _server(state: Path) -> "LocalServer":
-    from kgcomplete.api.connection import LocalServer
-
-    return LocalServer.of(state)
-
-
-def _variables(login: "Login") -> dict[str, str]:
+def _variables(login: Login) -> dict[str, str]:
     return {f"NEO4J_{name.upper()}": value for name, value in vars(login).items()}
 
 
-def _assignments(login: "Login") -> list[str]:
+def _assignments(login: Login) -> list[str]:
     return [f"{name}={value}" for name, value in _variables(login).items()]
 
 
@@ -43,7 +37,7 @@ def local() -> None:
 @options.common
 def start(port: int | None, state: Path) -> Result:
     """Start it, and print its connection variables."""
-    login = output.call(_server(state).start, port)
+    login = output.call(LocalServer.of(state).start, port)
     return Result(_variables(login), _assignments(login))
 
 
@@ -51,7 +45,7 @@ def start(port: int | None, state: Path) -> Result:
 @options.common
 def stop(state: Path) -> Result:
     """Stop it. Its data stays."""
-    stopped = _server(state).stop()
+    stopped = LocalServer.of(state).stop()
     return Result({"stopped": stopped}, ["Stopped." if stopped else "It was not running."])
 
 
@@ -59,7 +53,7 @@ def stop(state: Path) -> Result:
 @options.common
 def status(state: Path) -> Result:
     """Say whether it runs, and where its data is. Exits with 3 if it does not."""
-    server = _server(state)
+    server = LocalServer.of(state)
     login = server.login()
     value = {"running": bool(login), "uri": login and login.uri, "home": str(server.home)}
     lines = [f"Running at {login.uri}." if login else "Not running.", f"Its folder: {server.home}"]
@@ -81,7 +75,7 @@ def demo(**given: Any) -> Result:
         f"{result.withheld_facts:,} facts and {result.withheld_qualifiers:,} qualifiers withheld."
     ]
     rows, marks = records(result.suggestions), {}
-    for kind in ("fact", "qualifier"):
+    for kind in KINDS:
         own = [row for row in rows if row["kind"] == kind]
         right, expected = sum(row["right"] for row in own), sum(row["confidence"] for row in own)
         marks[f"{kind}s"] = {

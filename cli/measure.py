@@ -10,10 +10,11 @@ import click
 import kgcomplete
 from kgcomplete.config.models import MODELS
 from kgcomplete.config.settings import STUDIED_SLICES, TASKS
+lazy from kgcomplete.api.frames import records
 
 from . import options, output
 from .options import Target
-from .output import Result, records
+from .output import Result
 
 _HELD_CONSTANT = [name for name in MODELS["ntn"].option_names if name != "slices"]
 

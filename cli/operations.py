@@ -7,10 +7,11 @@ from typing import Any
 import click
 
 import kgcomplete
+lazy from kgcomplete.api.frames import records
 
 from . import logs, options, output, process
 from .options import Target
-from .output import Result, records
+from .output import Result
 
 _UNHEALTHY = 14
 
@@ -51,8 +52,8 @@ def status(max_age: float | None, count: int, target: Target) -> Result:
     runs, due = records(found.runs)[:count], found.next_due and found.next_due.isoformat()
     lines = [
         *(_run_lines(runs) if len(found.runs) else ["No run is on record."]),
-        "Pending: {facts:,} fact and {qualifiers:,} qualifier suggestions. Marked in Cypher: "
-        "{marked:,}. In conflict: {conflicts:,}.".format(**found.queue),
+        f"Pending: {output.count_line(found.queue)}. "
+        + "Marked in Cypher: {marked:,}. In conflict: {conflicts:,}.".format(**found.queue),
         "Decided: {accepted:,} accepted and {rejected:,} rejected.".format(**found.queue),
         *([f"The next run is due at {due}."] if due and not found.problem else []),
         *filter(None, [found.problem]),

@@ -5,21 +5,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import click
 from click.core import ParameterSource
+lazy from pytimeparse2 import parse
 
 from kgcomplete.config.models import MODELS, OPTION_OWNERS
 from kgcomplete.config.settings import CONFIG, STATE, Settings
 from kgcomplete.errors import InputError
+lazy from kgcomplete.api.connection import Login, connect, find_login
 
 from . import logs, output
 
-if TYPE_CHECKING:
-    from kgcomplete.api.connection import Login
-
-_T = TypeVar("_T")
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
@@ -28,11 +26,9 @@ FILE = click.Path(path_type=Path)
 
 def duration(text: str) -> float:
     """Seconds, from a bare number or a text such as 90s, 10m or 1h30m."""
-    from pytimeparse2 import parse
-
     try:
         seconds = parse(text, raise_exception=True)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         seconds = None
     if not isinstance(seconds, int | float) or not 0 < seconds < 1e9:
         raise ValueError(f"{text!r} is not a length of time such as 90s, 10m or 26h.")
@@ -107,9 +103,7 @@ reading = together(
 )
 choice = together(
     click.option("--relation", metavar="TYPE", help="Only those of this relation."),
-    click.option(
-        "--kind", type=click.Choice(["fact", "qualifier"]), help="Only those of this kind."
-    ),
+    click.option("--kind", help="Only those of this kind, such as fact or qualifier."),
     click.option("--node", metavar="NAME", help="Only those at the node with this name or key."),
     click.option("--min-confidence", type=float, help="Only those with at least this confidence."),
     click.option("--max-confidence", type=float, help="Only those with at most this confidence."),
@@ -188,21 +182,17 @@ class Target:
     env_file: Path | None
     state: Path
 
-    def login(self) -> "Login":
-        from kgcomplete.api.connection import find_login
-
+    def login(self) -> Login:
         return find_login(self.flags, self.env_file, self.state)
 
     @contextmanager
     def open(self) -> Iterator[tuple[Any, str | None]]:
         """Gives a driver and the database's name."""
-        from kgcomplete.api.connection import connect
-
         login = self.login()
         with connect(login) as driver:
             yield driver, login.database
 
-    def call(self, verb: Callable[..., _T], *arguments: Any, **given: Any) -> _T:
+    def call[T](self, verb: Callable[..., T], *arguments: Any, **given: Any) -> T:
         """Call the API with a driver first."""
         with self.open() as (driver, database):
             return output.call(verb, driver, *arguments, database=database, **given)

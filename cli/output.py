@@ -3,18 +3,20 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import click
+lazy from rich.console import Console
+lazy from rich.progress import Progress as Bars
 
 from kgcomplete import launch
 from kgcomplete.progress import Progress, log, silent
+lazy from kgcomplete.api.steps import KINDS
 
 from .logs import as_text, is_json
 
-_T = TypeVar("_T")
 _QUIET_SECONDS = 2  # A shorter task is not worth a line.
 
 
@@ -37,16 +39,10 @@ class Result(NamedTuple):
             say(*self.lines)
 
 
-def call(verb: Callable[..., _T], *arguments: Any, **given: Any) -> _T:
+def call[T](verb: Callable[..., T], *arguments: Any, **given: Any) -> T:
     """Call the API, and show its progress."""
     with _progress() as progress:
         return verb(*arguments, progress=progress, **given)
-
-
-def records(frame: Any) -> list[dict[str, Any]]:
-    from kgcomplete.api import frames
-
-    return frames.records(frame)
 
 
 def interactive() -> bool:
@@ -65,9 +61,6 @@ def _progress() -> Iterator[Progress]:
     if is_json() or not sys.stderr.isatty() or launch.workers() > 1:
         yield _lines() if launch.is_leader() else silent
         return
-    from rich.console import Console
-    from rich.progress import Progress as Bars
-
     bars = Bars(console=Console(stderr=True), transient=True, redirect_stdout=False)
     bar, shown = bars.add_task(""), ""
 
@@ -113,12 +106,20 @@ def suggestion_lines(rows: list[dict[str, Any]], reasons: int = 1) -> list[str]:
     return lines
 
 
-def count_line(kinds: list[str]) -> str:
-    facts, qualifiers = kinds.count("fact"), kinds.count("qualifier")
-    return f"{facts:,} fact and {qualifiers:,} qualifier suggestions"
+def kind_counts(kinds: list[str]) -> dict[str, int]:
+    """By the plural of each kind's name."""
+    return {f"{kind}s": kinds.count(kind) for kind in KINDS}
+
+
+def count_line(counts: Mapping[str, int]) -> str:
+    *others, last = (f"{counts[f'{kind}s']:,} {kind}" for kind in KINDS)
+    return f"{', '.join(others)} and {last} suggestions"
 
 
 def table_lines(rows: list[list[str]]) -> list[str]:
     """The first column aligned to the left, and the others to the right."""
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join([name.ljust(first), *map(str.rjust, cells, others)]) for name, *cells in rows]
+    return [
+        "  ".join([name.ljust(first), *map(str.rjust, cells, others, strict=False)])
+        for name, *cells in rows
+    ]

@@ -25,7 +25,7 @@ def _terminate(number: int, _: object) -> None:
     sys.exit(128 + number)
 
 
-def _raise_later(unraisable: "sys.UnraisableHookArgs") -> None:
+def _raise_later(unraisable: sys.UnraisableHookArgs) -> None:
     """Python drops what a signal raises in a callback from C, such as numba's while it compiles.
 
     So a request to stop is raised again, at the next call after that callback.

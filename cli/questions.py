@@ -7,10 +7,11 @@ from typing import Any
 import click
 
 import kgcomplete
+lazy from kgcomplete.api.frames import records
 
 from . import options, output
 from .options import Target
-from .output import Result, records
+from .output import Result
 
 
 @click.command()

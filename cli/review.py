@@ -11,11 +11,12 @@ import click
 
 import kgcomplete
 from kgcomplete.errors import InputError
+lazy from kgcomplete.api.frames import records
 
 from . import decisions, options, output
 from .logs import as_text
 from .options import Target
-from .output import Result, records
+from .output import Result
 
 _KEYS = "[y]es  [n]o  [s]kip  [b]ack  [q]uit"
 _SAVED = ("accepted", "rejected")
@@ -100,6 +101,6 @@ def _key(allowed: str) -> str:
         while (key := click.getchar().lower()) not in set(allowed):
             if not key:
                 raise EOFError
-    except (KeyboardInterrupt, EOFError):
+    except KeyboardInterrupt, EOFError:
         return "q"
     return key

@@ -2,21 +2,20 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import kgcomplete
 from kgcomplete.config.settings import Settings
 from kgcomplete.data.plural import counted
+lazy from kgcomplete.api.frames import records
+lazy from kgcomplete.api.steps import KINDS, OBSTACLES, Approval, Written, mean_mrr
 
 from . import options, output
 from .decisions import failures, outcome_line, remark_lines
 from .options import Target
-from .output import Result, records
-
-if TYPE_CHECKING:
-    from kgcomplete.api.steps import Approval, Written
+from .output import Result
 
 _SHOWN = 10
 _TRAINING_LINES = {
@@ -43,8 +42,7 @@ def sync(dry_run: bool, yes: bool, settings: Settings, target: Target, **given: 
     value = {
         "run": synced.run,
         "statements": synced.statements,
-        "facts": kinds.count("fact"),
-        "qualifiers": kinds.count("qualifier"),
+        **output.kind_counts(kinds),
         "dry_run": dry_run,
         "training": synced.training,
         "unchanged": synced.unchanged,
@@ -119,11 +117,11 @@ def write(yes: bool, target: Target, **given: Any) -> Result:
     return Result(_written_value(written), _written_lines(written))
 
 
-def _approval(yes: bool, settings: Settings) -> "Approval | None":
+def _approval(yes: bool, settings: Settings) -> Approval | None:
     def approve(queue: Any, database: str) -> bool:
         return output.confirm(
             f"This is the first write to {database!r}. It adds "
-            f"{output.count_line([s.kind for s in queue.suggestions])} as "
+            f"{output.count_line(output.kind_counts([s.kind for s in queue.suggestions]))} as "
             f"{settings.suggestion_type} relationships, indexes and a KgcRun node. The best:",
             *output.suggestion_lines([vars(s) for s in queue.suggestions[:5]], reasons=0),
             "They show up in untyped patterns and make a plain DELETE of their nodes fail. "
@@ -142,13 +140,11 @@ def _decided_lines(outcomes: list[dict[str, Any]]) -> list[str]:
 
 
 def _quality_lines(quality: list[dict[str, Any]]) -> list[str]:
-    from kgcomplete.api.steps import mean_mrr
-
     lines = []
-    for kind, noun in (("fact", "relations"), ("qualifier", "qualifier keys")):
-        rows = [row for row in quality if row["kind"] == kind]
+    for name, kind in KINDS.items():
+        rows = [row for row in quality if row["kind"] == name]
         vouched = sum(not row["refusal"] for row in rows)
-        line = f"The backtest vouches for {vouched} of {len(rows)} {noun}"
+        line = f"The backtest vouches for {vouched} of {len(rows)} {kind.completes}s"
         if (mrr := mean_mrr(rows)) is not None:
             line += f" (MRR {mrr:.2f}; popularity {mean_mrr(rows, 'popularity_mrr'):.2f})"
         lines += [f"{line}."] if rows else []
@@ -156,19 +152,15 @@ def _quality_lines(quality: list[dict[str, Any]]) -> list[str]:
 
 
 def _queue_lines(rows: list[dict[str, Any]], notes: list[str]) -> list[str]:
-    found = f"Found {output.count_line([row['kind'] for row in rows])}."
+    found = f"Found {output.count_line(output.kind_counts([row['kind'] for row in rows]))}."
     return [*notes, found + " The best:" * bool(rows), *output.suggestion_lines(rows[:_SHOWN])]
 
 
-def _written_value(written: "Written | None") -> dict[str, Any]:
-    from kgcomplete.api.steps import Written
-
+def _written_value(written: Written | None) -> dict[str, Any]:
     return asdict(written or Written())
 
 
-def _written_lines(written: "Written | None") -> list[str]:
-    from kgcomplete.api.steps import OBSTACLES
-
+def _written_lines(written: Written | None) -> list[str]:
     if written is None:
         return ["Nothing was written. `kgcomplete write` can still write these suggestions."]
     lines = [f"Wrote {written.written:,} and retired {written.retired:,} stale."]

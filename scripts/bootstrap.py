@@ -86,7 +86,7 @@ def unpack_with_apt(packages, folder):
 def has_uv():
     try:
         answer = subprocess.check_output(["uv", "--version"], stderr=subprocess.DEVNULL)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return False
     return tuple(map(int, re.findall(rb"\d+", answer)[:2])) >= OLDEST_UV
 

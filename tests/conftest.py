@@ -28,13 +28,16 @@ from kgcomplete.config.settings import DEFAULTS, NEO4J_VERSIONS
 from kgcomplete.curation.write import write
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.terms import node_term, value_term
+from kgcomplete.data.wording import Detail
 from kgcomplete.graph.database import Database, Login, connect
 from kgcomplete.graph.local.server import LocalServer
 from kgcomplete.io import files
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting import backtest
-from kgcomplete.suggesting.queue import Queue, Suggestion
+from kgcomplete.suggesting.holdout import Holdout
+from kgcomplete.suggesting.kinds import Fact, Qualifier
+from kgcomplete.suggesting.queue import Queue
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -259,7 +262,7 @@ def queued(database):
     """Puts handmade suggestions in the graph, and returns their ids."""
 
     def put(*suggestions):
-        made = [replace(s, id=s.id_as(s.head, s.relation, s.tail)) for s in suggestions]
+        made = [s.with_id() for s in suggestions]
         written = write(database, Queue(made, [], "m", secrets.token_hex(4), ""), "SUGGESTED")
         assert written.skipped == {}
         return [each.id for each in made]
@@ -275,12 +278,17 @@ def suggested():
         return node_term("N", {"id": value[0]}) if isinstance(value, tuple) else value_term(value)
 
     def make(head, tail, adds=None, has=(), relation="R", confidence=0.9, **rest):
-        pairs = [[key, term(value), f"{key}: {value}"] for key, value in has]
-        addition = adds and [adds[0], term(adds[1]), f"{adds[0]}: {adds[1]}"]
-        ends = term((head,)), relation, term((tail,)), f"n{head}", f"n{tail}"
-        kind, text = "qualifier" if adds else "fact", f"n{head} {relation} n{tail}"
-        made = Suggestion("", kind, text, confidence, *ends, pairs, addition, None, ["Because."])
-        return replace(made, first_confidence=confidence, **rest)
+        def detail(key, value):
+            return Detail(key, term(value), f"{key}: {value}")
+
+        fields = {
+            **{"head": term((head,)), "relation": relation, "tail": term((tail,))},
+            **{"head_name": f"n{head}", "tail_name": f"n{tail}", "reasons": ["Because."]},
+            **{"confidence": confidence, "first_confidence": confidence},
+            "text": f"n{head} {relation} n{tail}",
+            "qualifiers": [detail(*pair) for pair in has],
+        } | rest
+        return Qualifier(addition=detail(*adds), **fields) if adds else Fact(**fields)
 
     return make
 

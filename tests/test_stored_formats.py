@@ -12,12 +12,12 @@ from kgcomplete import Relation, Settings
 from kgcomplete.curation.stored import checked_decision, traces_of
 from kgcomplete.data import archive
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import OutdatedModelError
 from kgcomplete.io.state import State
 from kgcomplete.models.registry import REGISTRY
 from kgcomplete.operations.journal import local_records
 from kgcomplete.pipeline import model_file
+from kgcomplete.suggesting.queue import Queue
 
 STORED = Path(__file__).parent / "stored"
 FOLDERS = sorted(STORED.glob("version-*"))

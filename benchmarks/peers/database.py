@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 
 import neo4j
 import numpy as np
-from kgcomplete.data.suggestions import Queue, Suggestion, suggestion_id
 from ours import fastest
 
 import kgcomplete
@@ -18,6 +17,7 @@ from kgcomplete.graph import lease
 from kgcomplete.graph.database import Database
 from kgcomplete.graph.read.export import export
 from kgcomplete.progress import chunks
+from kgcomplete.suggesting.queue import Queue, Suggestion, suggestion_id
 
 sys.path.append(str(Path(__file__).parent.parent))
 from generated import plain, serving

@@ -26,13 +26,14 @@ from kgcomplete.curation.stored import (
     checked_decision,
 )
 from kgcomplete.data import archive
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import InputError
 from kgcomplete.graph.database import Database, Driver
-from kgcomplete.graph.edit.making import Verdict
+from kgcomplete.graph.edit.editor import Verdict
 from kgcomplete.io import files
 from kgcomplete.io.state import State
 from kgcomplete.progress import Progress, silent
+from kgcomplete.suggesting.queue import Queue
+lazy from kgcomplete.reporting import page
 
 Ids = str | Iterable[str] | pd.DataFrame | None
 Confirm = Callable[[pd.DataFrame], bool]
@@ -147,7 +148,7 @@ def _ids(
 def _user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         return "unknown"
 
 
@@ -200,8 +201,6 @@ def import_decisions(
 
 def report(out: str | Path = "kgcomplete-report.html", *, state: str | Path = STATE) -> Path:
     """Write one self-contained page about the last run. Needs no database."""
-    from kgcomplete.reporting import page
-
     frames.check_output(out, [".html", ".htm"])
     text = page.render(Queue.load(State(state).suggestions))
     with frames.writing(out):

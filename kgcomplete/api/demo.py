@@ -12,20 +12,23 @@ import pandas as pd
 from kgcomplete.api.steps import sync
 from kgcomplete.config.settings import DEFAULTS, DEMO_STATEMENTS, STATE, Settings
 from kgcomplete.data.example import supply_chain
-from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import Statements
-from kgcomplete.data.suggestions import suggestion_id
 from kgcomplete.data.terms import is_value
 from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.data.wording import Detail
 from kgcomplete.errors import GraphError
 from kgcomplete.graph.database import Database, Login, connect
 from kgcomplete.graph.load import load
 from kgcomplete.graph.local.server import LocalServer
 from kgcomplete.graph.read.export import export
 from kgcomplete.io.state import State
-from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.learn.split import Splitter
 from kgcomplete.progress import Progress, silent
+from kgcomplete.suggesting.holdout import Holdout
+from kgcomplete.suggesting.kinds import Fact, Qualifier
+from kgcomplete.suggesting.kinds.base import suggestion_id
+lazy from kgcomplete.learn.runtime import Runtime
+lazy from kgcomplete.suggesting import backtest, compose
 
 
 @dataclass(frozen=True)
@@ -52,10 +55,8 @@ def demo(
     progress: Progress = silent,
 ) -> Demo:
     """Run on a throwaway server or, with `keep`, on the state folder's own local one."""
-    world = supply_chain(statements, settings.seed)
-    withheld = Holdout.drawn(
-        world, settings.assumed_share, Splitter(settings.assumed_share), "demo"
-    )
+    world, share = supply_chain(statements, settings.seed), settings.assumed_share
+    withheld = Holdout.drawn(world, share, Splitter(share), "demo")
     with TemporaryDirectory(prefix="kgcomplete-demo-") as scratch:
         server = LocalServer.of(Path(state)) if keep else LocalServer(Path(scratch), brief=True)
         try:
@@ -76,21 +77,15 @@ def demo(
         finally:
             if not keep:
                 server.stop()
-    marked = synced.suggestions.assign(right=synced.suggestions["id"].isin(withheld_ids(withheld)))
-    return Demo(
-        synced.statements,
-        len(withheld.facts),
-        len(withheld.qualifiers),
-        marked,
-        login if keep else None,
-    )
+    is_right = synced.suggestions["id"].isin(set(withheld_ids(withheld)))
+    counts = len(withheld.hidden[Fact]), len(withheld.hidden[Qualifier])
+    marked = synced.suggestions.assign(right=is_right)
+    return Demo(synced.statements, *counts, marked, login if keep else None)
 
 
 @contextmanager
 def _warming_up(settings: Settings) -> Iterator[None]:
     """Compile the model's kernels while the caller waits for something else."""
-    from kgcomplete.learn.runtime import Runtime
-    from kgcomplete.suggesting import backtest, compose
 
     def rehearse() -> None:
         compose.suggest(backtest.train(supply_chain(300), settings, Runtime()), settings, "")
@@ -108,21 +103,13 @@ def _nodes(vocabulary: Vocabulary) -> set[str]:
     return {term for term in vocabulary.terms if not is_value(term)}
 
 
-def withheld_ids(withheld: Holdout) -> set[str]:
-    """The ids that right suggestions would have."""
+def withheld_ids(withheld: Holdout) -> Iterator[str]:
+    """The ids that right suggestions would have, in a graph with no parallel statements."""
     vocab = withheld.visible.vocabulary
-    facts = Statements.build(withheld.facts.triples)
-    return {*ids_of(vocab, facts), *ids_of(vocab, withheld.qualifiers)}
-
-
-def ids_of(vocabulary: Vocabulary, statements: Statements) -> Iterator[str]:
-    """The id of the suggestion for each triple, or for each longer statement's last qualifier."""
-    terms, predicates = vocabulary.terms, vocabulary.predicates
-    for row, (head, relation, tail) in enumerate(statements.triples):
-        last = statements.offsets[row + 1] - 1
-        qualifier = (
-            predicates[predicate_of(statements.roles[last])],
-            terms[statements.entities[last]],
-        )
-        identity = terms[head], predicates[relation], terms[tail]
-        yield suggestion_id(*identity, *(qualifier if statements.sizes[row] > 2 else ()))
+    for kind, hidden in withheld.hidden.items():
+        for (head, relation, tail), slots in zip(
+            hidden.triples, kind.filled_slots(hidden), strict=True
+        ):
+            added = [Detail.of(vocab, hidden, slot) for slot in slots if hidden.is_qualifier[slot]]
+            triple = vocab.terms[head], vocab.predicates[relation], vocab.terms[tail]
+            yield suggestion_id(*triple, *(*(each.key, each.term) for each in added))

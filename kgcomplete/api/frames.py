@@ -10,8 +10,8 @@ import pandas as pd
 
 from kgcomplete.data import terms
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import InputError
+from kgcomplete.suggesting.queue import Queue
 
 _TRIPLE = ["head", "relation", "tail"]
 _ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl")
@@ -38,7 +38,7 @@ def suggestions(queue: Queue) -> pd.DataFrame:
         (
             *(s.id, s.kind, s.confidence, s.text),
             *(terms.plain(s.head), s.relation, terms.plain(s.tail), s.head_name, s.tail_name),
-            *((s.addition[0], terms.plain(s.addition[1])) if s.addition else (None, None)),
+            *next(((key, terms.plain(term)) for key, term, _ in s.added), (None, None)),
             [(key, terms.plain(term)) for key, term, _ in s.qualifiers],
             s.reasons,
         )
@@ -88,7 +88,7 @@ def save(frame: pd.DataFrame, path: str | Path | None) -> None:
             frame.map(_cell).to_csv(path, sep="," if ending == ".csv" else "\t", index=False)
 
 
-def _of_one_type(column: "pd.Series[Any]") -> "pd.Series[Any]":
+def _of_one_type(column: pd.Series[Any]) -> pd.Series[Any]:
     """Parquet's columns have one type, so a column that mixes them becomes JSON text."""
     kinds = {type(cell) for cell in column if cell is not None}
     if column.name == "reasons" or (len(kinds) < 2 and not kinds & {list, dict}):

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from itertools import chain
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -25,9 +25,10 @@ from kgcomplete.io.tabular import Columns
 from kgcomplete.pipeline import steps
 from kgcomplete.pipeline.sizing import within_gpu_memory
 from kgcomplete.progress import Progress, silent
-
-if TYPE_CHECKING:
-    from kgcomplete.suggesting.ask import Asker
+lazy from kgcomplete.evaluation import discover, plots, slice_study, tasks
+lazy from kgcomplete.evaluation.dataset import Dataset
+lazy from kgcomplete.suggesting.ask import BLANK, Answer, Asker
+lazy from kgcomplete.suggesting.audit import doubts
 
 
 class _LastModel:
@@ -39,10 +40,8 @@ class _LastModel:
 
     def asker(
         self, state: State, settings: Settings, progress: Progress
-    ) -> tuple["Asker", list[str]]:
+    ) -> tuple[Asker, list[str]]:
         """Also returns the notes of a refit. `stamp` is then empty: it was not this model's."""
-        from kgcomplete.suggesting.ask import Asker
-
         self._progress, stamp, notes = progress, state.stamp(state.model), list[str]()
         key = stamp, state.stamp(state.snapshot), settings.device, settings.seed
         if key not in self._kept:
@@ -55,7 +54,7 @@ class _LastModel:
 _LAST = _LastModel()
 
 
-def _prepare(asker: "Asker", state: State, stamp: str) -> None:
+def _prepare(asker: Asker, state: State, stamp: str) -> None:
     """Train or load the network that fills in relations. Its file is written without the lock."""
     with suppress(StateError):
         kept = archive.load(state.predicates, "predicates")
@@ -93,8 +92,6 @@ def ask(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """Fill in the one element given as `"?"`. With none, say how likely the statement is."""
-    from kgcomplete.suggesting.ask import BLANK, Answer
-
     pairs = qualifiers.items() if isinstance(qualifiers, Mapping) else qualifiers
     elements = [display(part) for part in (head, relation, tail, *chain(*pairs))]
     with _LAST.lock:
@@ -123,8 +120,6 @@ def audit(
     **columns: Unpack[Columns],
 ) -> pd.DataFrame:
     """The statements of a graph, or of files, that look most wrong, each with its `doubt`."""
-    from kgcomplete.suggesting.audit import doubts
-
     frames.check_output(out)
     snapshot = _snapshot(source, settings, (names, label, columns), database, progress)
     doubt = doubts(snapshot, settings, steps.runtime_of(settings, progress))
@@ -146,9 +141,6 @@ def evaluate(
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Train on a folder's `train` file, choose on `valid`, and report metrics on `test`."""
-    from kgcomplete.evaluation import discover, tasks
-    from kgcomplete.evaluation.dataset import Dataset
-
     require_one_of("task", task, TASKS)
     data = Dataset.read(Path(folder))
     runtime = steps.runtime_of(settings, progress, settings.time_budget, shared=True)
@@ -178,9 +170,6 @@ def slices(
 
     Returns a row for each, with `best` true for the one that is most accurate on valid.
     """
-    from kgcomplete.evaluation import plots, slice_study
-    from kgcomplete.evaluation.dataset import Dataset
-
     trials = [Settings(**vars(settings) | {"model": "ntn", "slices": count}) for count in counts]
     if not trials:
         raise InputError("Give at least one number of slices.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kgcomplete.config.settings import DEFAULTS, STATE, Settings
 from kgcomplete.io.state import State
@@ -12,15 +12,14 @@ from kgcomplete.operations import metrics
 from kgcomplete.operations.scheduler import Stopped, repeat
 from kgcomplete.operations.timetable import Timetable
 from kgcomplete.progress import Progress, silent
+lazy from kgcomplete.graph.database import Driver, Login
+lazy from kgcomplete.pipeline.sync import Sync
 
-if TYPE_CHECKING:
-    from kgcomplete.graph.database import Driver, Login
-
-    _Source = Driver | Callable[[], Login]
+type _Source = Driver | Callable[[], Login]
 
 
 def schedule(
-    driver: "_Source",
+    driver: _Source,
     cron: str,
     settings: Settings = DEFAULTS,
     *,
@@ -53,7 +52,5 @@ def schedule(
     return repeat(job, timetable, now, stopping)
 
 
-def _sync(source: "_Source", database: str | None, **given: Any) -> None:
-    from kgcomplete.pipeline.sync import Sync
-
+def _sync(source: _Source, database: str | None, **given: Any) -> None:
     Sync(**given).run(source() if callable(source) else source, database)

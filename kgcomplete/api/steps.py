@@ -16,12 +16,11 @@ from kgcomplete.curation.backup import Backup
 from kgcomplete.curation.write import Written as Written
 from kgcomplete.data.runs import RunRecord
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.data.terms import LOADED_LABEL
 from kgcomplete.errors import InputError
 from kgcomplete.graph import load as loading
 from kgcomplete.graph.database import Database, Driver, Login
-from kgcomplete.graph.edit.matching import OBSTACLES as OBSTACLES
+from kgcomplete.graph.edit.lookup import OBSTACLES as OBSTACLES
 from kgcomplete.io import sources
 from kgcomplete.io.sources import Names, Source
 from kgcomplete.io.state import State
@@ -35,6 +34,9 @@ from kgcomplete.pipeline.sync import Sync
 from kgcomplete.progress import Progress, silent
 from kgcomplete.schema.draft import draft
 from kgcomplete.schema.survey import Survey
+from kgcomplete.suggesting.kinds import KINDS as KINDS
+from kgcomplete.suggesting.queue import Queue
+lazy from kgcomplete.suggesting import account
 
 
 @dataclass(frozen=True)
@@ -150,8 +152,6 @@ def train(
         model_file.save(trained, folder.model, settings)
         if source is not None:
             snapshot.save(folder.snapshot)
-    from kgcomplete.suggesting import account
-
     return pd.DataFrame(account.quality(trained))
 
 

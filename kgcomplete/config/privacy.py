@@ -59,7 +59,7 @@ class Privacy:
         """
         try:
             earlier = self.of(stamp)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             earlier, stamp = self.of(None), None
         is_stricter = self.excluded - earlier.excluded or earlier.named - self.named
         return bool(is_stricter) or (stamp is None and has_secrets)

@@ -3,15 +3,13 @@
 from dataclasses import fields
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast, dataclass_transform, get_args
+from typing import Annotated, Any, cast, dataclass_transform, get_args
 
 import pydantic.dataclasses
 from pydantic import BeforeValidator, ConfigDict, Field, Strict, ValidationError, WrapValidator
 from pydantic_core import PydanticCustomError
 
 from kgcomplete.errors import InputError, did_you_mean
-
-_T = TypeVar("_T")
 
 
 def must_be(expected: str) -> WrapValidator:
@@ -51,21 +49,21 @@ Names = Annotated[
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-def validated(cls: type[_T]) -> type[_T]:
+def validated[T](cls: type[T]) -> type[T]:
     """Makes a frozen pydantic dataclass that raises an `InputError` for a wrong value."""
     config = ConfigDict(extra="forbid", protected_namespaces=())
     made: Any = pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)
     validate = made.__init__
 
     @wraps(validate)
-    def __init__(self: _T, /, **given: Any) -> None:
+    def __init__(self: T, /, **given: Any) -> None:
         try:
             validate(self, **given)
         except ValidationError as error:
             raise InputError(_first_problem(error, made)) from None
 
     made.__init__ = __init__
-    return cast("type[_T]", made)
+    return cast("type[T]", made)
 
 
 def _first_problem(error: ValidationError, cls: Any) -> str:

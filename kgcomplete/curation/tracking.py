@@ -81,10 +81,6 @@ def export(
     return in_one_read(database, read)
 
 
-def decisions_among(tracked: Sequence[Tracked]) -> list[Suggestion]:
-    return [each.now for each in tracked if each.stored["status"] != "pending"]
-
-
 def _edges(
     run: Rows, types: list[str], settings: Settings, has_secrets: bool
 ) -> list[Sequence[Any]]:

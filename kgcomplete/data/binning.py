@@ -76,7 +76,7 @@ class Bins:
 
     def _nearest(self, points: Floats) -> Ints:
         boxes = zip(self.lows, self.highs, strict=True)
-        return np.argmin([abs(points - points.clip(*each)).sum(1) for each in boxes], 0)  # type: ignore[no-any-return]
+        return np.argmin([abs(points - points.clip(*each)).sum(1) for each in boxes], 0)
 
     def neighbours(self) -> list[tuple[str, str]]:
         """Pairs of bins that adjoin, the lower one first."""

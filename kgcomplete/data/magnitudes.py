@@ -55,7 +55,7 @@ def within(span: Value, given: Value) -> Value | None:
     try:
         value: Value = given if isinstance(given, dict) else _like(low, high, text)
         first, found, last = (magnitude(each) for each in (low, value, high))
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return None
     if not (first and found and last) or found[0] != first[0]:
         return None

@@ -57,7 +57,7 @@ class Queries:
         slots = [part.slots + first for part, first in zip(parts, firsts, strict=False)]
         return cls(Statements.concat([part.statements for part in parts]), np.concatenate(slots))
 
-    def other_ends(self) -> "Queries":
+    def other_ends(self) -> Queries:
         """For queries about a head, those about its tail, and the reverse."""
         return Queries(
             self.statements, self.slots + np.where(position_of(self.roles) == HEAD, 1, -1)
@@ -70,7 +70,7 @@ class Queries:
         """An order in which queries that draw on the same candidates come together."""
         return np.argsort(self.roles, kind="stable")
 
-    def __getitem__(self, which: slice | np.ndarray) -> "Queries":
+    def __getitem__(self, which: slice | np.ndarray) -> Queries:
         return Queries(self.statements, self.slots[which], self.blank)
 
     @cached_property
@@ -124,7 +124,7 @@ class Queries:
         return np.where(asked.is_qualifier[slots], of_key, mix(whole, TAIL))
 
 
-def taken_answers(facts: Statements, identity: Identity) -> "KnownAnswers":
+def taken_answers(facts: Statements, identity: Identity) -> KnownAnswers:
     """A fact that exists with any other qualifiers is no new answer to its bare identity."""
     fuller = facts.take((facts.sizes > 2) | (facts.all_places != 0))
     bare = identity.of(fuller)

@@ -32,12 +32,12 @@ class Redundancy:
     size: Ints
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Redundancy":
+    def of(cls, snapshot: Snapshot) -> Redundancy:
         if snapshot not in _COUNTED:
             _COUNTED[snapshot] = cls._counted(snapshot)
         return _COUNTED[snapshot]
 
-    def as_declared(self, snapshot: Snapshot) -> "Redundancy":
+    def as_declared(self, snapshot: Snapshot) -> Redundancy:
         """With the user's word on which relations are symmetric."""
         partner, is_reversed, share = (
             self.partner.copy(),
@@ -51,7 +51,7 @@ class Redundancy:
         return Redundancy(partner, is_reversed, share, self.size)
 
     @classmethod
-    def _counted(cls, snapshot: Snapshot) -> "Redundancy":
+    def _counted(cls, snapshot: Snapshot) -> Redundancy:
         facts, n_predicates = snapshot.facts, snapshot.vocabulary.n_predicates
         _, rows = np.unique(snapshot.identity.keys(facts), return_index=True)
         rows = rows[(facts.heads[rows] != facts.tails[rows]) & ~snapshot.is_given[rows]]
@@ -93,9 +93,9 @@ class Redundancy:
         """
         is_paired = self.mutual(_LEAST_SHARE) & self.is_reversed & (self.size >= _LEAST_TRIPLES)
         pairs = distinct(np.minimum(np.flatnonzero(is_paired), self.partner[is_paired]))
-        best = self.share[is_paired].max(initial=0)
+        best = float(self.share[is_paired].max(initial=0))
         is_telling = len(pairs) >= _LEAST_RELATIONS and best >= _LEAST_BEST
-        return float(min(1 - best, _MOST_INFERRED)) if is_telling else 0.0
+        return min(1 - best, _MOST_INFERRED) if is_telling else 0.0
 
 
 _COUNTED = WeakKeyDictionary[Snapshot, Redundancy]()

@@ -4,7 +4,7 @@ Relations and qualifier keys share one numbering, the predicates. Each predicate
 one for each position: head of the relation, tail of the relation, and value under the key.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,18 +13,16 @@ from kgcomplete.data.arrays import Ints, Mask
 HEAD, TAIL, KEY = POSITIONS = 0, 1, 2
 ENDS = {HEAD: "head", TAIL: "tail"}
 
-_Numbers = TypeVar("_Numbers", int, Ints)
 
-
-def role_of(predicates: _Numbers, positions: Any) -> _Numbers:
+def role_of[N: (int, Ints)](predicates: N, positions: Any) -> N:
     return len(POSITIONS) * predicates + positions  # type: ignore[no-any-return]
 
 
-def predicate_of(roles: _Numbers) -> _Numbers:
+def predicate_of[N: (int, Ints)](roles: N) -> N:
     return roles // len(POSITIONS)
 
 
-def position_of(roles: _Numbers) -> _Numbers:
+def position_of[N: (int, Ints)](roles: N) -> N:
     return roles % len(POSITIONS)
 
 

@@ -103,7 +103,7 @@ class Snapshot:
         sizes = np.bincount(self.facts.relations).tolist()
         return [(name, n) for name, n in zip(self.vocabulary.predicates, sizes, strict=False) if n]
 
-    def with_facts(self, facts: Statements) -> "Snapshot":
+    def with_facts(self, facts: Statements) -> Snapshot:
         """The same vocabulary and verdicts around other facts, to learn or to test on."""
         return replace(self, facts=facts)
 
@@ -130,24 +130,24 @@ class Snapshot:
         places = hash_texts(nodes) * np.array(list(map(bool, nodes)), bool)
         return self.placed(replace(Statements.build(triples, qualifiers), places=places))
 
-    def with_decided_facts(self, facts: Statements) -> "Snapshot":
+    def with_decided_facts(self, facts: Statements) -> Snapshot:
         bare = replace(self.identity.of(facts), places=facts.places)
         return replace(self, decided_facts=Statements.concat([self.decided_facts, bare]))
 
-    def undecided(self) -> "Snapshot":
+    def undecided(self) -> Snapshot:
         return replace(self, decided_facts=_none(), decided_qualifiers=_none())
 
-    def changed(self, change: Callable[[Statements], Statements], **fields: Any) -> "Snapshot":
+    def changed(self, change: Callable[[Statements], Statements], **fields: Any) -> Snapshot:
         """With the same change made to every table."""
         tables: dict[str, Any] = {name: change(getattr(self, name)) for name in TABLES}
         return replace(self, **tables | fields)
 
-    def aligned(self, earlier: Vocabulary) -> "Snapshot":
+    def aligned(self, earlier: Vocabulary) -> Snapshot:
         """The same snapshot, renumbered so that a model trained on `earlier` can read it."""
         vocabulary, entities, predicates = self.vocabulary.extending(earlier)
         return self.changed(lambda rows: rows.recoded(entities, predicates), vocabulary=vocabulary)
 
-    def compacted(self, nodes: Mask) -> "Snapshot":
+    def compacted(self, nodes: Mask) -> Snapshot:
         """Keep these entities and all that some statement holds, and number them by their text.
 
         A verdict adds nothing, so that it cannot sway training: one that would, is dropped.
@@ -180,7 +180,7 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: Path | BinaryIO) -> Self:
-        tree = archive.load(path, "snapshot", {1: _from_version_1, 2: dict, 3: _from_version_3})
+        tree = archive.load(path, "snapshot", {1: _from_version_1, 3: _from_version_3})
         tree.update({name: Statements(**tree[name]) for name in TABLES if name in tree})
         tree["vocabulary"] = Vocabulary.from_tree(tree["vocabulary"])
         tree["schema"] = Schema.from_tree(tree["schema"])

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,8 +18,6 @@ from kgcomplete.data.roles import HEAD, KEY, TAIL, is_key, position_of, predicat
 
 MAX_QUALIFIERS = 256
 _PIECE = 250_000
-
-_Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +125,7 @@ class Statements:
         """The slots of some statements: for each, its position in `rows` and its number."""
         return spread(self.offsets[rows], self.sizes[rows])
 
-    def take(self, rows: Ints | Mask) -> "Statements":
+    def take(self, rows: Ints | Mask) -> Statements:
         """The statements at these row numbers, or where this mask holds."""
         slots: Ints | Mask
         if rows.dtype != bool:
@@ -140,14 +138,14 @@ class Statements:
         places = None if self.places is None else self.places[rows]
         return self._of_slots(offsets_of(self.sizes[rows]), slots, places)
 
-    def pieces(self) -> Iterator["Statements"]:
+    def pieces(self) -> Iterator[Statements]:
         """Runs of the statements that share their memory, so that work on them needs little."""
         for start in range(0, max(len(self), 1), _PIECE):
             offsets = self.offsets[start : start + _PIECE + 1]
             places = None if self.places is None else self.places[start : start + _PIECE]
             yield self._of_slots(offsets - offsets[0], slice(offsets[0], offsets[-1]), places)
 
-    def piecewise(self, work: Callable[["Statements"], _Array]) -> _Array:
+    def piecewise[Array: NDArray[Any]](self, work: Callable[[Statements], Array]) -> Array:
         """`work` gives something for each statement, or for each slot."""
         if len(self) <= _PIECE:
             return work(self)
@@ -155,16 +153,16 @@ class Statements:
 
     def _of_slots(
         self, offsets: Ints, slots: Ints | Mask | slice, places: Hashes | None
-    ) -> "Statements":
+    ) -> Statements:
         return Statements(offsets, self.roles[slots], self.entities[slots], places)
 
-    def reversed(self) -> "Statements":
+    def reversed(self) -> Statements:
         """The same statements, with head and tail swapped."""
         entities = self.entities.copy()
         entities[self.starts], entities[self.starts + 1] = self.tails, self.heads
         return replace(self, entities=entities)
 
-    def without_qualifiers(self, slots: Mask) -> "Statements":
+    def without_qualifiers(self, slots: Mask) -> Statements:
         """The same statements, less the qualifiers among the marked slots."""
         keep = ~(slots & self.is_qualifier)
         if keep.all():
@@ -172,13 +170,13 @@ class Statements:
         sizes = np.bincount(self.owners[keep], minlength=len(self))
         return self._of_slots(offsets_of(sizes), keep, self.places)
 
-    def with_qualifier(self, keys: Ints, values: Ints) -> "Statements":
+    def with_qualifier(self, keys: Ints, values: Ints) -> Statements:
         """The same statements, each with one more qualifier in its last slot."""
         added = np.column_stack([np.arange(len(self)), keys, values])
         longer = Statements.build(self.triples, np.concatenate([self.qualifiers, added]))
         return replace(longer, places=self.places)
 
-    def recoded(self, entities: Ints, predicates: Ints) -> "Statements":
+    def recoded(self, entities: Ints, predicates: Ints) -> Statements:
         """The same statements under other numberings, each indexed by the present numbers."""
         roles = role_of(predicates[predicate_of(self.roles)], position_of(self.roles))
         return replace(
@@ -206,7 +204,7 @@ class Statements:
         """For each slot: equal for the same role and entity on the same triple and place."""
         return mix((self.triple_keys() + self.all_places)[self.owners], self.roles, self.entities)
 
-    def in_order(self) -> "Statements":
+    def in_order(self) -> Statements:
         """Sort each statement's qualifiers, then the statements."""
         slots = np.flatnonzero(self.is_qualifier & (self.sizes > 3)[self.owners])
         order = slots[_sorted_rows([self.entities[slots], self.roles[slots], self.owners[slots]])]

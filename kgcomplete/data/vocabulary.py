@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Hashes, Ints, Mask, distinct, hash_texts, mix
 from kgcomplete.data.roles import HEAD, TAIL, count_roles, position_of, predicate_of
 from kgcomplete.data.statements import Statements
-
-_Item = TypeVar("_Item")
 
 GIVEN = "kgc_given:"
 """Starts the name of a predicate that only informs the model, such as a node property."""
@@ -73,7 +71,7 @@ class Vocabulary:
         sets = np.array([*(not wanted.isdisjoint(own) for own in self.label_sets), False])
         return sets[self.label_set_of]
 
-    def with_values(self, values: Iterable[str], predicates: dict[str, str]) -> "Vocabulary":
+    def with_values(self, values: Iterable[str], predicates: dict[str, str]) -> Vocabulary:
         """With these terms, and these predicates and their names, at the end where they are new."""
         new = [term for term in dict.fromkeys(values) if term not in self.entity_numbers]
         named = {p: name for p, name in predicates.items() if p not in self.predicate_numbers}
@@ -87,7 +85,7 @@ class Vocabulary:
             self.predicate_names + list(named.values()),
         )
 
-    def narrowed(self, entities: Ints, predicates: Ints) -> tuple["Vocabulary", Ints, Ints]:
+    def narrowed(self, entities: Ints, predicates: Ints) -> tuple[Vocabulary, Ints, Ints]:
         """Only these, in the order of their text. Also returns each old number's new one, or -1."""
         kept = sorted(entities.tolist(), key=self.terms.__getitem__)
         chosen = sorted(predicates.tolist(), key=self.predicates.__getitem__)
@@ -142,7 +140,7 @@ class Vocabulary:
         heads, tails = ends[statements.heads], ends[statements.tails]
         return mix(mix(relations, HEAD, heads), mix(relations, TAIL, tails))
 
-    def extending(self, earlier: "Vocabulary") -> tuple["Vocabulary", Ints, Ints]:
+    def extending(self, earlier: Vocabulary) -> tuple[Vocabulary, Ints, Ints]:
         """Renumber so that whatever `earlier` knows keeps its number there.
 
         New entities go to the end. New predicates and label sets do too. Returns that vocabulary
@@ -180,7 +178,7 @@ def _inverse(order: list[int], size: int) -> Ints:
     return numbers
 
 
-def _append(earlier: list[_Item], present: list[_Item]) -> tuple[list[_Item], Ints]:
+def _append[Item](earlier: list[Item], present: list[Item]) -> tuple[list[Item], Ints]:
     numbers = {item: number for number, item in enumerate(earlier)}
     codes = np.array([numbers.setdefault(item, len(numbers)) for item in present], np.int64)
     return list(numbers), codes

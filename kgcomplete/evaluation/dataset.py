@@ -52,7 +52,7 @@ class Dataset:
         parts = {"test": draw < 0.1, "valid": (draw >= 0.1) & (draw < 0.2), "train": draw >= 0.2}
         return cls(Path(), snapshot.vocabulary, {n: triples.take(at) for n, at in parts.items()})
 
-    def with_false(self, runtime: Runtime) -> "Dataset":
+    def with_false(self, runtime: Runtime) -> Dataset:
         """Where a split lacks false triples, swap one end of each fact for another in its role."""
         self.require("valid")
         splits = dict(self.splits)

@@ -14,7 +14,7 @@ from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting import backtest
 from kgcomplete.suggesting.holdout import Holdout
-from kgcomplete.suggesting.kinds.fact import Fact
+from kgcomplete.suggesting.kinds import Fact
 from kgcomplete.suggesting.selection import rank
 
 DEPTHS = (100, 1000, 10_000)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import neo4j
@@ -20,8 +20,6 @@ from kgcomplete.progress import Progress, silent
 
 __all__ = ["Database", "Driver", "Login", "ManagedTransaction", "Run", "connect", "opened"]
 
-_Result = TypeVar("_Result")
-_Row = TypeVar("_Row")
 
 Run = Callable[..., list[list[Any]]]
 """Runs a statement with keyword parameters, and returns its rows."""
@@ -59,7 +57,7 @@ def connect(login: Login) -> Iterator[Driver]:
         driver = neo4j.GraphDatabase.driver(
             login.uri, auth=auth, connection_timeout=10, liveness_check_timeout=60
         )
-    except (ValueError, faults.ConfigurationError):
+    except ValueError, faults.ConfigurationError:
         raise InputError(
             "The Neo4j address must look like neo4j://host:7687, bolt://host:7687 or "
             "neo4j+s://host, with no user or password in it."
@@ -73,7 +71,7 @@ def connect(login: Login) -> Iterator[Driver]:
 @contextmanager
 def opened(
     source: Driver | Login, name: str | None, progress: Progress = silent
-) -> Iterator["Database"]:
+) -> Iterator[Database]:
     """On the caller's driver, or on one of our own that is closed afterwards."""
     if isinstance(source, Login):
         with connect(source) as driver:
@@ -217,7 +215,7 @@ class Database:
         except RefusedError:
             return None
 
-    def reading(self, work: Callable[[ManagedTransaction], _Result]) -> _Result:
+    def reading[Result](self, work: Callable[[ManagedTransaction], Result]) -> Result:
         """Do some reads in one transaction, from the start again if the connection drops."""
         results = []
         # The driver does not retry a lost commit, but by then a read has all that it came for.
@@ -228,7 +226,7 @@ class Database:
     def read(self, query: str, /, **parameters: Any) -> list[list[Any]]:
         return self.reading(lambda transaction: transaction.run(query, parameters).values())
 
-    def writing(self, work: Callable[[Run], _Result]) -> _Result:
+    def writing[Result](self, work: Callable[[Run], Result]) -> Result:
         """Do some work in one transaction. It must be safe to do again after it has committed."""
         return self.in_batches(lambda run, _: work(run), [None])[0]
 
@@ -251,30 +249,30 @@ class Database:
 
         return sum(self.in_batches(work, rows, task, repeatable))
 
-    def in_batches(
+    def in_batches[Result, Row](
         self,
-        work: Callable[[Run, Sequence[_Row]], _Result],
-        rows: Sequence[_Row],
+        work: Callable[[Run, Sequence[Row]], Result],
+        rows: Sequence[Row],
         task: str = "",
         repeatable: bool = True,
-    ) -> list[_Result]:
+    ) -> list[Result]:
         """One transaction for each batch of rows, in their order."""
         return self._gathered(self._commits(work, rows, repeatable), task, len(rows))
 
-    def side_by_side(
+    def side_by_side[Result, Row](
         self,
-        work: Callable[[Run, Sequence[_Row]], _Result],
-        rows: Sequence[_Row],
+        work: Callable[[Run, Sequence[Row]], Result],
+        rows: Sequence[Row],
         task: str,
-        refused: Callable[[RefusedError], _Result],
-    ) -> list[_Result]:
+        refused: Callable[[RefusedError], Result],
+    ) -> list[Result]:
         """The same in two halves at a time, so that neither we nor the server stand idle.
 
         A row that the server refuses does not stop the others: `refused` gives its result.
         """
         pool = ThreadPoolExecutor(2)
 
-        def tolerant(part: Sequence[_Row]) -> Iterator[tuple[int, _Result]]:
+        def tolerant(part: Sequence[Row]) -> Iterator[tuple[int, Result]]:
             done = 0
             try:
                 for size, result in self._commits(work, part):
@@ -290,7 +288,7 @@ class Database:
                     yield from tolerant(rest[: len(rest) // 2])
                     yield from tolerant(rest[len(rest) // 2 :])
 
-        def commits() -> Iterator[tuple[int, _Result]]:
+        def commits() -> Iterator[tuple[int, Result]]:
             # The first goes alone, and finds a size that fits.
             for size, result in islice(tolerant(rows[: _BATCH // 2]), 1):
                 yield size, result
@@ -305,9 +303,9 @@ class Database:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _gathered(
-        self, commits: Iterator[tuple[int, _Result]], task: str, total: int
-    ) -> list[_Result]:
+    def _gathered[Result](
+        self, commits: Iterator[tuple[int, Result]], task: str, total: int
+    ) -> list[Result]:
         results, done = [], 0
         for size, result in commits:
             results.append(result)
@@ -316,12 +314,12 @@ class Database:
                 self.progress(task, done, total)
         return results
 
-    def _commits(
+    def _commits[Result, Row](
         self,
-        work: Callable[[Run, Sequence[_Row]], _Result],
-        rows: Sequence[_Row],
+        work: Callable[[Run, Sequence[Row]], Result],
+        rows: Sequence[Row],
         repeatable: bool = True,
-    ) -> Iterator[tuple[int, _Result]]:
+    ) -> Iterator[tuple[int, Result]]:
         """The size and the result of each batch, as it commits.
 
         The driver would retry a batch that is too big for the server at the same size, so any
@@ -350,14 +348,14 @@ class Database:
             yield len(batch), result
 
 
-def _once(
-    work: Callable[[Run, Sequence[_Row]], _Result],
-    batch: Sequence[_Row],
+def _once[Result, Row](
+    work: Callable[[Run, Sequence[Row]], Result],
+    batch: Sequence[Row],
     fence: Callable[[Run], None] | None,
-) -> Callable[[ManagedTransaction], _Result]:
+) -> Callable[[ManagedTransaction], Result]:
     tried = False
 
-    def attempt(transaction: ManagedTransaction) -> _Result:
+    def attempt(transaction: ManagedTransaction) -> Result:
         nonlocal tried
         if tried and len(batch) > 1:
             raise _Shrink

@@ -26,7 +26,7 @@ class State:
         found = [file for path in copies for file in self.folder.glob(f"{path.name}*")]
         try:
             is_forbidden = privacy.forbids(self._privacy.read_text(), has_secrets)
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             is_forbidden = privacy.forbids(None, has_secrets)
         try:
             for file in found if is_forbidden else ():
@@ -49,7 +49,7 @@ class State:
             return True
 
     @contextmanager
-    def locked(self) -> Iterator["State"]:
+    def locked(self) -> Iterator[State]:
         """Keep other runs out. The system lifts the lock if this process dies."""
         with ExitStack() as stack:
             try:

@@ -52,7 +52,7 @@ def of_frame(frame: pd.DataFrame, name: str = "The DataFrame") -> Table:
     return Table(name, header, columns, lambda row: f"{name}, row {frame.index[row]}")
 
 
-def _restored(column: "pd.Series[Any]") -> "pd.Series[Any]":
+def _restored(column: pd.Series[Any]) -> pd.Series[Any]:
     """Integers with gaps come as floats."""
     return column.convert_dtypes() if column.dtype == "float64" and column.hasnans else column
 

@@ -8,17 +8,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from io import BytesIO
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import torch
 from torch import distributed
 
-from kgcomplete import launch
 from kgcomplete.data.arrays import Ints
 from kgcomplete.errors import WorkerError
 
-_Job = TypeVar("_Job")
 Arrays = Sequence[np.ndarray]
 
 _PATIENCE = timedelta(hours=24)
@@ -47,7 +45,9 @@ class WorkerGroup:
                 distributed.init_process_group("gloo", timeout=_PATIENCE)
         return cls(distributed.get_rank(), distributed.get_world_size())
 
-    def map(self, work: Callable[[_Job], Arrays], jobs: list[_Job], inputs: Ints) -> list[Arrays]:
+    def map[Job](
+        self, work: Callable[[Job], Arrays], jobs: list[Job], inputs: Ints
+    ) -> list[Arrays]:
         """Each worker does its share of the jobs, and gets the results of all, in order.
 
         `inputs` are what the jobs were made from. Workers that differ in them have drifted apart.

@@ -30,16 +30,16 @@ class EmbeddingTable:
         return self.weights.index_select(0, rows)
 
     @property
-    def pace(self) -> Floats:
+    def accumulators(self) -> Floats:
         """Adagrad's sums of squared gradients: each row's mean, which is enough to resume from."""
         return self._by_row if self._by_weight is None else to_numpy(self._by_weight.mean(1))
 
     def rest(self) -> None:
         """Free the memory that only training needs."""
-        self._by_row, self._by_weight = self.pace, None
+        self._by_row, self._by_weight = self.accumulators, None
 
     def to_arrays(self) -> tuple[Floats, Floats]:
-        return to_numpy(self.weights), self.pace
+        return to_numpy(self.weights), self.accumulators
 
     @classmethod
     def from_arrays(cls, arrays: Sequence[Floats], runtime: Runtime) -> Self:

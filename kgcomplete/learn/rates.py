@@ -135,7 +135,7 @@ class RateNet(Network):
             (scaled.astype(np.float32), (items, columns)), shape=(size, len(self.known) + 1)
         )
 
-    def read(self, bags: Bags) -> "Rates":
+    def read(self, bags: Bags) -> Rates:
         return Rates(self, self.inputs(bags), bags.counts)
 
     def encode(self, inputs: Matrix) -> Tensor:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,9 +16,6 @@ from kgcomplete.errors import InputError
 from kgcomplete.learn.budget import TimeBudget
 from kgcomplete.learn.distributed import WorkerGroup
 from kgcomplete.progress import Progress, log, silent
-
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 
 _PINNED_BYTES = 2**24  # Pinned memory is scarce, so larger arrays are copied directly.
 
@@ -83,7 +80,7 @@ def _gpu_problem() -> str:
     return ""
 
 
-def in_threads(work: Callable[[_In], _Out], items: Iterable[_In]) -> list[_Out]:
+def in_threads[In, Out](work: Callable[[In], Out], items: Iterable[In]) -> list[Out]:
     """Run work that releases the GIL on as many threads as torch uses. Results keep their order."""
     if len(items := list(items)) < 2:
         return list(map(work, items))

@@ -34,7 +34,7 @@ class TrainingSetup:
     settings: Settings = DEFAULTS
     splitter: Splitter = field(default_factory=Splitter)
     valid: Statements = field(default_factory=lambda: Statements.build(()))
-    accuracy: Callable[["Model"], float] | None = None
+    accuracy: Callable[[Model], float] | None = None
     """If the task is to classify: how well a trained model does so on valid."""
 
 

@@ -4,6 +4,8 @@ import logging
 import os
 from pathlib import Path
 
+lazy from prometheus_client import CollectorRegistry, Gauge, write_to_textfile
+
 from kgcomplete.data.runs import GOOD, RunRecord
 from kgcomplete.errors import InputError
 from kgcomplete.progress import log
@@ -19,8 +21,6 @@ def checked(path: str | Path | None) -> Path | None:
 
 def write(path: Path, records: list[RunRecord]) -> None:
     """Newest first. A run that gave way to another says nothing about the job's health."""
-    from prometheus_client import CollectorRegistry, Gauge, write_to_textfile
-
     last = next((run for run in records if run.status != "skipped"), None)
     good = next((run for run in records if run.status in GOOD), None)
     if last is None:

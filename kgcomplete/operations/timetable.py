@@ -6,6 +6,7 @@ from typing import Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
+lazy from tzlocal import get_localzone_name
 
 from kgcomplete.errors import InputError, require_known
 
@@ -28,11 +29,9 @@ class Timetable:
     @classmethod
     def checked(cls, cron: str, timezone: str | None) -> Self:
         """With no zone, the machine's."""
-        from tzlocal import get_localzone_name
-
         try:
             timezone = timezone or get_localzone_name() or "UTC"
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise InputError("This machine's time zone has no name. Give --timezone.") from None
         require_known([timezone], available_timezones(), "There is no time zone")
         timetable = cls(_NAMED.get(cron.strip(), cron), timezone)

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kgcomplete.config.models import MODELS
 from kgcomplete.config.settings import DEFAULTS, MISSING_SHARE, Settings
@@ -12,20 +12,16 @@ from kgcomplete.data import archive
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.errors import OutdatedModelError, StateError
-
-if TYPE_CHECKING:
-    from kgcomplete.learn.runtime import Runtime
-    from kgcomplete.suggesting.backtest import Trained
+lazy from kgcomplete.learn.runtime import Runtime
+lazy from kgcomplete.suggesting.trained import Trained
 
 
-def save(trained: "Trained", path: Path, settings: Settings = DEFAULTS) -> None:
+def save(trained: Trained, path: Path, settings: Settings = DEFAULTS) -> None:
     # As text, since a user's name such as "$array" must not become a key of the archive's tree.
     archive.save(path, "model", trained.to_tree() | {"settings": json.dumps(asdict(settings))})
 
 
-def load(path: Path, snapshot: Snapshot, runtime: "Runtime") -> "Trained":
-    from kgcomplete.suggesting.backtest import Trained
-
+def load(path: Path, snapshot: Snapshot, runtime: Runtime) -> Trained:
     tree = archive.load(path, "model")
     if tree["name"] not in MODELS:
         raise StateError(f"{path} holds a {tree['name']!r} model, which this release lacks.")

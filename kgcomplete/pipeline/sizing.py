@@ -29,7 +29,7 @@ class Size:
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
-        slots = len(snapshot.facts.roles) + len(snapshot.traits.roles)
+        slots = len(snapshot.facts.roles) + len(snapshot.attributes.roles)
         return cls(snapshot.vocabulary.n_entities, slots)
 
     @property

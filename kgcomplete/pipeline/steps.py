@@ -1,7 +1,7 @@
 """One function for each step from a graph to its suggestions. Each saves what the next one needs.
 
 The lease, the gate and the size checks are applied here, for `sync` and the single steps alike.
-Steps that learn import torch themselves, so that the others start quickly.
+What needs torch is imported lazily, so that the other steps start quickly.
 """
 
 import logging
@@ -9,11 +9,10 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from kgcomplete import launch
 from kgcomplete.config.settings import DEFAULTS, Settings
-from kgcomplete.curation import runs
+from kgcomplete.curation import runs, tracking
 from kgcomplete.curation import write as writing
 from kgcomplete.curation.backup import Backup
 from kgcomplete.curation.upkeep import refresh
@@ -21,7 +20,6 @@ from kgcomplete.data.plural import counted
 from kgcomplete.data.runs import new_run
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.source_graph import SourceGraph
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import InputError, NoDataError, OutdatedModelError, StateError
 from kgcomplete.graph import lease
 from kgcomplete.graph.database import Database
@@ -33,10 +31,12 @@ from kgcomplete.pipeline.sizing import Size
 from kgcomplete.progress import Progress, log
 from kgcomplete.schema.shape import shape
 from kgcomplete.schema.survey import Survey
-
-if TYPE_CHECKING:
-    from kgcomplete.learn.runtime import Runtime
-    from kgcomplete.suggesting.backtest import Trained
+from kgcomplete.suggesting.queue import Queue
+lazy from kgcomplete.learn.budget import TimeBudget
+lazy from kgcomplete.learn.distributed import WorkerGroup
+lazy from kgcomplete.learn.runtime import Runtime, choose_device
+lazy from kgcomplete.suggesting import account, backtest, compose
+lazy from kgcomplete.suggesting.trained import Trained
 
 Approval = Callable[[Queue, str], bool]
 """Is shown the queue and the database's name before the first write there, and may say no."""
@@ -73,13 +73,9 @@ def require_fit(snapshot: Snapshot, settings: Settings, spent: float = 0) -> Non
 
 def runtime_of(
     settings: Settings, progress: Progress, seconds: float | None = None, shared: bool = False
-) -> "Runtime":
+) -> Runtime:
     """`seconds` count from now. If the work can be `shared`, it is, under torchrun."""
     called = time.monotonic()
-    from kgcomplete.learn.budget import TimeBudget
-    from kgcomplete.learn.distributed import WorkerGroup
-    from kgcomplete.learn.runtime import Runtime, choose_device
-
     workers, device = WorkerGroup(), settings.device
     if shared and launch.workers() > 1:
         if settings.model != "evidence" or device == "cuda":
@@ -90,10 +86,12 @@ def runtime_of(
 
 
 def read(database: Database, settings: Settings) -> tuple[Snapshot, Survey]:
-    return _shaped(exporting.export(database, settings), database, settings)
+    return _shaped(*tracking.export(database, settings), database, settings)
 
 
-def _shaped(raw: SourceGraph, database: Database, settings: Settings) -> tuple[Snapshot, Survey]:
+def _shaped(
+    raw: SourceGraph, tracked: list[tracking.Tracked], database: Database, settings: Settings
+) -> tuple[Snapshot, Survey]:
     if not raw.types or (
         not len(raw.snapshot.facts) and settings.scope_digest == DEFAULTS.scope_digest
     ):
@@ -101,7 +99,7 @@ def _shaped(raw: SourceGraph, database: Database, settings: Settings) -> tuple[S
             f"The database {database.name!r} has no relationships to learn from. "
             "Load some, or check NEO4J_DATABASE."
         )
-    return shape(raw, settings)
+    return shape(raw, settings, [s.now for s in tracked if s.stored["status"] != "pending"])
 
 
 def shaped(statements: Snapshot, settings: Settings) -> Snapshot:
@@ -123,12 +121,12 @@ def take_snapshot(
         if check_memory:
             Size(nodes, 2 * relationships).require_room(settings)
 
-    raw = exporting.export(database, settings, check_size=require_room, lost=lost)
-    snapshot, notes = _shaped(raw, database, settings)[0], []
+    raw, tracked = tracking.export(database, settings, require_room, lost)
+    snapshot, notes = _shaped(raw, tracked, database, settings)[0], []
     privacy = settings.privacy
     if state.drop_if_hidden(privacy, raw.has_secrets):
         notes.append("Deleted the last model and snapshot, which may have held what is now hidden.")
-    tracked = raw.tracked if upkeep else []
+    tracked = tracked if upkeep else []
     if count := refresh(database, tracked, snapshot.vocabulary, privacy, raw.has_secrets):
         notes.append(
             f"Scrubbed hidden properties from {counted(count, 'suggestion')}, decided or not."
@@ -140,16 +138,12 @@ def take_snapshot(
     return snapshot, notes
 
 
-def fit(
-    snapshot: Snapshot, settings: Settings, runtime: "Runtime", then_suggest: bool
-) -> "Trained":
-    from kgcomplete.suggesting import backtest
-
+def fit(snapshot: Snapshot, settings: Settings, runtime: Runtime, then_suggest: bool) -> Trained:
     with runtime.budget.share(0.8 if then_suggest else 0.95):  # The rest is to suggest and save.
         return backtest.train(snapshot, settings, runtime)
 
 
-def train(snapshot: Snapshot, settings: Settings, progress: Progress) -> "Trained":
+def train(snapshot: Snapshot, settings: Settings, progress: Progress) -> Trained:
     require_fit(snapshot, settings)
     runtime = runtime_of(settings, progress, settings.time_budget)
     return fit(snapshot, settings, runtime, then_suggest=False)
@@ -157,7 +151,7 @@ def train(snapshot: Snapshot, settings: Settings, progress: Progress) -> "Traine
 
 def restore(
     state: State, settings: Settings, progress: Progress, has_lock: bool = False
-) -> tuple["Trained", list[str]]:
+) -> tuple[Trained, list[str]]:
     """The saved model, with the latest snapshot in view. If it is refitted, the notes say so."""
     stamp = state.stamp(state.model, state.snapshot)
     snapshot, runtime = Snapshot.load(state.snapshot), runtime_of(settings, progress)
@@ -180,10 +174,8 @@ def restore(
 
 
 def suggest(
-    trained: "Trained", state: State, settings: Settings, run: str = "", basis: str = ""
+    trained: Trained, state: State, settings: Settings, run: str = "", basis: str = ""
 ) -> Queue:
-    from kgcomplete.suggesting import account, compose
-
     queue = replace(compose.suggest(trained, settings, run or new_run()), basis=basis)
     with suppress(StateError):
         earlier = Queue.load(state.suggestions)

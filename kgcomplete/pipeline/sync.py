@@ -5,7 +5,6 @@ import time
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from kgcomplete import launch
 from kgcomplete.config.settings import Settings
@@ -17,7 +16,6 @@ from kgcomplete.curation.write import Written, check_type, has_written
 from kgcomplete.data import archive, terms
 from kgcomplete.data.plural import counted
 from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.suggestions import Queue
 from kgcomplete.errors import OutdatedModelError, UnreadableError
 from kgcomplete.graph.database import Database, Driver, Login, opened
 from kgcomplete.io.state import State
@@ -27,10 +25,11 @@ from kgcomplete.pipeline import model_file, steps, workers
 from kgcomplete.pipeline.gate import mean_mrr
 from kgcomplete.pipeline.sizing import within_gpu_memory
 from kgcomplete.progress import Progress, log
-
-if TYPE_CHECKING:
-    from kgcomplete.learn.runtime import Runtime
-    from kgcomplete.suggesting.backtest import Trained
+from kgcomplete.suggesting.queue import Queue
+lazy from kgcomplete.learn.runtime import Runtime
+lazy from kgcomplete.suggesting import account
+lazy from kgcomplete.suggesting.trained import Trained
+lazy from kgcomplete.suggesting.update import Outgrown, update
 
 _PLANNED_SHARE = 0.85  # Of a time budget, since stages end a little late.
 _WRITE_SECONDS, _SECONDS_PER_SUGGESTION = 2.0, 1e-3  # Kept back from the budget for the write.
@@ -156,8 +155,6 @@ class Sync:
 
     @within_gpu_memory()
     def _new_queue(self, snapshot: Snapshot) -> Queue:
-        from kgcomplete.suggesting import account
-
         settings, journal = self.settings, self._journal
         with journal.step("train"):
             writing = _SECONDS_PER_SUGGESTION * min(settings.limit, len(snapshot.facts))
@@ -177,10 +174,8 @@ class Sync:
             basis = self._basis(vars(trained.history))
             return steps.suggest(trained, self.state, settings, journal.run.id, basis)
 
-    def _updated(self, snapshot: Snapshot, runtime: "Runtime") -> "Trained | None":
+    def _updated(self, snapshot: Snapshot, runtime: Runtime) -> Trained | None:
         """The last model, brought up to date. None if a new one is needed."""
-        from kgcomplete.suggesting.update import Outgrown, update
-
         if self.retrain or launch.workers() > 1 or not self.state.model.exists():
             return None
         run = self._journal.run

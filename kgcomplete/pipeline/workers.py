@@ -11,6 +11,7 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.errors import WorkerError
 from kgcomplete.pipeline import steps
 from kgcomplete.progress import silent
+lazy from kgcomplete.suggesting import compose
 
 Enlist = Callable[[Snapshot], None]
 
@@ -39,8 +40,6 @@ def leading(settings: Settings) -> Iterator[Enlist]:
 
 def follow(settings: Settings) -> None:
     """Make the same calls as the leader, in the same order, and keep nothing."""
-    from kgcomplete.suggesting import compose
-
     runtime = steps.runtime_of(settings, silent, settings.time_budget, shared=True)
     if content := runtime.workers.broadcast(b""):
         snapshot = Snapshot.load(BytesIO(content))

@@ -10,8 +10,7 @@ from kgcomplete.data.schema import Reification, role_name
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.wording import Detail
 from kgcomplete.schema.reification import roles_of
-from kgcomplete.suggesting.kinds import KINDS, Suggestion
-from kgcomplete.suggesting.kinds.qualifier import Qualifier
+from kgcomplete.suggesting.kinds import KINDS, Qualifier, Suggestion
 
 
 def on_roles(

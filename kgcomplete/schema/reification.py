@@ -63,7 +63,7 @@ def find_reified(
     members = {label: vocab.labelled([label]) for label in (*settings.statements, *unnamed)}
     roles = {label: roles_of(vocab, facts, own) for label, own in members.items()}
     ends = {
-        label: [role for role, links in roles[label].items() if links.is_end(own.sum())]
+        label: [role for role, links in roles[label].items() if links.is_end(int(own.sum()))]
         for label, own in members.items()
     }
 

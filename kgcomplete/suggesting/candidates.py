@@ -62,6 +62,6 @@ class Candidates:
     def queries(self) -> Queries:
         return Queries.at_roles(self.statements, self.asked)
 
-    def take(self, rows: Ints | Mask) -> "Candidates":
+    def take(self, rows: Ints | Mask) -> Candidates:
         columns = self.features[rows], self.asked[rows], self.is_inverse[rows]
         return Candidates(self.statements.take(rows), *columns)

@@ -184,4 +184,4 @@ def _curve(chances: Floats, hits: Mask, scales: Floats) -> Floats:
 
 
 def _scaled(weights: Floats) -> Floats:
-    return weights / weights.sum()  # type: ignore[no-any-return]
+    return weights / weights.sum()

@@ -20,8 +20,7 @@ from kgcomplete.suggesting.confidence import MIN_HITS
 from kgcomplete.suggesting.constraints import Constraints
 from kgcomplete.suggesting.generator import CandidateGenerator
 from kgcomplete.suggesting.holdout import Holdout
-from kgcomplete.suggesting.kinds import Kind
-from kgcomplete.suggesting.kinds.qualifier import Qualifier
+from kgcomplete.suggesting.kinds import Kind, Qualifier
 
 _TASK = "Finding missing roles"
 _ANSWERS = 3  # Spares, in case the best is not allowed.

@@ -34,7 +34,7 @@ class Queue:
     privacy: str | None = None
     replaces: list[str] = field(default_factory=list)
 
-    def after(self, earlier: "Queue") -> "Queue":
+    def after(self, earlier: Queue) -> Queue:
         return replace(self, replaces=[earlier.run, *earlier.replaces][:_REMEMBERED])
 
     def save(self, path: Path) -> None:

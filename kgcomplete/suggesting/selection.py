@@ -26,7 +26,7 @@ class Ranked:
     first_confidence: Floats
     """Before verdicts corrected it."""
 
-    def take(self, rows: Ints) -> "Ranked":
+    def take(self, rows: Ints) -> Ranked:
         confidences = self.confidence[rows], self.first_confidence[rows]
         return Ranked(self.kind, self.candidates.take(rows), *confidences)
 
@@ -40,7 +40,7 @@ class Ranked:
         waits = turns // max(int(_NODE_SHARE * limit), _LEAST_A_NODE)
         return np.sort(np.argsort(waits, kind="stable")[:limit])
 
-    def chosen(self, settings: Settings, predicates: list[str]) -> "Ranked":
+    def chosen(self, settings: Settings, predicates: list[str]) -> Ranked:
         """What the settings allow, for each relation and in all."""
         relations, own = self.candidates.statements.relations, map(settings.relation, predicates)
         least, most = np.array([

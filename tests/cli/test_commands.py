@@ -9,13 +9,13 @@ import pandas as pd
 import psutil
 import pytest
 from kgcomplete.cli.logs import as_text
-from kgcomplete.data.suggestions import Queue
 
 import kgcomplete
 from kgcomplete.api import frames
 from kgcomplete.graph.load import load
 from kgcomplete.graph.local.server import LocalServer
 from kgcomplete.io.state import State
+from kgcomplete.suggesting.queue import Queue
 
 DESIGN_QUERY = """
 MATCH (a)-[s:SUGGESTED {status: 'pending'}]->(b) WHERE s.confidence > 0.8

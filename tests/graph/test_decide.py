@@ -9,13 +9,14 @@ import kgcomplete
 from kgcomplete import Label, Settings
 from kgcomplete.curation.decide import Decider
 from kgcomplete.curation.write import write
+from kgcomplete.data.schema import Reification
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.terms import between, node_term, print_term
 from kgcomplete.errors import InputError
 from kgcomplete.pipeline import steps
 from kgcomplete.suggesting.queue import Queue
 
-HUB = {"head": "<-BY", "tail": "OF", "roles": ["VIA"], "key": ["no"]}
+HUB = Reification(**{"head": "<-BY", "tail": "OF", "roles": ["VIA"], "key": ["no"]})
 
 
 @pytest.fixture(autouse=True)
@@ -142,8 +143,8 @@ def test_a_fact_that_someone_added_meanwhile_is_not_made_twice_or_undone(
 def test_an_intermediate_node_needs_its_key(queued, suggested, said, cypher, user_data):
     before, node = user_data(), node_term("Order", {"no": 1})
     ids = queued(
-        suggested(2, 3, has=[("VIA", (4,)), ("size", 5)], relation="Order", hub=HUB),
-        suggested(0, 1, ("VIA", (5,)), relation="Order", hub=HUB, node=node),
+        suggested(2, 3, has=[("VIA", (4,)), ("size", 5)], relation="Order", reification=HUB),
+        suggested(0, 1, ("VIA", (5,)), relation="Order", reification=HUB, node=node),
     )
     tries = [said("accept", ids[0], key=key)[0] for key in (None, "x", 1, ["no=2"])]
     assert [*tries, *said("accept", ids[1])] == [*["incomplete"] * 2, "conflict", *["accepted"] * 2]
@@ -159,10 +160,10 @@ def test_odd_names_survive_accept_undo_and_purge(
     queued, suggested, said, cypher, driver, user_data
 ):
     odd, before = "a`b\\u0060]->() DETACH DELETE a //", user_data()
-    hub = {"head": f"<-{odd}", "tail": odd, "roles": [], "key": []}
+    hub = Reification(**{"head": f"<-{odd}", "tail": odd, "roles": [], "key": []})
     ids = queued(
         suggested(2, 3, has=[(odd, odd)], relation=odd),
-        suggested(4, 5, relation=f"{odd}L", hub=hub),
+        suggested(4, 5, relation=f"{odd}L", reification=hub),
     )
     assert said("accept", ids) == ["accepted"] * 2
     assert cypher("MATCH ({id: 2})-[r]->() RETURN type(r), r[$odd]", odd=odd) == [[odd, odd]]
@@ -234,8 +235,8 @@ def test_edges_of_format_1_are_read_and_carried_out(cypher, graph, parallel, sai
 
 
 def test_a_rejection_covers_its_mirror_and_outlasts_other_keys(queued, suggested, said, graph):
-    said("reject", queued(suggested(2, 3, mirror="R")))
-    mirror = suggested(3, 2, mirror="R", id="mirror")
+    said("reject", queued(suggested(2, 3, inverse="R")))
+    mirror = suggested(3, 2, inverse="R", id="mirror")
     assert write(graph, Queue([mirror], [], "m", "r", ""), "SUGGESTED").skipped == {"decided": 1}
     snapshot, _ = steps.read(graph, Settings(labels={"N": Label(key=["code"])}))
     assert snapshot.vocabulary.terms[snapshot.decided_facts.tails[0]] == node_term(
@@ -288,8 +289,8 @@ def test_a_verdict_in_cypher_is_not_overruled_unseen(queued, suggested, said, cy
 
 
 def test_the_mirror_of_an_accepted_fact_may_be_suggested(queued, suggested, said):
-    said("accept", queued(suggested(2, 3, mirror="R")))
-    assert said("accept", queued(suggested(3, 2, mirror="R"))) == ["accepted"]
+    said("accept", queued(suggested(2, 3, inverse="R")))
+    assert said("accept", queued(suggested(3, 2, inverse="R"))) == ["accepted"]
 
 
 def test_keys_that_look_like_something_else_stay_apart(

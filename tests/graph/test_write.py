@@ -2,18 +2,23 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import count
 
 import pytest
 
 import kgcomplete
+from kgcomplete.config.settings import DEFAULTS
+from kgcomplete.curation import tracking
 from kgcomplete.curation.write import write
 from kgcomplete.data.terms import is_value, node_term, value_term
+from kgcomplete.data.wording import Detail
 from kgcomplete.errors import BusyError, GraphError, InputError
 from kgcomplete.graph import database as databases
 from kgcomplete.graph.database import Database, connect
 from kgcomplete.graph.read.export import export
-from kgcomplete.suggesting.queue import Queue, Suggestion, suggestion_id
+from kgcomplete.suggesting.kinds import Fact, Qualifier
+from kgcomplete.suggesting.queue import Queue
 
 RUNS = count()
 
@@ -22,12 +27,10 @@ def suggestion(head, tail, relation="R", addition=None, qualifiers=(), **rest):
     head, tail = (
         node_term("N", {"id": end}) if isinstance(end, int) else end for end in (head, tail)
     )
-    key = suggestion_id(head, relation, tail, *(addition or [])[:2])
-    kind = "qualifier" if addition else "fact"
-    made = Suggestion(
-        key, kind, "text", 0.9, head, relation, tail, "", "", qualifiers, addition, None, []
-    )
-    return replace(made, **rest)
+    kind = partial(Qualifier, addition=Detail(*addition)) if addition else Fact
+    given = {"head": head, "relation": relation, "tail": tail}
+    made = kind(text="text", confidence=0.9, qualifiers=[Detail(*x) for x in qualifiers], **given)
+    return replace(made.with_id(), **rest)
 
 
 def put(database, *suggestions, scope=("R",), kind="SUGGESTED"):
@@ -70,7 +73,7 @@ def test_decided_and_existing_things_are_skipped_and_counted(graph, edges, cyphe
     has, lacks = ["k", value_term(1), ""], ["j", value_term(1), ""]
     result = put(
         graph,
-        *(suggestion(1, 2), suggestion(2, 1, mirror="R"), suggestion(98, 99), suggestion(1, 500)),
+        *(suggestion(1, 2), suggestion(2, 1, inverse="R"), suggestion(98, 99), suggestion(1, 500)),
         *(suggestion(98, 99, addition=has), suggestion(98, 99, addition=lacks)),
     )
     assert result.skipped == {
@@ -80,7 +83,7 @@ def test_decided_and_existing_things_are_skipped_and_counted(graph, edges, cyphe
         "statement_changed": 1,
     }
     assert edges() == [[1, 2, "rejected"]]
-    assert len(export(graph).decisions) == 1
+    assert len(tracking.export(graph, DEFAULTS)[1]) == 1
 
 
 def test_a_decision_made_during_the_write_stands(graph, driver, edges):

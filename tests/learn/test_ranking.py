@@ -8,6 +8,7 @@ from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import TrainingError
 from kgcomplete.learn.ranking import filtered_ranks, top_k
+from kgcomplete.suggesting.kinds import Fact
 
 
 def as_lists(statements):
@@ -33,11 +34,11 @@ def slow_rank(scores, row, position, truths):
 
 @pytest.mark.parametrize("blank", ["entity", "predicate"])
 def test_ranks_agree_with_a_slow_reference(trained, withheld, blank):
-    everything = Statements.concat([withheld.visible.facts, withheld.facts])
-    rows, truths = as_lists(withheld.facts), {plainly(row) for row in as_lists(everything)}
-    queries = Queries.every(withheld.facts, blank)[::11]
+    everything = Statements.concat([withheld.visible.facts, withheld.hidden[Fact]])
+    rows, truths = as_lists(withheld.hidden[Fact]), {plainly(row) for row in as_lists(everything)}
+    queries = Queries.every(withheld.hidden[Fact], blank)[::11]
     scores = trained.model.score(queries).round(decimals=1)
-    positions = queries.slots - withheld.facts.offsets[queries.rows]
+    positions = queries.slots - withheld.hidden[Fact].offsets[queries.rows]
     expected = [
         slow_rank(row.tolist(), rows[at], 2 * position - (blank == "predicate"), truths)
         for row, at, position in zip(scores, queries.rows, positions, strict=True)

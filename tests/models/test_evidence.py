@@ -3,22 +3,23 @@ import numpy as np
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.models.evidence.adjacency import EdgeIndex
 from kgcomplete.models.evidence.gather import Gatherer
+from kgcomplete.models.evidence.view import GraphView
 
 
 def test_a_hidden_statement_leaves_no_trace_in_the_evidence(trained):
     """The ranker's examples come from a masked index. It must equal one built without them."""
-    parts, snapshot = trained.model.parts, trained.model.snapshot
+    parts, snapshot = trained.model.components, trained.model.snapshot
     facts, size = snapshot.facts, snapshot.vocabulary.n_entities
     visible = np.arange(len(facts)) % 9 > 0
-    shortlists = [
-        Gatherer(
-            snapshot.vocabulary, index, parts.retriever, parts.rules, parts.open_roles, mask
-        ).shortlist(Queries.every(facts.take(~visible))[::3], KnownAnswers(facts.take(visible)))
-        for index, mask in [
-            (EdgeIndex(facts, size), visible),
-            (EdgeIndex(facts.take(visible), size), visible[visible]),
-        ]
-    ]
+    queries, known = Queries.every(facts.take(~visible))[::3], KnownAnswers(facts.take(visible))
+
+    def shortlist(graph, mask):
+        learned = parts.retriever, parts.rules, parts.open_roles
+        view = GraphView(graph, EdgeIndex(graph.facts, size), *learned, mask)
+        return Gatherer(view).shortlist(queries, known)
+
+    without = snapshot.with_facts(facts.take(visible))
+    shortlists = shortlist(snapshot, visible), shortlist(without, visible[visible])
     assert np.array_equal(shortlists[0].candidates, shortlists[1].candidates)
     assert np.allclose(shortlists[0].features, shortlists[1].features, atol=1e-4)
 

@@ -14,9 +14,11 @@ from kgcomplete.data.roles import KEY
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.learn.split import Splitter
 from kgcomplete.models.base import Model, TrainingSetup
 from kgcomplete.models.registry import REGISTRY
+from kgcomplete.suggesting.holdout import Holdout
+from kgcomplete.suggesting.kinds import Fact
 
 DATA = Holdout.drawn(supply_chain(3000), 0.1, Splitter(), "protocol")
 DEVICES = ["cpu"] + ["cuda"] * torch.cuda.is_available()
@@ -38,7 +40,7 @@ def test_every_model_can_be_chosen():
 
 @pytest.mark.parametrize("blank, least", [("entity", 0.7), ("predicate", 0.9)])
 def test_it_learns(model, blank, least):
-    seen, hidden = DATA.visible.facts, DATA.facts
+    seen, hidden = DATA.visible.facts, DATA.hidden[Fact]
     if not model.reads_qualifiers:
         seen, hidden = Statements.build(seen.triples), Statements.build(hidden.triples)
     known = KnownAnswers(Statements.concat([seen, hidden]), blank)
@@ -47,16 +49,16 @@ def test_it_learns(model, blank, least):
 
 
 def test_it_does_not_read_a_blank_entity(model):
-    queries = Queries.every(DATA.facts)[:200]
+    queries = Queries.every(DATA.hidden[Fact])[:200]
     other = queries.filled(np.zeros(len(queries), int))
-    blanked = Queries(other, other.starts + queries.slots - DATA.facts.offsets[queries.rows])
+    blanked = Queries(other, other.starts + queries.slots - DATA.hidden[Fact].offsets[queries.rows])
     assert torch.allclose(model.score(queries), model.score(blanked), atol=1e-3)
 
 
 def test_it_does_not_read_a_blank_predicate(model):
-    queries = Queries.every(DATA.facts, "predicate")[:200]
+    queries = Queries.every(DATA.hidden[Fact], "predicate")[:200]
     other = queries.filled(np.zeros(len(queries), int))
-    slots = other.starts + queries.slots - DATA.facts.offsets[queries.rows]
+    slots = other.starts + queries.slots - DATA.hidden[Fact].offsets[queries.rows]
     assert torch.allclose(
         model.score(queries), model.score(Queries(other, slots, "predicate")), atol=1e-3
     )
@@ -64,7 +66,7 @@ def test_it_does_not_read_a_blank_predicate(model):
 
 @pytest.mark.parametrize("generic", [False, True])
 def test_proposals_are_the_best_scores_that_are_not_known(model, generic):
-    queries = Queries.every(DATA.facts)[:200]
+    queries = Queries.every(DATA.hidden[Fact])[:200]
     scores = model.score(queries).cpu()
     scores[model.known.of(queries)] = -torch.inf
     if generic:
@@ -77,7 +79,7 @@ def test_proposals_are_the_best_scores_that_are_not_known(model, generic):
 
 
 def test_weighing_agrees_with_proposing(model):
-    queries = Queries.every(DATA.facts)[:200]
+    queries = Queries.every(DATA.hidden[Fact])[:200]
     best, weighed = model.propose(queries, 1), model.weigh(queries)
     assert np.array_equal(weighed.entities[:, 0], queries.answers)
     same = best.entities == weighed.entities
@@ -88,7 +90,7 @@ def test_weighing_agrees_with_proposing(model):
 def test_a_saved_model_scores_the_same_on_a_cpu(model, tmp_path, blank):
     archive.save(tmp_path / "model.npz", "model", model.to_tree())
     loaded = model.from_tree(archive.load(tmp_path / "model.npz", "model"), DATA.visible, Runtime())
-    queries = Queries.every(DATA.facts, blank)[:200]
+    queries = Queries.every(DATA.hidden[Fact], blank)[:200]
     ours, theirs = (each.score(queries).cpu().topk(5).values for each in (model, loaded))
     assert torch.allclose(ours, theirs, atol=1e-2)
 
@@ -101,7 +103,7 @@ def test_a_later_snapshot_shifts_no_score(model, snapshot_of, tmp_path):
     grown.label_set_of[: vocab.n_entities] = vocab.label_set_of
     later = replace(DATA.visible, vocabulary=grown)
     loaded = model.from_tree(archive.load(tmp_path / "model.npz", "model"), later, Runtime())
-    queries = Queries.every(DATA.facts)
+    queries = Queries.every(DATA.hidden[Fact])
     queries = queries[queries.roles % 3 != KEY][:200]
     before, after = (each.propose(queries, 1).entities for each in (model, loaded))
     assert np.mean(before == after) > 0.95

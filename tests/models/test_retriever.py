@@ -7,9 +7,10 @@ import torch
 from kgcomplete.data.queries import Queries
 from kgcomplete.errors import TrainingError
 from kgcomplete.learn.runtime import Runtime
+from kgcomplete.models.evidence.adjacency import edge_types
 from kgcomplete.models.evidence.retriever import EmbeddingTable, Recipe, Retriever
 
-RECIPE = Recipe(width=8, start=0.5, qualifier_dropout=0, epochs=1)
+RECIPE = Recipe(width=8, init_std=0.5, qualifier_dropout=0, epochs=1)
 
 
 @pytest.fixture
@@ -44,11 +45,11 @@ def test_written_gradients_are_those_of_the_plain_formula(setup, monkeypatch):
     drawn = touched[tables[0]][len(slots) + len(queries) :]
     chance = np.bincount(queries.answers) / len(queries) + 1 / len(entities)
     included = torch.tensor(1 - np.exp(-(len(entities) // 2) * chance))
-    kinds = retriever.pair_rows(facts.roles[slots], queries.roles[owners])
+    kinds = retriever.pair_rows(edge_types(facts.roles[slots], queries.roles[owners]))
     rivals, loss = np.unique(kinds).tolist(), 0
 
     def cubed(vector):
-        return RECIPE.penalty * (vector.abs() ** 3).sum()
+        return RECIPE.n3_weight * (vector.abs() ** 3).sum()
 
     for number, (answer, role) in enumerate(zip(queries.answers, queries.roles, strict=True)):
         context = list(

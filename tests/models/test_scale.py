@@ -16,13 +16,14 @@ from kgcomplete.models.evidence import retrieval
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.popularity import Popularity
 from kgcomplete.suggesting import backtest, compose
+from kgcomplete.suggesting.kinds import Fact
 from kgcomplete.suggesting.quality import proposed_ranks
 
 
 @pytest.fixture
 def asked(withheld):
-    known = KnownAnswers(Statements.concat([withheld.visible.facts, withheld.facts]))
-    return Queries.every(withheld.facts)[::2], known
+    known = KnownAnswers(Statements.concat([withheld.visible.facts, withheld.hidden[Fact]]))
+    return Queries.every(withheld.hidden[Fact])[::2], known
 
 
 @pytest.fixture
@@ -38,7 +39,7 @@ def test_narrowing_by_role_loses_little(trained, mrr, monkeypatch):
         monkeypatch.setattr(retrieval, name, size)
     monkeypatch.setattr(rates, "_MOST_KEPT", 10)
     assert mrr() > whole - 0.02
-    assert max(map(len, search._pools.values())) == 150 < search.table.size / 3
+    assert max(map(len, search._pools.values())) == 150 < len(search.table) / 3
 
 
 def test_half_precision_finds_the_same_answers(mrr, monkeypatch):

@@ -7,7 +7,8 @@ import kgcomplete
 from kgcomplete.data.example import supply_chain
 from kgcomplete.graph.database import Database
 from kgcomplete.graph.load import load
-from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.learn.split import Splitter
+from kgcomplete.suggesting.holdout import Holdout
 
 
 @pytest.fixture(scope="session")

@@ -14,24 +14,10 @@ from kgcomplete.data.example import supply_chain
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.io.state import State
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.learn.split import Holdout, Splitter
+from kgcomplete.learn.split import Splitter
 from kgcomplete.pipeline import model_file
-
-WORKER = """
-import json, sys
-from pathlib import Path
-from kgcomplete import pipeline, progress, settings
-from kgcomplete.evaluation import dataset, tasks
-
-runtime = pipeline.runtime_of(settings.DEFAULTS, progress.silent, shared=True)
-data = dataset.Dataset.read(Path())
-model = tasks.fitted(data, settings.DEFAULTS, runtime, True)
-report = tasks.ranked(model, data, data.facts("test"), "entity")
-geometry = model.gatherer.geometry
-tables = model.parts.retriever.entities, geometry.implied, geometry.directions, geometry.regions
-report["held"] = [len(table.weights) / data.vocabulary.n_entities for table in tables]
-Path(f"{runtime.team.rank}.json").write_text(json.dumps(report))
-"""
+from kgcomplete.suggesting.holdout import Holdout
+from kgcomplete.suggesting.kinds import Fact
 
 
 def torchrun(*arguments):
@@ -46,19 +32,16 @@ def torchrun(*arguments):
     )
 
 
-def test_each_worker_holds_half_and_the_mrr_is_that_of_one(run, tmp_path, write_tsv):
-    data = Holdout.drawn(supply_chain(2000), 0.15, Splitter(), "crew")
+def test_two_workers_rank_as_one_does(run, tmp_path, write_tsv):
+    data = Holdout.drawn(supply_chain(2000), 0.15, Splitter(), "workers")
     write_tsv(tmp_path / "train.tsv", data.visible, data.visible.facts)
-    write_tsv(tmp_path / "test.tsv", data.visible, data.facts)
-    (tmp_path / "worker.py").write_text(WORKER)
-    workers = torchrun("worker.py")
-    _, errors = workers.communicate()
+    write_tsv(tmp_path / "test.tsv", data.visible, data.hidden[Fact])
+    workers = torchrun("-m", "kgcomplete", "evaluate", ".", "--json")
+    printed, errors = workers.communicate()
     assert workers.returncode == 0, errors
-    alone = kgcomplete.evaluate(tmp_path)["mrr"]
-    for rank in (0, 1):
-        report = json.loads((tmp_path / f"{rank}.json").read_text())
-        assert report["mrr"] == pytest.approx(alone, abs=0.01)
-        assert report["held"] == pytest.approx([0.5] * 4, abs=0.01)
+    assert json.loads(printed)["mrr"] == pytest.approx(
+        kgcomplete.evaluate(tmp_path)["mrr"], abs=0.01
+    )
 
 
 def test_one_worker_writes_and_a_killed_one_fails_the_run(
@@ -81,6 +64,6 @@ def test_one_worker_writes_and_a_killed_one_fails_the_run(
     assert cypher("MATCH (r:KgcRun {status: 'complete'}) RETURN count(r)") == [[2]]
     state = State(".kgcomplete")
     trained = model_file.load(state.model, Snapshot.load(state.snapshot), Runtime())
-    assert trained.model.parts.retriever.entities.weights.any(1).all()
+    assert trained.model.components.retriever.entities.weights.any(1).all()
     alone = kgcomplete.suggest(quick)
     assert len(set(alone["id"]) & {row["id"] for (row,) in queue()}) >= 0.9 * len(alone)

@@ -9,12 +9,13 @@ from kgcomplete import Settings
 from kgcomplete.curation import runs
 from kgcomplete.curation.decide import Decider
 from kgcomplete.curation.write import write
+from kgcomplete.data.schema import Reification
 from kgcomplete.errors import InputError, RefusedError
 from kgcomplete.graph.load import load
 from kgcomplete.pipeline import steps
 from kgcomplete.suggesting.queue import Queue
 
-HUB = {"head": "<-BY", "tail": "OF", "roles": [], "key": []}
+HUB = Reification(**{"head": "<-BY", "tail": "OF", "roles": [], "key": []})
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +67,7 @@ def test_a_refusal_by_the_server_is_one_conflict(queued, suggested, cypher, grap
 def test_a_single_valued_relation_gets_no_second_value(
     queued, suggested, decide, link, single, hub, given, outcome
 ):
-    ids = queued(suggested(2, 3, single=[single], hub=hub))
+    ids = queued(suggested(2, 3, single=[single], reification=hub))
     link(*given)
     assert decide("accept", ids)[0]["outcome"] == outcome
 

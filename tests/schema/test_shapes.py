@@ -14,10 +14,12 @@ from kgcomplete.data.model_input import ModelInput
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import InputError, NoDataError
 from kgcomplete.io import sources
-from kgcomplete.learn.split import Holdout, Splitter, unlinked
+from kgcomplete.learn.split import Splitter, unlinked
 from kgcomplete.pipeline import steps
 from kgcomplete.schema.draft import draft
 from kgcomplete.suggesting.constraints import Constraints
+from kgcomplete.suggesting.holdout import Holdout
+from kgcomplete.suggesting.kinds import Fact, Qualifier
 
 
 def shaped(rows, settings=Settings()):  # noqa: B008
@@ -61,9 +63,12 @@ def test_both_directions_of_one_identity_are_hidden_together():
     snapshot = shaped(pd.DataFrame(rows, columns=["head", "relation", "tail", "carrier"]))
     withheld = Holdout.drawn(snapshot, 0.1, Splitter(), "test")
     assert snapshot.schema.identity == {"r": ["carrier"]}
-    assert unlinked(withheld.facts, withheld.visible).all()
-    assert np.isin(withheld.facts.triple_keys(), withheld.visible.facts.triple_keys()).mean() > 0.7
-    assert not len(withheld.qualifiers)
+    assert unlinked(withheld.hidden[Fact], withheld.visible).all()
+    assert (
+        np.isin(withheld.hidden[Fact].triple_keys(), withheld.visible.facts.triple_keys()).mean()
+        > 0.7
+    )
+    assert not len(withheld.hidden[Qualifier])
 
 
 @given(st.lists(st.integers(-(10**6), 10**6) | st.floats(-1e9, 1e9), min_size=1, max_size=300))

@@ -10,7 +10,7 @@ from kgcomplete.io.state import State
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.pipeline import model_file
 from kgcomplete.suggesting import backtest, quality
-from kgcomplete.suggesting.candidates import CandidateGenerator
+from kgcomplete.suggesting.kinds import Fact
 from kgcomplete.suggesting.selection import rank
 
 
@@ -28,7 +28,7 @@ def other(request, withheld, tmp_path_factory):
 
 def test_suggestions_are_calibrated_and_have_reasons(other, withheld):
     trained, folder = other
-    ranked = next(rank(trained, CandidateGenerator(trained.model, trained.slots, trained.vouched)))
+    ranked = next(rank(trained, trained.generator()))
     right, top = withheld.confirms(ranked.candidates.statements, ranked.kind), ranked.top(1000)
     assert right[ranked.top(100)].mean() > 0.6
     assert calibration_error(ranked.confidence[top], right[top]) < 0.1
@@ -40,7 +40,7 @@ def test_suggestions_are_calibrated_and_have_reasons(other, withheld):
 
 def test_ask(other, withheld):
     trained, folder = other
-    words, facts = withheld.visible.vocabulary, withheld.facts
+    words, facts = withheld.visible.vocabulary, withheld.hidden[Fact]
     head, relation, tail = facts.triples[
         np.argmax(facts.relations == words.predicates.index("SUPPLIES"))
     ]

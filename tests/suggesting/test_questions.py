@@ -15,6 +15,7 @@ from kgcomplete.pipeline import model_file
 from kgcomplete.suggesting.ask import Asker
 from kgcomplete.suggesting.audit import corrupted
 from kgcomplete.suggesting.compose import suggest
+from kgcomplete.suggesting.kinds import Fact
 from kgcomplete.suggesting.lookup import Lookup
 
 
@@ -37,7 +38,7 @@ def elements(vocab, statements, row):
 
 @pytest.fixture(scope="module")
 def missing(withheld):
-    vocab, facts = withheld.visible.vocabulary, withheld.facts
+    vocab, facts = withheld.visible.vocabulary, withheld.hidden[Fact]
     rows = np.flatnonzero(facts.relations == vocab.predicates.index("SUPPLIES"))[:20]
     return [elements(vocab, facts, row) for row in rows]
 
@@ -134,8 +135,8 @@ def test_every_cited_statement_and_path_is_in_the_graph(database, cypher, traine
                 paths += 1
                 assert all(a & b for a, b in itertools.pairwise(steps))
                 ends = {suggestion.head_name, suggestion.tail_name}
-                if suggestion.addition:
-                    assert suggestion.addition[2].partition(": ")[2] in steps[-1]
+                if suggestion.added:
+                    assert suggestion.addition.text.partition(": ")[2] in steps[-1]
                 else:
                     assert ends <= steps[0] | steps[-1]
             if counts := re.search(r"([\d,]+) of ([\d,]+)", reason):

@@ -10,6 +10,7 @@ from kgcomplete.data.snapshot import Feedback
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.schema import decided
 from kgcomplete.suggesting import backtest, compose
+from kgcomplete.suggesting.candidates import Candidates
 from kgcomplete.suggesting.recalibration import Recalibration
 
 
@@ -22,7 +23,8 @@ def corrected(graph, verdicts, confidence):
         for row, yes in verdicts.items()
         for h, r, t in [facts.triples[row]]
     ]
-    return Recalibration(feedback).of(vocab, facts, 3 * facts.relations, confidence)
+    found = Candidates.of(facts, [confidence], facts.roles[facts.starts])
+    return Recalibration(feedback).of(vocab, found, confidence)
 
 
 def test_verdicts_correct_each_relation(snapshot_of):

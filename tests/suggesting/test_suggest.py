@@ -8,6 +8,7 @@ import pytest
 from kgcomplete.config.settings import DEFAULTS, Settings
 from kgcomplete.data.builder import SnapshotBuilder
 from kgcomplete.data.example import supply_chain
+from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.terms import node_term, parse
 from kgcomplete.errors import InputError, NoDataError
@@ -15,8 +16,8 @@ from kgcomplete.evaluation.discover import calibration_error
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.pipeline import model_file
 from kgcomplete.suggesting import backtest, quality
-from kgcomplete.suggesting.candidates import CandidateGenerator
 from kgcomplete.suggesting.compose import suggest
+from kgcomplete.suggesting.kinds import Fact
 from kgcomplete.suggesting.selection import rank
 
 EVERYTHING = Settings(min_confidence=0, limit=5000)
@@ -42,10 +43,8 @@ def in_view(trained, tmp_path):
 
 
 def test_confidence_means_what_it_says(trained, withheld):
-    rankings = list(
-        rank(trained, CandidateGenerator(trained.model, trained.slots, trained.vouched))
-    )
-    assert [ranked.kind for ranked in rankings] == ["fact", "qualifier"]
+    rankings = list(rank(trained, trained.generator()))
+    assert [ranked.kind for ranked in rankings] == [Fact, Qualifier]
     # On a graph this small, qualifiers are known to get too little confidence, but never too much.
     for ranked, most_error in zip(rankings, (0.08, 0.2), strict=True):
         right = withheld.confirms(ranked.candidates.statements, ranked.kind)
@@ -76,7 +75,9 @@ def test_suggestions_respect_the_graph(queue, withheld, spelled):
 
 
 def test_facts_come_with_their_likely_qualifiers(queue, withheld, spelled):
-    truth = {row[:3]: row[3:] for row in spelled(withheld.visible.with_facts(withheld.facts))}
+    truth = {
+        row[:3]: row[3:] for row in spelled(withheld.visible.with_facts(withheld.hidden[Fact]))
+    }
     right = [
         (key, value) in truth[s.head, s.relation, s.tail]
         for s in queue.suggestions
@@ -90,7 +91,7 @@ def test_facts_come_with_their_likely_qualifiers(queue, withheld, spelled):
 def test_negated_and_decided_facts_and_their_mirrors_are_not_suggested(queue, withheld, in_view):
     vocab = withheld.visible.vocabulary
     facts = [s for s in queue.suggestions if s.kind == "fact"]
-    negated, mirrored = facts[0], next(s for s in facts[1:] if s.mirror)
+    negated, mirrored = facts[0], next(s for s in facts[1:] if s.inverse)
     qualifier = next(s for s in queue.suggestions if s.kind == "qualifier")
     entity, predicate = vocab.terms.index, vocab.predicates.index
 
@@ -147,7 +148,7 @@ def test_a_random_graph_gets_nothing_and_reports_chance(snapshot_of, back):
     model, queue = run(snapshot_of(*rows))
     assert queue.suggestions == []
     assert queue.notes
-    assert all(verdict.mrr < 0.06 for verdict in model.verdicts)
+    assert all(verdict.mrr < 0.06 for verdict in model.quality)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +175,7 @@ def test_one_edge_is_too_little(snapshot_of):
 
 def test_a_thin_relation_is_refused_with_its_reason(trained, queue):
     names = trained.vocabulary.predicates
-    thin = {names[v.group // 3] for v in trained.verdicts if v.refusal == quality.TOO_THIN}
+    thin = {names[predicate_of(v.target)] for v in trained.quality if v.refusal == quality.TOO_THIN}
     assert "LOCATED_IN" in thin
     assert not thin & {s.relation for s in queue.suggestions if s.kind == "fact"}
     assert any("LOCATED_IN" in note and quality.TOO_THIN in note for note in queue.notes)

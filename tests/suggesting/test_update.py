@@ -10,6 +10,7 @@ from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.pipeline import model_file
 from kgcomplete.suggesting import backtest
+from kgcomplete.suggesting.kinds import Fact
 from kgcomplete.suggesting.update import Outgrown, update
 
 
@@ -59,7 +60,9 @@ def test_new_nodes_are_placed_and_deleted_ones_forgotten(name, withheld, tmp_pat
 
 
 def test_new_facts_are_tested_before_they_are_learned(later, withheld):
-    facts = Statements.concat([withheld.visible.facts, withheld.facts.take(np.arange(0, 400, 2))])
+    facts = Statements.concat(
+        [withheld.visible.facts, withheld.hidden[Fact].take(np.arange(0, 400, 2))]
+    )
     updated = later(facts)
     count, found, expected, _ = updated.history.tested
     assert count > 200

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,7 +22,6 @@ from kgcomplete.progress import chunks
 
 SizeCheck = Callable[[int, int], None]
 """Is told the numbers of nodes and of relationships before they are read, and may raise."""
-_Result = TypeVar("_Result")
 
 _IDS_A_RUN = 10_000  # The server holds one run's columns at a time.
 _OUR_KEYS = {
@@ -37,7 +35,7 @@ def export(database: Database, settings: Settings = DEFAULTS, whole: bool = Fals
     return in_one_read(database, Reader(database, settings, whole).read)
 
 
-def in_one_read(database: Database, work: Callable[[ManagedTransaction], _Result]) -> _Result:
+def in_one_read[Result](database: Database, work: Callable[[ManagedTransaction], Result]) -> Result:
     try:
         return database.reading(work)
     except GraphError as error:

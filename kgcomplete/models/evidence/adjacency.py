@@ -68,7 +68,7 @@ class ContextSlots(NamedTuple):
     """Of the edge from the slot to the blank."""
 
     @classmethod
-    def of(cls, queries: Queries) -> "ContextSlots":
+    def of(cls, queries: Queries) -> ContextSlots:
         owners, slots = queries.context
         return cls(
             offsets_of(np.bincount(owners, minlength=len(queries))),
@@ -76,7 +76,7 @@ class ContextSlots(NamedTuple):
             edge_types(queries.statements.roles[slots], queries.roles[owners]),
         )
 
-    def part(self, queries: slice) -> "ContextSlots":
+    def part(self, queries: slice) -> ContextSlots:
         offsets = self.offsets[queries.start : queries.stop + 1]
         slots = slice(offsets[0], offsets[-1])
         return ContextSlots(offsets - offsets[0], self.entities[slots], self.types[slots])

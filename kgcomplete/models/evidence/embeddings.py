@@ -39,7 +39,8 @@ class DerivedEmbeddings:
         self.combined = _unit(normalize(learned).add_(self.aggregated))
         self.combined_on_cpu = to_numpy(self.combined)
         starts = graph.edges[graph.groups]
-        smooth = partial(_smooth, starts, graph.targets, np.float32(np.diff(starts) + 1) ** -0.5)
+        weights = (np.diff(starts) + 1).astype(np.float32) ** -0.5
+        smooth = partial(_smooth, starts, graph.targets, weights)
         self.smoothed = self.combined - self.combined.mean(0)
         for _ in range(_HOPS):
             self.smoothed = self._propagate(smooth, self.smoothed)
@@ -52,10 +53,8 @@ class DerivedEmbeddings:
 
     def nearest(self, entities: Ints, like: int) -> Ints:
         """The places in `entities` of the two that are closest to another."""
-        rows, places = (
-            self.combined_on_cpu,
-            np.arange(0, len(entities), 1 + len(entities) // _COMPARED),
-        )
+        rows, step = self.combined_on_cpu, 1 + len(entities) // _COMPARED
+        places = np.arange(0, len(entities), step)
         return places[np.argsort(-rows[entities[places]] @ rows[like], kind="stable")[:2]]
 
 

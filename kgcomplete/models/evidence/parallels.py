@@ -48,7 +48,7 @@ class Parallels:
             holders = mix(self.identity.keys(each)[facts.owners], facts.roles)
             return mix(holders, facts.entities), holders
 
-        same, some = map(among, slots(facts.reversed()), slots(facts))
+        same, some = map(among, slots(facts.reversed()), slots(facts), strict=False)
         return np.bincount(facts.roles, same), np.bincount(facts.roles, some)
 
     def _mirrored(self, statement: Statements, blank: int) -> Iterator[Counted]:

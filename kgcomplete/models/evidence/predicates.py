@@ -29,7 +29,7 @@ class Tokeniser:
         graph = index.adjacency(visible)
         sources = np.repeat(np.arange(vocabulary.n_entities), np.diff(graph.edges[graph.groups]))
         pairs = sources * vocabulary.n_entities + graph.targets
-        order = np.argsort(pairs, name="stable")
+        order = np.argsort(pairs, kind="stable")
         self._pairs, self._types = pairs[order], np.repeat(graph.types, np.diff(graph.edges))[order]
 
     def _links(self, sources: Ints, targets: Ints) -> tuple[Ints, Ints]:

@@ -79,8 +79,8 @@ class Ranker(Network):
     def __init__(self, features: list[str], n_roles: int, runtime: Runtime) -> None:
         super().__init__()
         self.feature_names, n_features = features, len(features)
-        self.mean = nn.Buffer(torch.zeros(n_features))
-        self.std = nn.Buffer(torch.ones(n_features))
+        self.mean: Tensor = nn.Buffer(torch.zeros(n_features))
+        self.std: Tensor = nn.Buffer(torch.ones(n_features))
         self.first = Linear(runtime, "first", n_features, _FIRST)
         self.second = Linear(runtime, "second", _FIRST, _SECOND)
         self.out = nn.Parameter(torch.zeros(_SECOND))

@@ -80,7 +80,7 @@ class Explainer:
         discounts = _STEP_DISCOUNT ** states["steps"][branches["state"]]
         strengths = hits / (trials + PRIOR_MISSES) * discounts
         told: set[int] = set()
-        for best in np.argsort(-strengths, edge_type="stable"):
+        for best in np.argsort(-strengths, kind="stable"):
             branch, state = branches[best], states[branches[best]["state"]]
             if len(told) == 2 or strengths[best] < _MIN_SHARE:
                 return
@@ -148,7 +148,7 @@ class Explainer:
         ends = set(zip((source, target), roles_of(edge_type), strict=True))
         shown = [
             slot
-            for slot in range(facts.offsets[row] + 2, facts.offsets[row + 1])
+            for slot in facts.qualifier_slots(row)
             if self._identifies[slot] or (facts.entities[slot], facts.roles[slot]) in ends
         ]
         return Reason(statement_text(self.vocabulary, facts, row, shown), (row,))
@@ -190,7 +190,7 @@ def _sentence(cited: Iterable[Reason], before: str = "", after: str = "") -> Rea
 
 def _is_plain(types: Ints | int) -> Mask:
     """Whether edges of these types join a head and a tail."""
-    return ~np.logical_or(*map(is_key, roles_of(types)))  # type: ignore[no-any-return]
+    return ~np.logical_or(*map(is_key, roles_of(types)))
 
 
 def _strength(hits: int, trials: int) -> float:

@@ -1,8 +1,8 @@
 """Step 1 of the default model: embeddings that shortlist answers.
 
-A query's vector is the sum, over its context slots, of the entity's vector times a vector for the
-edge type, the pair (context role, blank role), as complex numbers, plus a vector for the blank role.
-A score is its dot product with a candidate. On plain triples this is ComplEx with reciprocal relations.
+A query's vector is a vector for the blank's role, plus for each context slot the complex product of
+its entity's vector and one for its edge type, the pair (context role, blank role). A score is the
+dot product with a candidate. On plain triples this is ComplEx with reciprocal relations.
 """
 
 from dataclasses import dataclass
@@ -72,7 +72,7 @@ class Retriever:
     @classmethod
     def untrained(
         cls, facts: Statements, n_entities: int, n_roles: int, recipe: Recipe, runtime: Runtime
-    ) -> "Retriever":
+    ) -> Retriever:
         def pairs_in(piece: Statements) -> Ints:
             return distinct(ContextSlots.of(Queries.every(piece)).types)
 
@@ -89,7 +89,7 @@ class Retriever:
         return {"pairs_seen": self.pairs_seen, "tables": tables}
 
     @classmethod
-    def from_tree(cls, tree: Tree, runtime: Runtime) -> "Retriever":
+    def from_tree(cls, tree: Tree, runtime: Runtime) -> Retriever:
         tables = {k: EmbeddingTable.from_arrays(v, runtime) for k, v in tree["tables"].items()}
         return cls(tree["pairs_seen"], **tables, runtime=runtime)
 
@@ -131,7 +131,7 @@ class Retriever:
         runtime, tensor, product = self.runtime, self.runtime.tensor, self.runtime.product
         rng = runtime.rng(f"{task}: negatives")
         facts, answers = queries.statements, queries.answers
-        n_entities = self.entities.size
+        n_entities = len(self.entities.weights)
         half = min(recipe.negatives, n_entities) // 2
         chance = np.bincount(answers, minlength=n_entities) / max(len(answers), 1) + 1 / n_entities
         # The logQ correction: the log of each entity's chance to be among the negatives.

@@ -64,7 +64,7 @@ class Rules:
         return table
 
     @classmethod
-    def count(cls, index: EdgeIndex, folds: Ints, runtime: Runtime) -> "Rules":
+    def count(cls, index: EdgeIndex, folds: Ints, runtime: Runtime) -> Rules:
         """Hide each fold in turn, and ask for its facts. Facts in fold -1 are never hidden."""
         size = len(index.facts.roles)
         wanted = runtime.budget.affordable(_QUERIES, _QUERIES_A_SECOND, least=5000)

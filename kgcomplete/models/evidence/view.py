@@ -26,7 +26,7 @@ class Scratch:
         self.totals = np.zeros(n_entities, np.float32)
         self.bit_sets = np.zeros(n_entities, np.int64)
         self.touched = np.empty(n_entities + 1, np.int32)  # Lists the entities to be cleared.
-        self.group_counts = np.zeros(n_groups, np.uint8)
+        self.group_counts = np.zeros(n_groups, np.int16)
 
 
 @helper

@@ -39,7 +39,7 @@ class SearchTree(NamedTuple):
     branches: Records
 
     @classmethod
-    def empty(cls) -> "SearchTree":
+    def empty(cls) -> SearchTree:
         states = np.empty(_MAX_STATES, np.dtype(_STATE, align=True))
         return cls(states, np.empty(_MAX_BRANCHES, np.dtype(_BRANCH, align=True)))
 

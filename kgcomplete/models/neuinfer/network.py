@@ -58,7 +58,7 @@ class Tower(nn.Module):
     def hidden(self, first: Tensor) -> Tensor:
         return reduce(lambda x, layer: layer(x).relu_(), self.later, first.relu())
 
-    def forward(self, blank: str, given: Vectors, others: Vectors) -> "CandidateScorer":
+    def forward(self, blank: str, given: Vectors, others: Vectors) -> CandidateScorer:
         """Do all the work that does not depend on the blank."""
         triple = {name: vectors for name, vectors in given.items() if name in TRIPLE}
         base = (self.project(triple) + self.bias)[:, None]

@@ -77,7 +77,7 @@ class Ntn(Model):
         super().__init__(snapshot, runtime)
 
     @classmethod
-    def fit(cls, snapshot: Snapshot, setup: TrainingSetup, runtime: Runtime) -> "Ntn":
+    def fit(cls, snapshot: Snapshot, setup: TrainingSetup, runtime: Runtime) -> Ntn:
         options: NtnOptions = setup.settings.model_options
         relations, words, slices, width = _shape(snapshot, options)
         _, weights = count_parameters(snapshot, setup.settings)
@@ -90,7 +90,7 @@ class Ntn(Model):
             start += _PRETRAINED_NORM * word_vectors(options.word_vectors, words, width, runtime)
         recipe, own = recipe_for(snapshot, options), options.entity_vectors == "own"
 
-        def trained(recipe: Recipe) -> "Ntn":
+        def trained(recipe: Recipe) -> Ntn:
             layers = TensorLayers.untrained(len(relations), slices, width, runtime)
             table = EmbeddingTable(start.clone())
             model = cls(layers, table, snapshot, runtime, recipe, relations, words, own)
@@ -138,7 +138,7 @@ class Ntn(Model):
         words = self.words + new
         kept = [at for at, word in enumerate(words) if word in users]
         self.words = [words[at] for at in kept]
-        self.table = EmbeddingTable(table.weights[kept], table.pace[kept])
+        self.table = EmbeddingTable(table.weights[kept], table.accumulators[kept])
         self.observe(self.snapshot)
 
     @cached_property

@@ -35,7 +35,7 @@ class Recipe:
     l2: float = 0.2  # On a fact's two entity vectors.
     paper: bool = False
 
-    def to_classify(self, slot_share: float, pretrained: bool) -> "Recipe":
+    def to_classify(self, slot_share: float, pretrained: bool) -> Recipe:
         """Telling true from false needs far smoother weights than putting the answer first does.
 
         Slices then overfit unless they move slowly. Harder negatives give them more to learn, and

@@ -39,7 +39,7 @@ class EntityWords:
         words = np.array([word for name in kept for word in name], np.int64)
         return cls(offsets_of([len(name) for name in kept]), words)
 
-    def take(self, entities: Ints) -> "EntityWords":
+    def take(self, entities: Ints) -> EntityWords:
         sizes = self.offsets[entities + 1] - self.offsets[entities]
         return EntityWords(offsets_of(sizes), self.words[spread(self.offsets[entities], sizes)[1]])
 

@@ -7,7 +7,7 @@ from kgcomplete.suggesting.kinds.base import Kind, Suggestion
 from kgcomplete.suggesting.kinds.fact import Fact
 from kgcomplete.suggesting.kinds.qualifier import Qualifier
 
-__all__ = ["KINDS", "Kind", "Suggestion", "restored"]
+__all__ = ["KINDS", "Fact", "Kind", "Qualifier", "Suggestion", "restored"]
 
 KINDS: dict[str, Kind] = {each.kind: each for each in (Fact, Qualifier)}
 

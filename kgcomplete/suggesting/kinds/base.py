@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from kgcomplete.config.privacy import Privacy
 from kgcomplete.data import terms
@@ -27,11 +27,9 @@ from kgcomplete.graph.edit.lookup import Between, Match, Pair, Parallels
 from kgcomplete.graph.edit.values import Conventions, Property
 from kgcomplete.graph.identity import Screen
 from kgcomplete.learn.split import Splitter
-
-if TYPE_CHECKING:
-    from kgcomplete.suggesting.candidates import Candidates
-    from kgcomplete.suggesting.constraints import Constraints
-    from kgcomplete.suggesting.generator import CandidateGenerator
+lazy from kgcomplete.suggesting.candidates import Candidates
+lazy from kgcomplete.suggesting.constraints import Constraints
+lazy from kgcomplete.suggesting.generator import CandidateGenerator
 
 Kind = type["Suggestion"]
 Nodes = Mapping[str, str]
@@ -123,7 +121,7 @@ class Suggestion(ABC):
 
     @classmethod
     @abstractmethod
-    def searches(cls) -> dict[str, Callable[["CandidateGenerator"], "Candidates"]]:
+    def searches(cls) -> dict[str, Callable[[CandidateGenerator], Candidates]]:
         """The ways to find candidates. Each has features, and so a confidence, of its own."""
 
     @classmethod
@@ -147,12 +145,12 @@ class Suggestion(ABC):
 
     @classmethod
     @abstractmethod
-    def allowed(cls, statements: Statements, constraints: "Constraints") -> Mask:
+    def allowed(cls, statements: Statements, constraints: Constraints) -> Mask:
         """Whether each candidate is new, fits the graph's shape and was not decided on."""
 
     @classmethod
     @abstractmethod
-    def duplicate_keys(cls, statements: Statements, constraints: "Constraints") -> Hashes:
+    def duplicate_keys(cls, statements: Statements, constraints: Constraints) -> Hashes:
         """Equal for candidates that say the same."""
 
     @classmethod
@@ -165,7 +163,7 @@ class Suggestion(ABC):
     @classmethod
     @abstractmethod
     def described(
-        cls, candidates: "Candidates", generator: "CandidateGenerator"
+        cls, candidates: Candidates, generator: CandidateGenerator
     ) -> Iterator[dict[str, Any]]:
         """For each candidate: its text, its statement's fields, and those of this kind."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,10 +36,8 @@ from kgcomplete.graph.identity import holders
 from kgcomplete.learn.split import Splitter, unlinked
 from kgcomplete.suggesting.candidates import ANSWERS, LEAST_QUERIES, LOG_FLOOR, PRIOR, Candidates
 from kgcomplete.suggesting.kinds.base import Nodes, Suggestion
-
-if TYPE_CHECKING:
-    from kgcomplete.suggesting.constraints import Constraints
-    from kgcomplete.suggesting.generator import CandidateGenerator
+lazy from kgcomplete.suggesting.constraints import Constraints
+lazy from kgcomplete.suggesting.generator import CandidateGenerator
 
 _TASK = "Finding facts"
 _KEYED = "keyed"
@@ -90,7 +88,7 @@ class Fact(Suggestion):
     # Candidates and constraints.
 
     @classmethod
-    def searches(cls) -> dict[str, Callable[["CandidateGenerator"], Candidates]]:
+    def searches(cls) -> dict[str, Callable[[CandidateGenerator], Candidates]]:
         return {cls.kind: _search_triples, _KEYED: _search_keyed}
 
     @classmethod
@@ -123,7 +121,7 @@ class Fact(Suggestion):
         return np.column_stack([statements.starts + HEAD, statements.starts + TAIL])
 
     @classmethod
-    def allowed(cls, statements: Statements, constraints: "Constraints") -> Mask:
+    def allowed(cls, statements: Statements, constraints: Constraints) -> Mask:
         snapshot, has = constraints.snapshot, constraints.has
         ruled = Statements.concat([snapshot.negated, snapshot.decided_facts])
         refused = ruled.take(~has(ruled, snapshot.facts))
@@ -138,7 +136,7 @@ class Fact(Suggestion):
         return constraints.fits(statements) & ~is_taken
 
     @classmethod
-    def duplicate_keys(cls, statements: Statements, constraints: "Constraints") -> Hashes:
+    def duplicate_keys(cls, statements: Statements, constraints: Constraints) -> Hashes:
         return constraints.undirected_keys(statements)
 
     @classmethod
@@ -150,7 +148,7 @@ class Fact(Suggestion):
 
     @classmethod
     def described(
-        cls, candidates: Candidates, generator: "CandidateGenerator"
+        cls, candidates: Candidates, generator: CandidateGenerator
     ) -> Iterator[dict[str, Any]]:
         vocab, schema = generator.snapshot.vocabulary, generator.snapshot.schema
         single, redundancy = generator.constraints.single, generator.constraints.redundancy
@@ -304,7 +302,7 @@ def _by_count(entities: Ints) -> tuple[Ints, Ints]:
     return found[order], counts[order]
 
 
-def _missing_inverses(generator: "CandidateGenerator", targets: Ints) -> Statements:
+def _missing_inverses(generator: CandidateGenerator, targets: Ints) -> Statements:
     """These are easy to restore, however complete their ends look."""
     implied = generator.constraints.implied
     implied = implied.take(among(role_of(implied.relations, HEAD), targets))
@@ -312,7 +310,7 @@ def _missing_inverses(generator: "CandidateGenerator", targets: Ints) -> Stateme
     return implied.take(allowed[: generator.max_queries // 4])
 
 
-def _search_triples(generator: "CandidateGenerator") -> Candidates:
+def _search_triples(generator: CandidateGenerator) -> Candidates:
     """Ask for the other end wherever an entity seems to lack a relationship."""
     targets = np.setdiff1d(generator.targets, generator.snapshot.identity.keyed_targets)
     targets = targets[Fact.is_target(targets)]
@@ -328,7 +326,7 @@ def _search_triples(generator: "CandidateGenerator") -> Candidates:
 
 
 def triples_at(
-    generator: "CandidateGenerator", entities: Ints, roles: Ints, answers: int, most: int
+    generator: CandidateGenerator, entities: Ints, roles: Ints, answers: int, most: int
 ) -> Candidates:
     """Candidates in which these entities play these roles, each from its more telling end."""
     if not len(entities):
@@ -352,7 +350,7 @@ def triples_at(
     return found.take(turn == 0)
 
 
-def _search_keyed(generator: "CandidateGenerator") -> Candidates:
+def _search_keyed(generator: CandidateGenerator) -> Candidates:
     """Ask for further ends wherever an end and identifying qualifiers already go together."""
     identity, facts = generator.snapshot.identity, generator.snapshot.facts
     targets = np.intersect1d(generator.targets, identity.keyed_targets)
@@ -368,7 +366,7 @@ def _search_keyed(generator: "CandidateGenerator") -> Candidates:
     return keyed_at(generator, queries[order[:most]], 2 * ANSWERS, most)
 
 
-def _keyed_rates(generator: "CandidateGenerator", queries: Queries) -> Floats:
+def _keyed_rates(generator: CandidateGenerator, queries: Queries) -> Floats:
     """The given end's log open rate, times the share of its facts that have these qualifiers."""
     given = queries.other_ends()
     alike = np.bincount(generator.known.of(queries)[0], minlength=len(queries))
@@ -377,7 +375,7 @@ def _keyed_rates(generator: "CandidateGenerator", queries: Queries) -> Floats:
 
 
 def keyed_at(
-    generator: "CandidateGenerator", queries: Queries, answers: int, most: int
+    generator: CandidateGenerator, queries: Queries, answers: int, most: int
 ) -> Candidates:
     """Candidates for blank ends, each weighed again from its other end and its qualifier."""
     if not len(queries):

@@ -6,7 +6,7 @@ That link may be the node's head or its tail. `suggesting/ends.py` finds those.
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -48,10 +48,8 @@ from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting.candidates import ANSWERS, Candidates
 from kgcomplete.suggesting.kinds.base import Nodes, Suggestion
 from kgcomplete.suggesting.kinds.fact import Fact
-
-if TYPE_CHECKING:
-    from kgcomplete.suggesting.constraints import Constraints
-    from kgcomplete.suggesting.generator import CandidateGenerator
+lazy from kgcomplete.suggesting.constraints import Constraints
+lazy from kgcomplete.suggesting.generator import CandidateGenerator
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +120,7 @@ class Qualifier(Suggestion):
     # Candidates and constraints.
 
     @classmethod
-    def searches(cls) -> dict[str, Callable[["CandidateGenerator"], Candidates]]:
+    def searches(cls) -> dict[str, Callable[[CandidateGenerator], Candidates]]:
         return {cls.kind: _search}
 
     @classmethod
@@ -145,7 +143,7 @@ class Qualifier(Suggestion):
         return statements.lasts[:, None]
 
     @classmethod
-    def allowed(cls, statements: Statements, constraints: "Constraints") -> Mask:
+    def allowed(cls, statements: Statements, constraints: Constraints) -> Mask:
         snapshot, last = constraints.snapshot, statements.lasts
         taken = [
             table.piecewise(lambda rows: rows.qualifier_keys()[rows.is_qualifier])
@@ -162,7 +160,7 @@ class Qualifier(Suggestion):
         )
 
     @classmethod
-    def duplicate_keys(cls, statements: Statements, constraints: "Constraints") -> Hashes:
+    def duplicate_keys(cls, statements: Statements, constraints: Constraints) -> Hashes:
         return statements.qualifier_keys()[statements.lasts]
 
     @classmethod
@@ -193,7 +191,7 @@ class Qualifier(Suggestion):
 
     @classmethod
     def described(
-        cls, candidates: Candidates, generator: "CandidateGenerator"
+        cls, candidates: Candidates, generator: CandidateGenerator
     ) -> Iterator[dict[str, Any]]:
         """The model saw binned values. Each is told with the exact ones that its statement has."""
         vocab, exact = generator.snapshot.vocabulary, generator.model_input.exact
@@ -427,7 +425,7 @@ class Qualifier(Suggestion):
         return super().change_without_hidden(change, privacy)
 
 
-def _search(generator: "CandidateGenerator") -> Candidates:
+def _search(generator: CandidateGenerator) -> Candidates:
     """Ask for a value wherever a statement seems to lack a key."""
     statements, keys, rates, times_had = generator.open_keys(generator.max_queries // 2)
     if not len(statements):
@@ -442,7 +440,7 @@ def _search(generator: "CandidateGenerator") -> Candidates:
 
 
 def _exact_statements(
-    candidates: Candidates, generator: "CandidateGenerator"
+    candidates: Candidates, generator: CandidateGenerator
 ) -> Iterator[tuple[Statements, bool]]:
     """Each one's statement as the graph has it, and whether no other has the same identity."""
     binned, model_input, queries = generator.snapshot, generator.model_input, candidates.queries

@@ -21,7 +21,7 @@ from kgcomplete.models.evidence.adjacency import (
 )
 from kgcomplete.models.evidence.features.base import MAIN_SLOTS, Batch, Family, Feature
 
-_SAMPLE = 128  # Of answers and of links, so that hubs take no longer, and a count fits a byte.
+_SAMPLE = 128  # Of answers and of links, so that hubs take no longer.
 _COMPARED = 16  # Fewer for cosines, which cost more.
 
 

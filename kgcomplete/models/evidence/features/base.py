@@ -34,7 +34,7 @@ class Batch(NamedTuple):
     n_known: Ints
     """How many answers each query already has."""
 
-    def part(self, rows: slice) -> "Batch":
+    def part(self, rows: slice) -> Batch:
         arrays = self.candidates[rows], self.top_scores[rows], self.n_known[rows]
         return Batch(self.queries[rows], self.slots.part(rows), *arrays)
 
@@ -53,7 +53,7 @@ class Family(ABC):
         self.view, self._forms = view, self.forms(view.retriever.knows_qualifiers)
         self._dtype = np.dtype([(each.name, "f4") for each in self.features], align=True)
         self._scaled = [at for at, each in enumerate(self.features) if each.unit]
-        self._units = np.float32([self.features[at].unit for at in self._scaled]).reshape(-1, 1)
+        self._units = np.array([[each.unit] for each in self.features if each.unit], np.float32)
 
     @abstractmethod
     def fill(self, batch: Batch, out: Records) -> None:
@@ -74,7 +74,9 @@ class Family(ABC):
         self.fill(batch, records)
         values = records[..., None].view(np.float32).transpose(0, 2, 1).copy()
         values[:, self._scaled] = np.log(values[:, self._scaled] / self._units + 1)
-        forms = _pooled(values, batch.slots.offsets) if self.per_slot else {"": values}
+        forms: dict[str, Floats] = (
+            _pooled(values, batch.slots.offsets) if self.per_slot else {"": values}
+        )
         forms[".gap"] = forms[""] - forms[""].max(-1, keepdims=True)
         return np.hstack([forms[suffix][:, chosen] for suffix, chosen in self._forms.items()])
 

@@ -28,7 +28,7 @@ class QualifierOverlap(Family):
 
     def fill(self, batch: Batch, out: Records) -> None:
         facts, is_value = self.view.incidence, is_key(roles_of(batch.slots.types)[0])
-        read_by = np.zeros(len(facts.offsets), np.uint8)  # A job has under 255 queries.
+        read_by = np.zeros(len(facts.offsets), np.int8)  # A job has under 127 queries.
         with self.view.scratch() as scratch:
             _overlap(facts, batch.slots, is_value, batch.candidates, scratch.places, read_by, out)
 

@@ -1,0 +1,245 @@
+"""Each feature's value, before any scaling, on a graph small enough to check by eye."""
+
+from math import exp, log, sqrt
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+
+from kgcomplete.data.queries import Queries
+from kgcomplete.data.statements import Statements
+from kgcomplete.errors import OutdatedModelError
+from kgcomplete.learn.rates import RateNet
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.models.evidence.adjacency import ContextSlots, EdgeIndex, inverse
+from kgcomplete.models.evidence.features import registry
+from kgcomplete.models.evidence.features.base import Batch, Family, Feature
+from kgcomplete.models.evidence.model import Evidence
+from kgcomplete.models.evidence.retriever import Recipe, Retriever
+from kgcomplete.models.evidence.rules import Rules, locate
+from kgcomplete.models.evidence.view import GraphView
+from kgcomplete.models.evidence.walks import SearchTree, walk_to
+
+FAMILIES = {family.__name__: family for family in registry.FAMILIES}
+COUNTS = [(name, "f4") for name in ("hits", "trials", "known", "hit_chance", "squares")]
+TOWN = (
+    *("ann born oslo", "bob born oslo", "cat born oslo", "dan born oslo"),
+    *("ann speaks en", "bob speaks sv", "cat speaks no", "cat speaks en", "eve speaks no"),
+    *("oslo uses no", "oslo uses en", "oslo uses sv", "no script latin"),
+)
+
+
+class Scene:
+    """A graph, an untrained model of it, and a question about a tail, with some candidates."""
+
+    def __init__(self, snapshot, question, *candidates):
+        vocab, facts, runtime = snapshot.vocabulary, snapshot.facts, Runtime()
+        self.number = vocab.names.index
+        head, relation, *rest = question.split()
+        pairs = zip(rest[::2], rest[1::2], strict=True)
+        asked = Statements.build(
+            [[self.number(head), vocab.predicates.index(relation), 0]],
+            [[0, vocab.predicates.index(key), self.number(value)] for key, value in pairs],
+        )
+        queries, listed = Queries(asked, np.array([1])), np.array([[*map(self.number, candidates)]])
+        top_scores = np.float32([[9, 8, 1]])
+        self.batch = Batch(queries, ContextSlots.of(queries), listed, top_scores, np.array([7]))
+        self.view = GraphView(
+            snapshot,
+            EdgeIndex(facts, vocab.n_entities),
+            Retriever.untrained(facts, vocab.n_entities, vocab.n_roles, Recipe(width=2), runtime),
+            Rules(np.zeros(0, np.int64), np.zeros(0, COUNTS)),
+            RateNet(np.zeros(0, np.uint64), np.arange(vocab.n_roles), 2, runtime),
+            np.ones(len(facts), bool),
+        )
+
+    def table(self, **vectors):
+        rows = torch.zeros(self.view.snapshot.vocabulary.n_entities, 2)
+        for name, vector in vectors.items():
+            rows[self.number(name)] = torch.tensor(vector)
+        return rows
+
+    def values(self, family):
+        """For each candidate."""
+        out = np.zeros(self.batch.candidates.shape, [(f.name, "f4") for f in family.features])
+        family(self.view).fill(self.batch, out)
+        return [dict(zip(out.dtype.names, row.item(), strict=True)) for row in out[0]]
+
+
+def check_lookalikes(graph_of, family):
+    """Ann shares Oslo with three people, and English with Cat. Dan has no language to vote for."""
+    oslo, english = 1 / sqrt(4), 1 / sqrt(2)
+    bob, cat = oslo / (oslo + english), sqrt(2 / 3)  # Cat has 3 edges to Ann's 2.
+    return Scene(graph_of(*TOWN), "ann speaks", "no").values(family)[0], {
+        "votes": cat / (bob + cat),
+        "cubed_votes": cat**3 / (bob**3 + cat**3),
+        "nearest_voter": cat,
+        "best_link_vote": 1 / (1 + 3),
+        "second_link_vote": 1 / (2 + 3),
+        "mean_link_vote": (1 / 4 + 1 / 5) / 2,
+        "best_link_share": 1 / (1 + 3),
+    }
+
+
+def check_answer_similarity(graph_of, family):
+    """Ann speaks English. Of Norwegian's four links, English has two: to Cat and to Oslo."""
+    scene = Scene(graph_of(*TOWN), "ann speaks", "no", "en", "ann")
+    vectors = scene.table(en=(1, 0), no=(0.6, 0.8), ann=(0, 1), cat=(0, 1), eve=(1, 0))
+    scene.view.embeddings.combined_on_cpu = vectors.numpy()
+    norwegian, english, ann = scene.values(family)
+    assert (english["is_answer"], ann["is_context"]) == (1, 1)
+    return norwegian, {
+        "best_answer_link": 1 / (2 + 2),
+        "second_answer_link": 1 / (3 + 2),
+        "mean_answer_link": (1 / 4 + 1 / 5) / 4,
+        "common_answer_link": 1 / (1 + 1),
+        "rare_answer_links": 1 / sqrt(2) + 1 / sqrt(3),
+        "nearest_answer": 1 + 0.6,
+        "mean_answer_cosine": 1 + 0.6,
+        "nearest_asker": 1 + 1,
+        "mean_asker_cosine": 1 + (1 + 0) / 2,
+        "answers": 1,
+        "askers": 2,
+        "context_degree": 2,
+        "is_context": 0,
+        "is_answer": 0,
+        "shared_links": 2 / 4,
+    }
+
+
+def check_path_rules(graph_of, family):
+    """Four separate paths lead from a to z, of one to four steps. Each is a rule of its own."""
+    paths = "a r z", "a s b", "b s z", "a t c", "c t d", "d t z", "a u e", "e u f", "f u g", "g u z"
+    scene, tree = Scene(graph_of(*paths, "x q y"), "a q", "z"), SearchTree.empty()
+    start, goal = scene.number("a"), scene.number("z")
+    assert walk_to(scene.view.graph, start, scene.batch.slots.types[0], 0, tree, goal) == 4
+    rules = tree.branches["rule"][:4].copy()
+    scene.view.rule_table = table = Rules(rules, np.zeros(4, COUNTS)).table
+    for rule, precision, weight in zip(rules, (0.1, 0.4, 0.3, 0.2), (1, 2, 3, 4), strict=True):
+        entry = table[locate(table.view(np.recarray), rule)]
+        entry["precision"], entry["confidence"], entry["weight"] = precision, 2 * precision, weight
+    return scene.values(family)[0], {
+        "precision_1": 0.1,
+        "precision_2": 0.4,
+        "precision_long": 0.3,
+        "best_precision": 0.4,
+        "second_precision": 0.3,
+        "total_precision": 1.0,
+        "pra_2": 2,
+        "pra_long": 3 + 4,
+        "best_pra": 4,
+        "direct_edges": 1,
+        "random_walk_2": 1 / 4 / 2,
+        "random_walk_3": 1 / 4 / 2 / 2,
+        "random_walk_long": 1 / 4 / 2 / 2 / 2,
+        "best_confidence": 0.8,
+        "total_confidence": 2.0,
+    }
+
+
+def check_qualifier_overlap(graph_of, family):
+    """The context is a, c and d. The first statement has two in their roles, the others all."""
+    graph = graph_of("a r z k c", "d s z k a j c m x", "c r z k a j d m x")
+    return Scene(graph, "a r k c j d", "z").values(family)[0], {
+        "overlap": 3,
+        "overlap_share": 1,
+        "exact_share": 2 / 3,
+        "role_share": 1,
+        "full_overlaps": 2,
+        "overlaps": 3,
+        "jaccard": 3 / 4,
+        "exact_overlaps": 1,
+        "value_share": 1,
+    }
+
+
+def check_open_slots(graph_of, family):
+    """Untrained, the rate is its bias, plus half the log of the facts that are there."""
+    scene = Scene(graph_of(*TOWN, "dan knows eve since 2020"), "ann speaks since 2020", "no")
+    scene.view.open_roles.net.out.bias.data[:] = -3
+    return scene.values(family)[0], {
+        "open_rate": -3 + log(2) / 2,
+        "times_in_role": 2,
+        "mentions": 4,
+        "known_answers": 7,
+        "qualifiers": 1,
+    }
+
+
+def check_embedding_scores(graph_of, family):
+    """A vector is one complex number. The edge to the blank doubles it, and the way back triples."""
+    scene = Scene(graph_of("a r b"), "a r", "b")
+    retriever, types = scene.view.retriever, scene.batch.slots.types
+    retriever.entities.weights, retriever.roles.weights[:] = scene.table(a=(1, 0), b=(2, 5)), 0
+    retriever.pairs.weights[retriever.pair_rows(types)] = torch.tensor([2.0, 0])
+    retriever.pairs.weights[retriever.pair_rows(inverse(types))] = torch.tensor([3.0, 0])
+    scene.view.embeddings = SimpleNamespace(
+        aggregated=scene.table(a=(0, 1), b=(0.6, 0.8)),
+        combined=scene.table(a=(-1, 0)),
+        smoothed=scene.table(a=(0, -1), b=(0.28, 0.96)),
+    )
+    return scene.values(family)[0], {
+        "log_probability": 4 - log(exp(9) + exp(8) + exp(1)),
+        "rank": 2,
+        "score": 2 * 2,
+        "inverse_score": 3 * 2,
+        "context_score": 2 * 5,
+        "aggregated_score": 2 * 0.6,
+        "aggregated_inverse_score": 3 * 0.6,
+        "aggregated_context_score": 2 * 0.8,
+        "aggregated_to_combined": -0.6,
+        "aggregated_to_smoothed": -0.8,
+        "smoothed_to_combined": -0.28,
+        "smoothed_to_smoothed": -0.96,
+        "smoothed_to_query": 0.28,
+    }
+
+
+CHECKS = {
+    "EmbeddingScores": check_embedding_scores,
+    "OpenSlots": check_open_slots,
+    "PathRules": check_path_rules,
+    "Lookalikes": check_lookalikes,
+    "AnswerSimilarity": check_answer_similarity,
+    "QualifierOverlap": check_qualifier_overlap,
+}
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_every_feature_has_its_value(name, snapshot_of):
+    """This fails for a family or a feature that has no expected value above."""
+    found, expected = CHECKS[name](snapshot_of, FAMILIES[name])
+    assert found == pytest.approx(expected, rel=1e-3)
+
+
+class SameInitial(Family):
+    per_slot = True
+    features = (Feature("same_initial", "Whether the two names start alike", gap=True),)
+
+    def fill(self, batch, out):
+        initials = np.array([name[0] for name in self.view.snapshot.vocabulary.names])
+        queries, _ = batch.queries.context
+        of_slots, of_candidates = initials[batch.slots.entities], initials[batch.candidates]
+        out["same_initial"] = of_slots[:, None] == of_candidates[queries]
+
+
+def test_a_new_family_gets_its_derived_forms(snapshot_of, monkeypatch):
+    monkeypatch.setattr(registry, "FAMILIES", [SameInitial])
+    scene = Scene(snapshot_of("ann r al k bob", "zed r al"), "ann r k bob", "al", "zed")
+    extractor = registry.FeatureExtractor(scene.view)
+    assert dict(zip(extractor.names, extractor(scene.batch)[0].T.tolist(), strict=True)) == {
+        "same_initial": [1, 0],
+        "same_initial.gap": [0, -1],
+        "same_initial.mean": [-0.5, 0],
+        "same_initial.lowest": [-1, 0],
+    }
+
+
+def test_names_are_saved_and_a_change_outdates_the_model(trained, monkeypatch):
+    tree, names = trained.model.to_tree(), registry.feature_names(qualified=True)
+    assert tree["ranker"]["features"] == names
+    assert len(set(names)) == len(names)
+    monkeypatch.setattr(registry, "FAMILIES", registry.FAMILIES[::-1])
+    with pytest.raises(OutdatedModelError, match="features have changed"):
+        Evidence.from_tree(tree, trained.model.snapshot, Runtime())
