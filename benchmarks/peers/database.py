@@ -17,7 +17,8 @@ from kgcomplete.graph import lease
 from kgcomplete.graph.database import Database
 from kgcomplete.graph.read.export import export
 from kgcomplete.progress import chunks
-from kgcomplete.suggesting.queue import Queue, Suggestion, suggestion_id
+from kgcomplete.suggesting.kinds import Fact
+from kgcomplete.suggesting.queue import Queue
 
 sys.path.append(str(Path(__file__).parent.parent))
 from generated import plain, serving
@@ -34,17 +35,13 @@ REASON = "Node 1 — r1 → Node 2; Node 2 — r2 → Node 3. In a sample, this 
 def suggestions(count, seed):
     pairs = np.random.default_rng(seed).integers(RELATIONSHIPS // 10, size=(count, 2)).tolist()
     for head, tail in pairs:
-        ends, names = (
-            [node_term("Node", {"id": n}) for n in (head, tail)],
-            [f"Node {head}", f"Node {tail}"],
+        ends = {"head": node_term("Node", {"id": head}), "tail": node_term("Node", {"id": tail})}
+        names = {"head_name": f"Node {head}", "tail_name": f"Node {tail}"}
+        text, confidence = " — r1 → ".join(names.values()), head / RELATIONSHIPS * 10
+        fact = Fact(
+            text=text, confidence=confidence, relation="R1", reasons=[REASON], **ends, **names
         )
-        id, triple = suggestion_id(ends[0], "R1", ends[1]), (ends[0], "R1", ends[1])
-        text, confidence = " — r1 → ".join(names), head / RELATIONSHIPS * 10
-        yield (
-            head,
-            tail,
-            Suggestion(id, "fact", text, confidence, *triple, *names, [], None, None, [REASON]),
-        )
+        yield head, tail, fact.with_id()
 
 
 def exporting(driver):

@@ -4,6 +4,9 @@ numba counts references to arrays, atomically. In a hot loop, index whole arrays
 a slice costs a count, and so does an array passed to a helper that is too long to be inlined.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 from numba import njit
 from numba.extending import register_jitable
 

@@ -168,7 +168,7 @@ def check_open_slots(graph_of, family):
 
 
 def check_embedding_scores(graph_of, family):
-    """A vector is one complex number. The edge to the blank doubles it, and the way back triples."""
+    """A vector is one complex number. The edge to the blank doubles it; the way back triples."""
     scene = Scene(graph_of("a r b"), "a r", "b")
     retriever, types = scene.view.retriever, scene.batch.slots.types
     retriever.entities.weights, retriever.roles.weights[:] = scene.table(a=(1, 0), b=(2, 5)), 0

@@ -17,7 +17,7 @@ from kgcomplete.learn.runtime import Runtime
 from kgcomplete.pipeline import model_file
 from kgcomplete.suggesting import backtest, quality
 from kgcomplete.suggesting.compose import suggest
-from kgcomplete.suggesting.kinds import Fact
+from kgcomplete.suggesting.kinds import Fact, Qualifier
 from kgcomplete.suggesting.selection import rank
 
 EVERYTHING = Settings(min_confidence=0, limit=5000)

@@ -53,7 +53,9 @@ class Family(ABC):
         self.view, self._forms = view, self.forms(view.retriever.knows_qualifiers)
         self._dtype = np.dtype([(each.name, "f4") for each in self.features], align=True)
         self._scaled = [at for at, each in enumerate(self.features) if each.unit]
-        self._units = np.array([[each.unit] for each in self.features if each.unit], np.float32)
+        self._units = np.array([each.unit for each in self.features if each.unit], np.float32)[
+            :, None
+        ]
 
     @abstractmethod
     def fill(self, batch: Batch, out: Records) -> None:
