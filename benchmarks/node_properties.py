@@ -39,7 +39,7 @@ with server() as (driver, _):
     snapshots = {
         name: ModelInput.of(
             steps.read(Database(driver), Settings(labels={"Airport": label}))[0]
-        ).seen
+        ).binned
         for name, label in (("without", Label(properties=[])), ("with", Label()))
     }
 

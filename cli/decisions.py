@@ -19,11 +19,8 @@ from .options import Target
 from .output import Result
 
 _PREVIEWED = 5
-_HINTS = {
-    "key": "Give it with --key.",
-    "value": "Give it with --value.",
-    "properties": "Give it with --set.",
-}
+_FLAGS = {"key": "--key", "value": "--value", "properties": "--set"}
+_HINTS = {needs: f"Give it with {flag}." for needs, flag in _FLAGS.items()}
 by = click.option(
     "--by", metavar="NAME", envvar="KGCOMPLETE_BY", help="Who decides. By default, your login name."
 )

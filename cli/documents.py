@@ -1,5 +1,6 @@
 """Commands that write something to read: `init`, `report` and `cypher`."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -33,7 +34,7 @@ def init(out: Path, force: bool, target: Target) -> Result:
         if found
     ]
     lines += [f"Left out: {line}" for line in survey.omissions()] + survey.remarks
-    return Result({"file": str(out), **survey.to_tree()}, [*lines, f"Wrote {out}."])
+    return Result({"file": str(out), **asdict(survey)}, [*lines, f"Wrote {out}."])
 
 
 @click.command()

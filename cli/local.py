@@ -78,21 +78,15 @@ def demo(**given: Any) -> Result:
     for kind in KINDS:
         own = [row for row in rows if row["kind"] == kind]
         right, expected = sum(row["right"] for row in own), sum(row["confidence"] for row in own)
-        marks[f"{kind}s"] = {
-            "suggested": len(own),
-            "right": right,
-            "expected_right": round(expected, 1),
-        }
+        counts = {"suggested": len(own), "right": right}
+        marks[f"{kind}s"] = counts | {"expected_right": round(expected, 1)}
         lines += ["", f"The best {kind} suggestions:", *output.suggestion_lines(own[:5])]
         lines.append(
             f"{right:,} of all {len(own):,} were right. Their confidence promised {expected:,.0f}."
         )
     if result.login:
-        lines += [
-            "",
-            "Neo4j is still up; `kgcomplete local stop` ends it.",
-            *_assignments(result.login),
-        ]
+        lines += ["", "Neo4j is still up; `kgcomplete local stop` ends it."]
+        lines += _assignments(result.login)
     value = {
         "generated": True,
         "statements": result.statements,

@@ -120,6 +120,5 @@ def table_lines(rows: list[list[str]]) -> list[str]:
     """The first column aligned to the left, and the others to the right."""
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return [
-        "  ".join([name.ljust(first), *map(str.rjust, cells, others, strict=False)])
-        for name, *cells in rows
+        "  ".join([x.ljust(first), *map(str.rjust, ys, others, strict=True)]) for x, *ys in rows
     ]

@@ -37,10 +37,8 @@ def review(by: str | None, target: Target, **chosen: Any) -> Result:
             return records(verb(driver, id, database=database, state=target.state, **given))[0]
 
         queue = records(kgcomplete.pending(driver, database=database, **chosen))
-        answers = {
-            "y": partial(_accept, partial(call, kgcomplete.accept, by=by)),
-            "n": partial(call, kgcomplete.reject, by=by),
-        }
+        accept, reject = (partial(call, v, by=by) for v in (kgcomplete.accept, kgcomplete.reject))
+        answers = {"y": partial(_accept, accept), "n": reject}
         done = Counter(_walk(queue, answers, partial(call, kgcomplete.undo)))
     counts = {outcome: done[outcome] for outcome in _SAVED}
     counts["left"] = len(queue) - sum(counts.values())

@@ -25,7 +25,7 @@ EVERYTHING = Settings(min_confidence=0)
 
 
 def stored_settings(state):
-    return Settings(**json.loads(archive.load(state.model, "model")["settings"]))
+    return Settings(**archive.load(state.model, "model")["settings"])
 
 
 def is_refitted(frame):

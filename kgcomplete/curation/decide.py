@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from kgcomplete.config.privacy import Privacy
 from kgcomplete.curation import marks, profiles
@@ -48,6 +49,15 @@ class Outcome:
     needs: str | None = None
 
 
+class Edge(NamedTuple):
+    """A suggested edge: what it stores, and the element ids of its two nodes and itself."""
+
+    stored: Stored
+    start: str
+    end: str
+    element: str
+
+
 class Decider:
     def __init__(self, database: Database) -> None:
         self.database, self.types = database, suggestion_types(database.read)
@@ -63,12 +73,12 @@ class Decider:
         except (ConflictError, RefusedError) as error:
             return Outcome(id, CONFLICT, self._text, str(error).rstrip("."))
 
-    def edge(self, run: Run, id: str) -> tuple[Stored, str, str, str] | None:
-        """The suggested edge, locked: what it stores, its two nodes and its element id."""
+    def edge(self, run: Run, id: str) -> Edge | None:
+        """Locks it."""
         for kind in self.types:
             for stored, start, end, element in run(statement("queue/lock", type=kind), id=id):
                 self._text = str(stored["text"])
-                return stored, start, end, element
+                return Edge(stored, start, end, element)
         return None
 
     def decision(self, run: Run, id: str) -> Stored | None:
@@ -97,7 +107,7 @@ class Decider:
                 return repeated(earlier, verdict)
             if not edge:
                 return Outcome(id, UNKNOWN, detail="there is no such suggestion")
-            if (status := status_of(edge[0])) != verdict.status:
+            if (status := status_of(edge.stored)) != verdict.status:
                 if if_marked:
                     return Outcome(id, "unchanged", self._text, "its status was set back")
                 if status in (ACCEPTED, REJECTED):
@@ -154,8 +164,13 @@ class Decider:
             if not stored:
                 if not edge:
                     return Outcome(id, UNKNOWN, detail="there is no such decision")
-                run(statement("queue/set_status"), edge=edge[3], status="pending", conflict=None)
-                outcome = "unchanged" if edge[0]["status"] == "pending" else "undone"
+                run(
+                    statement("queue/set_status"),
+                    edge=edge.element,
+                    status="pending",
+                    conflict=None,
+                )
+                outcome = "unchanged" if edge.stored["status"] == "pending" else "undone"
                 return Outcome(id, outcome, self._text)
             if not is_whole(stored):
                 raise ConflictError(DAMAGED)
@@ -189,11 +204,8 @@ class Decider:
 
     def carry_out_marked(self) -> list[Outcome]:
         """Act on each status that was set in Cypher. A failure gets the status `conflict`."""
-        edges = [
-            stored
-            for kind in self.types
-            for stored, *_ in self.database.read(statement("queue/list_marked", type=kind))
-        ]
+        queries = (statement("queue/list_marked", type=type) for type in self.types)
+        edges = [stored for query in queries for stored, *_ in self.database.read(query)]
         verdicts = marks.verdicts_of(filter(is_whole, edges))
 
         def act(id: str) -> Outcome:
@@ -206,12 +218,8 @@ class Decider:
 
     def _flagged(self, run: Run, outcome: Outcome) -> Outcome:
         if edge := self.edge(run, outcome.id):
-            run(
-                statement("queue/set_status"),
-                edge=edge[3],
-                status=CONFLICT,
-                conflict=outcome.detail,
-            )
+            query = statement("queue/set_status")
+            run(query, edge=edge.element, status=CONFLICT, conflict=outcome.detail)
         return outcome
 
 

@@ -51,8 +51,6 @@ def _swept(marked: list[Stored]) -> set[str]:
 
 
 def _follows_confidence(marked: list[Stored]) -> bool:
-    accepted, rejected = (
-        [each["confidence"] for each in marked if status_of(each) == status]
-        for status in (ACCEPTED, REJECTED)
-    )
+    accepted = [each["confidence"] for each in marked if status_of(each) == ACCEPTED]
+    rejected = [each["confidence"] for each in marked if status_of(each) == REJECTED]
     return max(rejected, default=0) <= min(accepted, default=1)

@@ -42,12 +42,8 @@ class Filter:
     @property
     def parameters(self) -> dict[str, Any]:
         most = 1 if self.max_confidence is None else self.max_confidence
-        return {
-            "relation": self.relation,
-            "kind": self.kind,
-            "least": self.min_confidence or 0,
-            "most": most,
-        }
+        bounds = {"least": self.min_confidence or 0, "most": most}
+        return {"relation": self.relation, "kind": self.kind, **bounds}
 
 
 ANY = Filter()

@@ -37,11 +37,9 @@ def restored(database: Database, lost: Sequence[Stored]) -> None:
     present = {id for (id,) in database.read(statement("decisions/list_ids"))}
     lost = [stored for stored in lost if stored["id"] not in present]
     _make_room(database, lost)
+    waiting = "it has yet to be made again"
     rows = [
-        _row(stored, _supplied(stored), "it has yet to be made again")
-        if stored["status"] == ACCEPTED
-        else _row(stored, {})
-        for stored in lost
+        _row(s, _supplied(s), waiting) if s["status"] == ACCEPTED else _row(s, {}) for s in lost
     ]
     database.write_rows(statement("decisions/import"), rows, "Restoring decisions")
 
@@ -132,17 +130,14 @@ class _Restorer:
             change = change or json.loads(stored["kgc_change"])
         run(statement("decisions/import"), rows=[_row(stored, change)])
         if edge and not self.may_follow:
-            run(statement("queue/purge"), rows=[edge[3]])
+            run(statement("queue/purge"), rows=[edge.element])
         return Outcome(id, verdict.status, stored["text"])
 
     def _nodes(self, run: Run, stored: Stored) -> dict[str, Recognition]:
         """Those that are sure, and in this transaction still as they were seen."""
+        found = {trace[0]: self.found[trace] for trace in traces_of(stored) if trace in self.found}
         sure = {
-            trace[0]: each
-            for trace in traces_of(stored)
-            if (each := self.found.get(trace))
-            and each.is_sure
-            and (self.may_follow or not each.has_moved)
+            t: x for t, x in found.items() if x.is_sure and (self.may_follow or not x.has_moved)
         }
         located = {term: each.sighting.located for term, each in sure.items()}
         return {term: sure[term] for term in confirm(run, located, sure)}

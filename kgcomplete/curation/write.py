@@ -143,12 +143,8 @@ def write(
 
 
 def _evidence(suggestion: Suggestion, nodes: Mapping[str, str]) -> list[str]:
-    return [
-        part
-        for head, relation, tail, *_ in suggestion.evidence
-        if head in nodes and tail in nodes
-        for part in (nodes[head], relation, nodes[tail])
-    ]
+    found = (each for each in suggestion.evidence if each.head in nodes and each.tail in nodes)
+    return [*(nodes[each.head], each.relation, nodes[each.tail]) for each in found]
 
 
 def _nodes(suggestion: Suggestion) -> list[str]:

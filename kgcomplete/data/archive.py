@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -40,6 +41,11 @@ def _split(content: Tree) -> tuple[bytes, dict[str, Any]]:
     return json.dumps(content, default=set_aside).encode(), arrays
 
 
+def _joined(arrays: Mapping[str, Any], node: Tree) -> Any:
+    """A user may call something "$array" too, but never with an array's name as its value."""
+    return arrays[name] if isinstance(name := node.get("$array"), str) and name in arrays else node
+
+
 def digest(content: Tree) -> str:
     text, arrays = _split(content)
     state = blake2b(text, digest_size=10)
@@ -57,16 +63,16 @@ def dump(file: BinaryIO, kind: str, content: Tree) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that only its owner can read, and that takes the place of `path` once it is whole."""
-    partial = path.with_name(f"{path.name}.partial")
+    draft = path.with_name(f"{path.name}.partial")
     try:
-        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        draft.replace(path)
     except OSError:
         with suppress(OSError):
-            partial.unlink()
+            draft.unlink()
         raise
 
 
@@ -88,10 +94,7 @@ def load(
             path.open("rb") if isinstance(path, Path) else path as file,
             np.load(file, allow_pickle=False) as arrays,
         ):
-            header = json.loads(
-                arrays["header"].tobytes(),
-                object_hook=lambda node: arrays[node["$array"]] if "$array" in node else node,
-            )
+            header = json.loads(arrays["header"].tobytes(), object_hook=partial(_joined, arrays))
     except FileNotFoundError as error:
         raise UnreadableError(f"There is no {kind} file at {path}. {advice} first.") from error
     except MemoryError:

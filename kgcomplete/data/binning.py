@@ -103,11 +103,8 @@ def _term(values: list[Value], points: Floats) -> str:
     """The values are in order."""
     low, high = values[0], values[-1]
     if isinstance(low, dict) and low["type"] == "POINT":
-        low, high = (
-            {
-                "type": "POINT",
-                "value": low["value"] | dict(zip("xyz", corner.tolist(), strict=False)),
-            }
-            for corner in (points.min(0), points.max(0))
+        corners = (
+            dict(zip("xyz", end(points, 0).tolist(), strict=False)) for end in (np.min, np.max)
         )
+        low, high = [low | {"value": low["value"] | corner} for corner in corners]
     return value_term(low if len(values) == 1 else between(low, high))

@@ -121,11 +121,8 @@ class _SupplyChain(_World):
         pick = self.random.choice
         name = f"{self.word()} {pick(_GOODS)}"
         families = [pick(self.categories) for _ in range(4)]
-        bill = {
-            part: pick(self.quantities)
-            for family in families
-            for part in self.random.sample(family, 3)
-        }
+        parts = (*self.random.sample(family, 3) for family in families)
+        bill = {part: pick(self.quantities) for part in parts}
         products = [self.node("Product", f"{name} {100 * size}") for size in range(1, 7)]
         for product in products:
             for part, quantity in bill.items():

@@ -59,11 +59,8 @@ def within(span: Value, given: Value) -> Value | None:
         return None
     if not (first and found and last) or found[0] != first[0]:
         return None
-    return (
-        value
-        if all(a <= x <= b for a, x, b in zip(first[1], found[1], last[1], strict=True))
-        else None
-    )
+    axes = zip(first[1], found[1], last[1], strict=True)
+    return value if all(low <= at <= high for low, at, high in axes) else None
 
 
 def _like(low: Value, high: Value, text: str) -> Value:

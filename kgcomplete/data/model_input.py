@@ -11,7 +11,6 @@ from typing import Self
 import numpy as np
 
 from kgcomplete.data import terms
-from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Ints, among, distinct
 from kgcomplete.data.binning import Bins
 from kgcomplete.data.roles import predicate_of
@@ -22,35 +21,25 @@ from kgcomplete.data.vocabulary import GIVEN, Vocabulary
 _NEXT = f"{GIVEN}next "
 
 
-@dataclass(frozen=True)
-class Binning:
-    """The bins of each ordered key. A model keeps the ones that it was trained with."""
+Binning = dict[str, Bins]
+"""The bins of each ordered key. A model keeps the ones that it was trained with."""
 
-    by_key: dict[str, Bins]
 
-    @classmethod
-    def fit(cls, snapshot: Snapshot) -> Self:
-        vocab, both = snapshot.vocabulary, Statements.concat([snapshot.facts, snapshot.attributes])
-        found = {}
-        for key in snapshot.schema.ordered:
-            values, counts = np.unique(both.entities[_slots(both, vocab, key)], return_counts=True)
-            if bins := Bins.fit([terms.plain(vocab.terms[value]) for value in values], counts):
-                found[key] = bins
-        return cls(found)
-
-    def to_tree(self) -> Tree:
-        return {"keys": list(self.by_key), "bins": [vars(each) for each in self.by_key.values()]}
-
-    @classmethod
-    def from_tree(cls, tree: Tree) -> Self:
-        return cls({k: Bins(**each) for k, each in zip(tree["keys"], tree["bins"], strict=True)})
+def _fit_binning(snapshot: Snapshot) -> Binning:
+    vocab, both = snapshot.vocabulary, Statements.concat([snapshot.facts, snapshot.attributes])
+    found = {}
+    for key in snapshot.schema.ordered:
+        values, counts = np.unique(both.entities[_slots(both, vocab, key)], return_counts=True)
+        if bins := Bins.fit([terms.plain(vocab.terms[value]) for value in values], counts):
+            found[key] = bins
+    return found
 
 
 @dataclass(frozen=True)
 class ModelInput:
     """
     Attributes:
-        seen: What the model works on.
+        binned: What the model works on.
         exact: The snapshot that it was made from.
         origins: For the first facts of `binned`, their rows in `exact`, with qualifiers in step.
     """
@@ -68,46 +57,41 @@ class ModelInput:
 
     @classmethod
     def of(cls, exact: Snapshot, binning: Binning | None = None) -> Self:
-        binning = binning or Binning.fit(exact)
-        by_key, names = binning.by_key, exact.vocabulary.predicate_names
+        binning = _fit_binning(exact) if binning is None else binning
+        names = exact.vocabulary.predicate_names
         shown = dict(zip(exact.vocabulary.predicates, names, strict=True))
         vocab = exact.vocabulary.with_values(
-            [term for bins in by_key.values() for term in bins.terms],
-            {_NEXT + key: f"next {shown.get(key, key)}" for key in by_key},
+            [term for bins in binning.values() for term in bins.terms],
+            {_NEXT + key: f"next {shown.get(key, key)}" for key in binning},
         )
 
         def in_bins(statements: Statements) -> Statements:
             entities = statements.entities.copy()
-            for key, bins in by_key.items():
+            for key, bins in binning.items():
                 slots = _slots(statements, vocab, key)
                 values, at = np.unique(entities[slots], return_inverse=True)
                 found = bins.bins_of([vocab.terms[value] for value in values])
                 entities[slots] = np.array([vocab.entity_numbers[s] for s in found], np.int32)[at]
             return replace(statements, entities=entities)
 
-        ranged = [key for key, bins in by_key.items() if not bins.is_exact]
+        ranged = [key for key, bins in binning.items() if not bins.is_exact]
         binned = exact.changed(
             in_bins, vocabulary=vocab, schema=replace(exact.schema, ranged=ranged)
         )
         rows = _one_way(binned)
+        entity, predicate = vocab.entity_numbers, vocab.predicate_numbers
         order = [
-            (
-                vocab.entity_numbers[low],
-                vocab.predicate_numbers[_NEXT + key],
-                vocab.entity_numbers[high],
-            )
-            for key, bins in by_key.items()
+            (entity[low], predicate[_NEXT + key], entity[high])
+            for key, bins in binning.items()
             for low, high in bins.neighbours()
         ]
-        parts = [
-            binned.facts,
-            binned.facts.take(rows).reversed(),
-            binned.attributes,
-            Statements.build(order),
-        ]
+        inverses = binned.facts.take(rows).reversed()
+        parts = [binned.facts, inverses, binned.attributes, Statements.build(order)]
         binned = replace(binned, facts=Statements.concat(parts), attributes=Statements.build(()))
         origins = np.concatenate([np.arange(len(exact.facts)), rows])
-        return cls(binned.compacted(~vocab.is_value) if by_key else binned, exact, origins, binning)
+        return cls(
+            binned.compacted(~vocab.is_value) if binning else binned, exact, origins, binning
+        )
 
 
 def _one_way(snapshot: Snapshot) -> Ints:

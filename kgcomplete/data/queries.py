@@ -83,11 +83,9 @@ class Queries:
 
     @property
     def answers(self) -> Ints:
-        return (
-            self.statements.entities[self.slots]
-            if self.blank == "entity"
-            else predicate_of(self.roles)
-        )
+        if self.blank == "entity":
+            return self.statements.entities[self.slots]
+        return predicate_of(self.roles)
 
     @cached_property
     def context(self) -> tuple[Ints, Ints]:

@@ -39,11 +39,8 @@ class Redundancy:
 
     def as_declared(self, snapshot: Snapshot) -> Redundancy:
         """With the user's word on which relations are symmetric."""
-        partner, is_reversed, share = (
-            self.partner.copy(),
-            self.is_reversed.copy(),
-            self.share.copy(),
-        )
+        partner, is_reversed = self.partner.copy(), self.is_reversed.copy()
+        share = self.share.copy()
         for name, is_symmetric in snapshot.schema.symmetric.items():
             for own in snapshot.vocabulary.numbers_of([name]):
                 if is_symmetric or partner[own] == own:
@@ -62,10 +59,8 @@ class Redundancy:
         ordered = np.sort(pairs)
         rows = rows[among(pairs, ordered[1:][ordered[1:] == ordered[:-1]])]
         (heads, relations, tails), tags = facts.take(rows).triples.T, tags[rows]
-        pairs, pair = np.unique(
-            np.concatenate([mix(heads, tails) + tags, mix(tails, heads) + tags]),
-            return_inverse=True,
-        )
+        both_ways = np.concatenate([mix(heads, tails) + tags, mix(tails, heads) + tags])
+        pairs, pair = np.unique(both_ways, return_inverse=True)
         links = sparse.csr_array(
             (np.ones(len(pair)), (pair, np.concatenate([relations, relations + n_predicates]))),
             shape=(len(pairs), 2 * n_predicates),

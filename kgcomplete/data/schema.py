@@ -1,11 +1,10 @@
 """How a graph's relations were read: what identifies a statement, and what stands for it."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Hashes, Ints, Mask, among, mix
 from kgcomplete.data.roles import HEAD, KEY, predicate_of, role_of
 from kgcomplete.data.statements import Statements
@@ -60,18 +59,6 @@ class Schema:
     ranged: list[str] = field(default_factory=list)
     cardinality: dict[str, str] = field(default_factory=dict)
     symmetric: dict[str, bool] = field(default_factory=dict)
-
-    def to_tree(self) -> Tree:
-        return asdict(self)
-
-    @classmethod
-    def from_tree(cls, tree: Tree) -> Self:
-        reified: Tree = {
-            "reified": {
-                label: Reification(**reification) for label, reification in tree["reified"].items()
-            }
-        }
-        return cls(**tree | reified)
 
 
 @dataclass(frozen=True)

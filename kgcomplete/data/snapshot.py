@@ -1,7 +1,7 @@
 """A graph's statements at one moment."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Self
@@ -13,6 +13,7 @@ from kgcomplete.data.arrays import Mask, hash_texts
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.schema import Identity, Schema
 from kgcomplete.data.statements import Statements
+from kgcomplete.data.trees import from_tree, to_tree
 from kgcomplete.data.vocabulary import Vocabulary
 
 TABLES = (
@@ -167,44 +168,29 @@ class Snapshot:
 
         return self.changed(recoded, vocabulary=vocabulary)
 
-    def to_tree(self) -> archive.Tree:
-        return {each.name: getattr(self, each.name) for each in fields(self)} | {
-            **{name: _columns(getattr(self, name)) for name in TABLES},
-            "vocabulary": self.vocabulary.to_tree(),
-            "schema": self.schema.to_tree(),
-            "feedback": [astuple(each) for each in self.feedback],
-        }
-
     def save(self, path: Path) -> None:
-        archive.save(path, "snapshot", self.to_tree())
+        archive.save(path, "snapshot", to_tree(self))
 
     @classmethod
     def load(cls, path: Path | BinaryIO) -> Self:
-        tree = archive.load(path, "snapshot", {1: _from_version_1, 3: _from_version_3})
-        tree.update({name: Statements(**tree[name]) for name in TABLES if name in tree})
-        tree["vocabulary"] = Vocabulary.from_tree(tree["vocabulary"])
-        tree["schema"] = Schema.from_tree(tree["schema"])
-        tree["feedback"] = [Feedback(*row) for row in tree["feedback"]]
-        return cls(**tree)
-
-
-def _columns(statements: Statements) -> archive.Tree:
-    return {each.name: getattr(statements, each.name) for each in fields(statements)}
+        upgrades = {1: _from_version_1, 3: _from_version_3}
+        return from_tree(cls, archive.load(path, "snapshot", upgrades))
 
 
 def _from_version_1(tree: archive.Tree) -> archive.Tree:
     """It had one table of decisions, and no place was ever set."""
     decided, _ = Statements(**tree.pop("decided")), tree.pop("places")
     return tree | {
-        "decided_facts": _columns(decided.take(decided.sizes == 2)),
-        "decided_qualifiers": _columns(decided.take(decided.sizes > 2)),
+        "decided_facts": to_tree(decided.take(decided.sizes == 2)),
+        "decided_qualifiers": to_tree(decided.take(decided.sizes > 2)),
         "schema": {"hubs": {}},
         "judged": [],
     }
 
 
 def _from_version_3(tree: archive.Tree) -> archive.Tree:
-    """Some fields had other names."""
+    """Some fields had other names, and each verdict was a list."""
+    tree["judged"] = [to_tree(Feedback(*row)) for row in tree["judged"]]
     tree["schema"]["reified"] = tree["schema"].pop("hubs")
     names = {"traits": "attributes", "hub_nodes": "statement_nodes", "judged": "feedback"}
     return {names.get(name, name): part for name, part in tree.items()}

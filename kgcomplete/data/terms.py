@@ -54,11 +54,8 @@ def spelled(value: Value) -> str:
     """As JSON. Setting up the encoder costs ten times as much as a plain value does."""
     if type(value) is str:
         return encode_basestring_ascii(value)
-    return (
-        repr(value)
-        if type(value) is int or (type(value) is float and isfinite(value))
-        else _encode(value)
-    )
+    is_plain = type(value) is int or (type(value) is float and isfinite(value))
+    return repr(value) if is_plain else _encode(value)
 
 
 def gone_term(number: int) -> str:

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from kgcomplete.data import terms
-from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Hashes, Ints, Mask, distinct, hash_texts, mix
 from kgcomplete.data.roles import HEAD, TAIL, count_roles, position_of, predicate_of
 from kgcomplete.data.statements import Statements
@@ -124,11 +122,8 @@ class Vocabulary:
     def slot_hashes(self, statements: Statements) -> Hashes:
         """A hash of each slot that does not depend on the numbering."""
         roles = statements.roles
-        return mix(
-            self.predicate_hashes[predicate_of(roles)],
-            position_of(roles),
-            self.entity_hashes[statements.entities],
-        )
+        predicates = self.predicate_hashes[predicate_of(roles)]
+        return mix(predicates, position_of(roles), self.entity_hashes[statements.entities])
 
     def content_hashes(self, statements: Statements) -> Hashes:
         """A hash of each whole statement that does not depend on the numbering."""
@@ -148,10 +143,7 @@ class Vocabulary:
         """
         all_terms, entities = _append(earlier.terms, self.terms)
         all_predicates, predicates = _append(earlier.predicates, self.predicates)
-        all_sets, sets = _append(
-            [tuple(labels) for labels in earlier.label_sets],
-            [tuple(labels) for labels in self.label_sets],
-        )
+        all_sets, sets = _append(*(list(map(tuple, each.label_sets)) for each in (earlier, self)))
         label_set_of = np.full(len(all_terms), ABSENT, np.int32)
         label_set_of[entities] = sets[self.label_set_of]
         merged = Vocabulary(
@@ -163,13 +155,6 @@ class Vocabulary:
             _placed(self.predicate_names, predicates, len(all_predicates)),
         )
         return merged, entities, predicates
-
-    def to_tree(self) -> Tree:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @classmethod
-    def from_tree(cls, tree: Tree) -> Self:
-        return cls(**tree)
 
 
 def _inverse(order: list[int], size: int) -> Ints:

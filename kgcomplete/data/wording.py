@@ -16,11 +16,8 @@ def predicate_text(vocabulary: Vocabulary, predicate: int) -> str:
 
 def name_text(name: str) -> str:
     """A type in Neo4j's usual style, such as `SHIPS_TO`, reads as "ships to"."""
-    return (
-        name.lower().replace("_", " ")
-        if name.isupper() and name.replace("_", "").isalpha()
-        else name
-    )
+    is_constant_case = name.isupper() and name.replace("_", "").isalpha()
+    return name.lower().replace("_", " ") if is_constant_case else name
 
 
 def qualifier_text(vocabulary: Vocabulary, statements: Statements, slot: int) -> str:
@@ -37,10 +34,8 @@ def statement_text(
 ) -> str:
     """The triple and all its qualifiers, or only those among `slots`. One end may be blank."""
     start, own = statements.starts[row], statements.qualifier_slots(row)
-    head, tail = (
-        "?" if end == blank else vocabulary.distinct_names[statements.entities[start + end]]
-        for end in (HEAD, TAIL)
-    )
+    names, entities = vocabulary.distinct_names, statements.entities
+    head, tail = ("?" if end == blank else names[entities[start + end]] for end in (HEAD, TAIL))
     shown = own if slots is None else [slot for slot in slots if slot >= own.start]
     details = ", ".join(qualifier_text(vocabulary, statements, slot) for slot in shown)
     triple = (
@@ -78,11 +73,7 @@ def statement_fields(
     vocab: Vocabulary, statements: Statements, row: int, blank: int | None = None
 ) -> dict[str, Any]:
     """The fields of a suggestion that tell its statement."""
-    head, tail, slots = (
-        statements.heads[row],
-        statements.tails[row],
-        statements.qualifier_slots(row),
-    )
+    head, tail = statements.heads[row], statements.tails[row]
     return {
         "text": statement_text(vocab, statements, row, blank=blank),
         "head": vocab.terms[head],
@@ -90,5 +81,7 @@ def statement_fields(
         "tail": vocab.terms[tail],
         "head_name": vocab.names[head],
         "tail_name": vocab.names[tail],
-        "qualifiers": [Detail.of(vocab, statements, slot) for slot in slots],
+        "qualifiers": [
+            Detail.of(vocab, statements, slot) for slot in statements.qualifier_slots(row)
+        ],
     }

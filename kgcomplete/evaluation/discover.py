@@ -50,18 +50,14 @@ def discover(withheld: Holdout, settings: Settings, runtime: Runtime) -> Report:
         if ranked := rankings.get(kind):
             right = withheld.confirms(ranked.candidates.statements, kind)
             marks |= {f"right_at_{k}": float(right[ranked.top(k)].sum() / k) for k in DEPTHS}
-            top, offered = (
-                ranked.top(_CALIBRATED),
-                ranked.top(settings.limit, settings.min_confidence),
-            )
+            top = ranked.top(_CALIBRATED)
+            offered = ranked.top(settings.limit, settings.min_confidence)
             marks["calibration_error"] = calibration_error(ranked.confidence[top], right[top])
             marks["mean_confidence"] = float(ranked.confidence[top].mean()) if len(top) else None
             marks["offered"], marks["offered_right"] = len(offered), int(right[offered].sum())
         marks |= {f"popularity_right_at_{k}": float(popular[:k].sum() / k) for k in DEPTHS}
-    return report | {
-        "train_seconds": seconds,
-        "test_seconds": time.perf_counter() - started - seconds,
-    }
+    test_seconds = time.perf_counter() - started - seconds
+    return report | {"train_seconds": seconds, "test_seconds": test_seconds}
 
 
 def calibration_error(confidence: Floats, right: Mask) -> float:

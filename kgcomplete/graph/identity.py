@@ -41,12 +41,9 @@ class Naming:
         for label, own in sorted(constraints or [], key=lambda row: (row[0], len(row[1]), row[1])):
             if not any(privacy.why_hidden(key, [label]) for key in own):
                 keys.setdefault(label, own)
-        given = {label: ["id"] for label in loaded} | {
-            label: chosen.key
-            for group in (settings.labels, settings.statements)
-            for label, chosen in group.items()
-            if chosen.key is not None
-        }
+        given = {label: ["id"] for label in loaded}
+        for rules in (settings.labels, settings.statements):
+            given |= {label: each.key for label, each in rules.items() if each.key is not None}
         for label in sorted(set(labels) - keys.keys()):
             if label in given:
                 keys[label] = given[label]

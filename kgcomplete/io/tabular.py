@@ -68,15 +68,7 @@ def read(path: Path, chosen: Columns) -> Table | None:
             raise InputError(f"Cannot read {path}: {cause}.") from error
     wanted = _wanted(chosen)
     top = list(islice(files.read_lines(path), _TITLE_LINES))
-    rows = [
-        (
-            skip,
-            mark,
-            [name.strip() for name in next(csv.reader([line[:100_000]], delimiter=mark), [])],
-        )
-        for skip, line in enumerate(top)
-        for mark in ",;\t|"
-    ]
+    rows = [(skip, mark, _header(line, mark)) for skip, line in enumerate(top) for mark in ",;\t|"]
     for skip, mark, header in rows:
         if {name.casefold() for name in wanted} <= {name.casefold() for name in header}:
             return _read_text(path, skip, mark, header)
@@ -84,6 +76,10 @@ def read(path: Path, chosen: Columns) -> Table | None:
     if not any(chosen.values()) and (mark == "\t" or ".csv" not in endings):
         return None
     return Table(str(path), header, [[] for _ in header], str)
+
+
+def _header(line: str, mark: str) -> list[str]:
+    return [name.strip() for name in next(csv.reader([line[:100_000]], delimiter=mark), [])]
 
 
 def _read_text(path: Path, skip: int, mark: str, header: list[str]) -> Table:

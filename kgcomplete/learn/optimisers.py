@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 from torch.optim.adamw import adamw
 
+from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.learn.runtime import Runtime, to_numpy
 
@@ -18,9 +19,11 @@ _EPSILON = 1e-12
 class EmbeddingTable:
     """Embeddings that Adagrad updates only in the rows that a batch touches."""
 
-    def __init__(self, weights: Tensor, accumulators: Floats | None = None) -> None:
+    def __init__(
+        self, weights: Tensor, runtime: Runtime, accumulators: Floats | None = None
+    ) -> None:
         """Without `accumulators` from an earlier training, a row's first step is a full one."""
-        self.weights = weights
+        self.weights, self.runtime = weights, runtime
         if accumulators is None:
             accumulators = np.full(len(weights), _EPSILON, np.float32)
         self._by_row = accumulators
@@ -38,13 +41,12 @@ class EmbeddingTable:
         """Free the memory that only training needs."""
         self._by_row, self._by_weight = self.accumulators, None
 
-    def to_arrays(self) -> tuple[Floats, Floats]:
-        return to_numpy(self.weights), self.accumulators
+    def to_tree(self) -> Tree:
+        return {"weights": to_numpy(self.weights), "accumulators": self.accumulators}
 
     @classmethod
-    def from_arrays(cls, arrays: Sequence[Floats], runtime: Runtime) -> Self:
-        weights, accumulators = arrays
-        return cls(runtime.tensor(weights), accumulators)
+    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
+        return cls(runtime.tensor(tree["weights"]), runtime, tree["accumulators"])
 
     def grow(self, size: int) -> None:
         """Add rows of zeros, that learn as fast as a rarely seen row."""
@@ -55,7 +57,8 @@ class EmbeddingTable:
                 self._by_row, (0, missing), constant_values=np.quantile(self._by_row, 0.25)
             )
 
-    def update(self, rows: Ints, gradients: Tensor, rate: float, runtime: Runtime) -> None:
+    def update(self, rows: Ints, gradients: Tensor, rate: float) -> None:
+        runtime = self.runtime
         if self._by_weight is None:
             self._by_weight = runtime.tensor(self._by_row)[:, None].repeat(1, self.weights.shape[1])
         unique, inverse = map(runtime.tensor, np.unique(rows.astype(np.int64), return_inverse=True))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -49,8 +49,7 @@ class Bags:
     counts: Matrix
 
 
-@dataclass(frozen=True)
-class Lesson:
+class Lesson(NamedTuple):
     """Training examples: some items of `bags`, and the further outcomes that each gained."""
 
     bags: Bags
@@ -93,12 +92,8 @@ class RateNet(Network):
         common = np.argsort(-times, kind="stable")[:_MAX_TOKENS]
         net = cls(np.sort(seen[common[times[common] >= min_count]]), outcomes, width, runtime)
         parts = [
-            (
-                net.inputs(lesson.bags)[lesson.items],
-                lesson.bags.counts[lesson.items][:, outcomes],
-                lesson.targets[lesson.items][:, outcomes],
-            )
-            for lesson in lessons
+            (net.inputs(bags)[items], bags.counts[items][:, outcomes], targets[items][:, outcomes])
+            for bags, items, targets in lessons
         ]
         inputs, counts, targets = (sparse.vstack(part, "csr") for part in zip(*parts, strict=True))
         examples = inputs.shape[0]
@@ -140,13 +135,9 @@ class RateNet(Network):
 
     def encode(self, inputs: Matrix) -> Tensor:
         tensor = self.runtime.tensor
-        summed = embedding_bag(
-            tensor(inputs.indices.astype(np.int64)),
-            self.embeddings,
-            tensor(inputs.indptr[:-1].astype(np.int64)),
-            mode="sum",
-            per_sample_weights=tensor(inputs.data),
-        )
+        ids, starts = (tensor(x.astype(np.int64)) for x in (inputs.indices, inputs.indptr[:-1]))
+        weights = tensor(inputs.data)
+        summed = embedding_bag(ids, self.embeddings, starts, mode="sum", per_sample_weights=weights)
         return summed + torch.relu(self.residual(summed.relu()))
 
     def count_effect(self, columns: Ints, counts: Floats) -> Tensor:

@@ -42,13 +42,8 @@ class Journal:
         started = time.monotonic()
         yield
         self.run.seconds[name] = seconds = round(time.monotonic() - started, 2)
-        log(
-            "step_finished",
-            f"Took {seconds} s to {name}.",
-            run=self.run.id,
-            step=name,
-            seconds=seconds,
-        )
+        said = f"Took {seconds} s to {name}."
+        log("step_finished", said, run=self.run.id, step=name, seconds=seconds)
 
     @contextmanager
     def _ending(self) -> Iterator[None]:

@@ -68,10 +68,8 @@ class Gate:
         # A reciprocal rank lies between 0 and 1, so its variance is at most Bernoulli's, p(1 - p).
         error = math.sqrt((before * (1 - before) + after * (1 - after)) / sum(weights))
         if is_clearly_worse(after, before, error):
-            self._stop(
-                f"The model is clearly worse than the last: its backtest MRR is {after:.2f}, "
-                f"down from {before:.2f}."
-            )
+            fall = f"its backtest MRR is {after:.2f}, down from {before:.2f}"
+            self._stop(f"The model is clearly worse than the last: {fall}.")
 
     def _stop(self, reason: str) -> None:
         reason += " Nothing was published. If this is intended, run it once with --accept-change."

@@ -1,6 +1,5 @@
 """The trained model in the state folder, with the settings that it can be refitted under."""
 
-import json
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -17,8 +16,7 @@ lazy from kgcomplete.suggesting.trained import Trained
 
 
 def save(trained: Trained, path: Path, settings: Settings = DEFAULTS) -> None:
-    # As text, since a user's name such as "$array" must not become a key of the archive's tree.
-    archive.save(path, "model", trained.to_tree() | {"settings": json.dumps(asdict(settings))})
+    archive.save(path, "model", trained.to_tree() | {"settings": asdict(settings)})
 
 
 def load(path: Path, snapshot: Snapshot, runtime: Runtime) -> Trained:
@@ -33,7 +31,7 @@ def load(path: Path, snapshot: Snapshot, runtime: Runtime) -> Trained:
 def settings_to_refit(path: Path, snapshot: Snapshot, present: Settings) -> Settings:
     """Those that the model was trained under, but for this machine and this snapshot."""
     tree = archive.load(path, "model")
-    stored = json.loads(tree["settings"]) if "settings" in tree else _recovered(tree, present)
+    stored = tree["settings"] if "settings" in tree else _recovered(tree, present)
     names, shares = snapshot.vocabulary.predicates, stored["missing_shares"]
     stored["missing_shares"] = {name: shares[name] for name in shares if name in names}
     return Settings(**stored | {"device": present.device, "max_memory": present.max_memory})

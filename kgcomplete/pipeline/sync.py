@@ -16,6 +16,7 @@ from kgcomplete.curation.write import Written, check_type, has_written
 from kgcomplete.data import archive, terms
 from kgcomplete.data.plural import counted
 from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.trees import to_tree
 from kgcomplete.errors import OutdatedModelError, UnreadableError
 from kgcomplete.graph.database import Database, Driver, Login, opened
 from kgcomplete.io.state import State
@@ -83,10 +84,8 @@ class Sync:
         backup, is_first = Backup(self.state, graph), not has_written(graph)
         if lost:
             restore.restored(graph, lost)
-            self._note_restored(
-                f"Restored {counted(len(lost), 'decision')} from the state folder, because the "
-                "database was wiped."
-            )
+            said = f"Restored {counted(len(lost), 'decision')} from the state folder"
+            self._note_restored(f"{said}, because the database was wiped.")
         again = restore.retried(graph)
         failed = [each for each in again if each.outcome in FAILURES]
         if made := len(again) - len(failed):
@@ -117,7 +116,7 @@ class Sync:
             run.statements, run.training = len(snapshot.facts), "none"
             sizes, warn = snapshot.relation_sizes, self.notes.append if self.dry_run else None
             self._gate = steps.enter_gate(graph, settings, sizes, self.accept_change, warn)
-            self._inputs = terms.digest([archive.digest(snapshot.to_tree()), settings.digest])
+            self._inputs = terms.digest([archive.digest(to_tree(snapshot)), settings.digest])
             snapshot.save(self.state.snapshot)
 
         self.queue = self._last_queue() or self._new_queue(snapshot)

@@ -8,6 +8,7 @@ from kgcomplete import launch
 from kgcomplete.config.settings import Settings
 from kgcomplete.data import archive
 from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.trees import to_tree
 from kgcomplete.errors import WorkerError
 from kgcomplete.pipeline import steps
 from kgcomplete.progress import silent
@@ -27,7 +28,7 @@ def leading(settings: Settings) -> Iterator[Enlist]:
     def enlist(snapshot: Snapshot) -> None:
         nonlocal waiting
         waiting, content = False, BytesIO()
-        archive.dump(content, "snapshot", snapshot.to_tree())
+        archive.dump(content, "snapshot", to_tree(snapshot))
         workers.broadcast(content.getvalue())
 
     try:

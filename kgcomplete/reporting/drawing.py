@@ -49,15 +49,10 @@ def draw(suggestion: Suggestion) -> Drawing:
     for term in others:
         taken = {row for other, row in rows.items() if abs(across[other] - across[term]) < 0.36}
         rows[term] = min(set(range(1, len(others) + 1)) - taken)
-    dots = {
-        term: Dot(
-            _MARGIN + across[term] * (WIDTH - 2 * _MARGIN),
-            34 + _ROW * rows.get(term, 0),
-            _short(name),
-            term not in rows,
-        )
-        for term, name in names.items()
-    }
+    dots = {}
+    for term, name in names.items():
+        x, y = _MARGIN + across[term] * (WIDTH - 2 * _MARGIN), 34.0 + _ROW * rows.get(term, 0)
+        dots[term] = Dot(x, y, _short(name), is_end=term not in rows)
     times: Counter[frozenset[str]] = Counter()
     arcs = []
     for number, (head, _, tail, _, name, _) in enumerate(edges):
@@ -66,7 +61,8 @@ def draw(suggestion: Suggestion) -> Drawing:
         x, y = (a.x + b.x) / 2, (a.y + b.y) / 2
         path = f"M{a.x:.0f} {a.y:.0f}Q{x:.0f} {y + bend:.0f} {b.x:.0f} {b.y:.0f}"
         arcs.append(Arc(path, x, y + bend / 2, _short(name, 2 - bool(number)), not number))
-    return Drawing(max(each.y for each in (*dots.values(), *arcs)) + 30, list(dots.values()), arcs)  # type: ignore[attr-defined]
+    bottom = max([dot.y for dot in dots.values()] + [arc.y for arc in arcs])
+    return Drawing(bottom + 30, list(dots.values()), arcs)
 
 
 def _short(name: str, room: int = 1) -> str:

@@ -39,10 +39,8 @@ def on_roles(
     for head, type, tail in links:
         node, other = (head, tail) if members[head] else (tail, head)
         label = next(x for x in vocab.label_sets[vocab.label_set_of[node]] if x in reified)
-        shape, addition = (
-            reified[label],
-            Detail(role_name(type, node == tail), vocab.terms[other], ""),
-        )
+        shape = reified[label]
+        addition = Detail(role_name(type, node == tail), vocab.terms[other], "")
         ends, term = {addition.key: addition.term} | held[node], vocab.terms[node]
         if shape.head in ends and shape.tail in ends:
             others = [Detail(*pair, "") for pair in held[node].items() if pair[0] in shape.roles]

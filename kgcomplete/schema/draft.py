@@ -66,19 +66,11 @@ def _label(table: Table, finding: Finding) -> None:
 
 
 def _relation(table: Table, finding: Finding) -> None:
-    if reification := finding.reification:
+    if shape := finding.reification:
+        _add(table, "key", shape.key, "" if shape.key else "none is unique: known by its links")
+        _add(table, "head", shape.head)
         _add(
-            table,
-            "key",
-            reification.key,
-            "" if reification.key else "none is unique: known by its links",
-        )
-        _add(table, "head", reification.head)
-        _add(
-            table,
-            "tail",
-            reification.tail,
-            f"other roles: {_listed(reification.roles)}" if reification.roles else "",
+            table, "tail", shape.tail, f"other roles: {_listed(shape.roles)}" if shape.roles else ""
         )
     table.add("complete", True)
     if finding.used or finding.left_out:

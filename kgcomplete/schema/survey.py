@@ -1,7 +1,6 @@
 """What a graph holds and what is made of it: the result that `init` shows and `sync` acts on."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 from kgcomplete.data.schema import Reification
 from kgcomplete.schema.columns import Column
@@ -49,9 +48,6 @@ class Survey:
     left_out: dict[str, str] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
-
-    def to_tree(self) -> dict[str, Any]:
-        return asdict(self)
 
     def omissions(self) -> list[str]:
         """All that is not used, in words."""

@@ -63,11 +63,8 @@ def changes(earlier: Queue, later: Queue) -> dict[str, Any] | None:
         {(row["kind"], row["name"]): row["mrr"] for row in queue.account["quality"] if row["mrr"]}
         for queue in (earlier, later)
     )
-    moved = [
-        (key[1], then[key], now[key])
-        for key in now
-        if abs(now[key] - then.get(key, now[key])) >= _MOVED
-    ]
+    shared = ((key, then[key], mrr) for key, mrr in now.items() if key in then)
+    moved = [(name, old, new) for (_, name), old, new in shared if abs(new - old) >= _MOVED]
     return {
         "run": earlier.run,
         "statements": earlier.account["statements"],

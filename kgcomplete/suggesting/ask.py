@@ -94,9 +94,7 @@ class Asker:
     def _entity(self, text: str, role: int | None) -> int:
         """A number or a date under a key with ranges means the range that it falls in."""
         vocab = self.snapshot.vocabulary
-        bins = role and self.trained.model_input.binning.by_key.get(
-            vocab.predicates[predicate_of(role)]
-        )
+        bins = role and self.trained.model_input.binning.get(vocab.predicates[predicate_of(role)])
         if bins and (found := bins.bin_of_text(text)) in vocab.entity_numbers:
             return vocab.entity_numbers[found]
         return self.lookup.entity(text, role)
@@ -166,10 +164,8 @@ class Asker:
 
     def _likelihood(self, statement: Statements) -> Answer:
         """The fact's confidence, times the chance of each value that the graph does not give."""
-        text, identity = (
-            statement_text(self.snapshot.vocabulary, statement, 0),
-            self.snapshot.identity,
-        )
+        text = statement_text(self.snapshot.vocabulary, statement, 0)
+        identity = self.snapshot.identity
         fact = identity.of(statement)
         whole, bare = (Queries(each, np.array([TAIL])) for each in (statement, fact))
         if whole.answers[0] in self._known(whole):

@@ -66,14 +66,8 @@ def _odds_wrong(model: Model, facts: Statements, rows: Ints, rng: np.random.Gene
     real, rest = np.split(rng.permutation(len(rows)), [_AT_ONCE])
     both = Statements.concat([facts.take(rows[real]), fakes])
     labels, groups = np.arange(len(both)) < len(real), model.snapshot.vocabulary.n_predicates
-    classifier, unseen = Classifier.fit(
-        "Learning what errors look like",
-        model.describe(both),
-        both.relations,
-        groups,
-        labels,
-        model.runtime,
-    )
+    examples = model.describe(both), both.relations, groups, labels
+    classifier, unseen = Classifier.fit("Learning what errors look like", *examples, model.runtime)
     odds = np.empty(len(rows))
     odds[real] = unseen[labels]
     for part in chunks(len(rest), _AT_ONCE):

@@ -118,9 +118,7 @@ def _closed(snapshot: Snapshot, settings: Settings) -> Ints:
     """The targets not to be completed: relations, and roles of intermediate nodes."""
     vocab = snapshot.vocabulary
     names = [
-        name
-        for name in {*settings.types, *settings.statements}
-        if not settings.relation(name).complete
+        name for name, own in {**settings.types, **settings.statements}.items() if not own.complete
     ]
     roles = {role_name(name, incoming) for name in names for incoming in (False, True)}
     roles &= {role for each in snapshot.schema.reified.values() for role in each.roles}

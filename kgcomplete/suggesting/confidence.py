@@ -17,7 +17,6 @@ from typing import Self
 import numpy as np
 from scipy.special import betaincinv, expit, softmax
 
-from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, runs
 from kgcomplete.data.roles import target_of
 from kgcomplete.data.statements import Statements
@@ -35,10 +34,7 @@ _DOUBT = 0.001
 _LIKELY = 0.1  # The quantile that sets the new share, once the old one is overturned.
 _DEPTHS = (8 * 1.5 ** np.arange(24)).astype(int)  # Spaced so that the tests are nearly independent.
 _NEAR_CEILING = 0.75  # A list that stays below this share of the most it could hit tests nothing.
-_STEP, _BINS = (
-    0.05,
-    28,
-)  # Of claimed chances. A claim can pass 1, and those beyond 1.35 share a bin.
+_STEP, _BINS = 0.05, 28  # Of claimed chances, which can pass 1. Those beyond 1.35 share a bin.
 
 
 @dataclass(frozen=True)
@@ -64,10 +60,8 @@ class Confidence:
     def of(self, candidates: Candidates) -> Floats:
         if not len(candidates):
             return np.zeros(0)
-        hit, emptied = (
-            expit(each.log_odds(candidates.features, candidates.asked))
-            for each in (self.hit, self.emptied)
-        )
+        hit = expit(self.hit.log_odds(candidates.features, candidates.asked))
+        emptied = expit(self.emptied.log_odds(candidates.features, candidates.asked))
         rho = _rho_of(candidates, self.rho, self.inverse_rho)
         true = np.interp(hit * (1 + rho), *self.curve)
         gone = np.minimum(emptied * (1 - true / (1 + rho)), (1 - true) / (1 + rho))
@@ -111,16 +105,6 @@ class Confidence:
         curve = _curve(expit(odds[kept]), is_hit, 1 + _rho_of(tests, rho, inverse_rho))
         seen = reliability(expit(odds), hits)
         return cls(hit, emptying, rho, inverse_rho, rho < assumed, curve, seen)
-
-    def to_tree(self) -> Tree:
-        return vars(self) | {"hit": self.hit.to_tree(), "emptied": self.emptied.to_tree()}
-
-    @classmethod
-    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
-        fitted: Tree = {
-            name: Classifier.from_tree(tree[name], runtime) for name in ("hit", "emptied")
-        }
-        return cls(**tree | fitted)
 
 
 def reliability(chances: Floats, outcomes: Mask) -> list[list[float]]:

@@ -53,15 +53,12 @@ class Constraints:
             ):
                 self._fitting_labels[role] |= [shared <= labels for labels in sets]
 
-        holders = facts.piecewise(_holder_keys)
+        holders = facts.piecewise(lambda rows: slot_keys(rows, of_whole=True))
         order = np.argsort(holders)
         holders.sort()
         first = np.flatnonzero(run_starts(holders))
-        self._filled, roles, values = (
-            holders[first],
-            facts.roles[order[first]],
-            facts.entities[order],
-        )
+        self._filled = holders[first]
+        roles, values = facts.roles[order[first]], facts.entities[order]
         is_alone = np.minimum.reduceat(values, first) == np.maximum.reduceat(values, first)
         alone = np.bincount(roles[is_alone], minlength=vocabulary.n_roles)
         self.single = alone >= _SINGLE * np.bincount(roles, minlength=vocabulary.n_roles)
@@ -151,24 +148,17 @@ class Constraints:
         return mix(family[facts.relations], *ends) + snapshot.identity.tags(facts)
 
 
-def slot_keys(statements: Statements) -> Hashes:
-    """For each slot, a key for its role on what holds it: the other end, or the other slots."""
-    rest = statements.row_keys()[statements.owners] - mix(statements.roles, statements.entities)
-    rest[statements.starts + HEAD], rest[statements.starts + TAIL] = (
-        statements.tails,
-        statements.heads,
-    )
-    return mix(statements.roles, rest)
+def slot_keys(statements: Statements, of_whole: bool = False) -> Hashes:
+    """For each slot, a key for its role on what holds it: the other end, or the other slots.
 
-
-def _holder_keys(statements: Statements) -> Hashes:
-    """The same, but a qualifier is held by its whole statement, as one that is added would be."""
-    keys = statements.row_keys()[statements.owners]
-    keys[statements.starts + HEAD], keys[statements.starts + TAIL] = (
-        statements.tails,
-        statements.heads,
-    )
-    return mix(statements.roles, keys)
+    `of_whole`, a qualifier is held by its whole statement, as a further one would be.
+    """
+    holders = statements.row_keys()[statements.owners]
+    if not of_whole:
+        holders -= mix(statements.roles, statements.entities)
+    holders[statements.starts + HEAD] = statements.tails
+    holders[statements.starts + TAIL] = statements.heads
+    return mix(statements.roles, holders)
 
 
 def _swapped(facts: Statements, where: Mask) -> tuple[Ints, Ints]:

@@ -6,13 +6,11 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.special import expit
 
-from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, Mask, among, rank_within
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import HEAD, TAIL
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.classifier import Classifier
-from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting import quality
 from kgcomplete.suggesting.candidates import Candidates
@@ -98,13 +96,6 @@ class MissingEnds:
         order = order[_allowed(found.statements, generator.constraints)[order]]
         best = order[rank_within(rows[order]) == 0]
         return found.take(best), confidence[best]
-
-    def to_tree(self) -> Tree:
-        return vars(self) | {"right": self.right.to_tree()}
-
-    @classmethod
-    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
-        return cls(Classifier.from_tree(tree["right"], runtime), tree["roles"], tree["odds"])
 
 
 def _allowed(statements: Statements, constraints: Constraints) -> Mask:

@@ -9,7 +9,6 @@ from typing import Self
 
 import numpy as np
 
-from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, Mask, among, find, mix
 from kgcomplete.data.model_input import ModelInput
 from kgcomplete.data.queries import Queries, taken_answers
@@ -46,14 +45,6 @@ class OpenSlots:
         qualified = snapshot.facts.is_qualifier.any()
         keys = open_slots.fit_keys(snapshot, splitter, runtime) if qualified else None
         return cls(open_slots.fit_roles(snapshot, splitter, runtime), keys)
-
-    def to_tree(self) -> Tree:
-        return {"roles": self.roles.to_tree(), "keys": self.keys and self.keys.to_tree()}
-
-    @classmethod
-    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
-        keys = tree["keys"] and RateNet.from_tree(tree["keys"], runtime)
-        return cls(RateNet.from_tree(tree["roles"], runtime), keys)
 
 
 class CandidateGenerator:

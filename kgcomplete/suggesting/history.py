@@ -38,10 +38,5 @@ class TrainingHistory:
         schema, learned = snapshot.schema, distinct(hashes)
         reified = {label: vars(reification) for label, reification in schema.reified.items()}
         reading = digest([[schema.identity.get(name) for name in vouched], reified])
-        return cls(
-            digest([settings.training_digest, snapshot.source]),
-            reading,
-            now(),
-            learned,
-            len(learned),
-        )
+        recipe = digest([settings.training_digest, snapshot.source])
+        return cls(recipe, reading, now(), learned, len(learned))

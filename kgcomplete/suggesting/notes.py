@@ -33,11 +33,8 @@ def notes(trained: Trained) -> Iterator[str]:
         )
     refused = sorted((v for v in trained.quality if v.refusal), key=lambda v: -v.examples)
     for (kind, refusal), count in Counter((v.kind, v.refusal) for v in refused).items():
-        names = [
-            now.predicate_names[predicate_of(v.target)] or now.predicates[predicate_of(v.target)]
-            for v in refused
-            if (v.kind, v.refusal) == (kind, refusal)
-        ]
+        own = (predicate_of(v.target) for v in refused if (v.kind, v.refusal) == (kind, refusal))
+        names = [now.predicate_names[at] or now.predicates[at] for at in own]
         noun = KINDS[kind].completes
         yield f"No suggestions for {counted(count, noun)}, {refusal}: {_listed(names)}."
     for search, fitted in trained.confidence.items():

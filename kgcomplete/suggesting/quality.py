@@ -76,10 +76,8 @@ def judge(model: Model, whole: Snapshot, holdout: Holdout, closed: Ints) -> list
         kind = next(kind for kind in holdout.hidden if kind.is_target(np.array(target)))
         shown = is_fair & (targets == target) & ~np.isnan(ours)
         mrr, baseline = (float(x[shown].mean()) if shown.any() else None for x in (ours, theirs))
-        names, sizes = (
-            (kind.kind, kind.search_for(target, whole)),
-            (examples[target], counts[target]),
-        )
+        names = kind.kind, kind.search_for(target, whole)
+        sizes = examples[target], counts[target]
         found.append(Quality(target, *names, *sizes, mrr, baseline, refusal(target)))
     return found
 

@@ -1,6 +1,6 @@
 """A model with all else that it takes to suggest: the result of a backtest."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
 
@@ -8,9 +8,11 @@ import numpy as np
 
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints
-from kgcomplete.data.model_input import Binning, ModelInput
+from kgcomplete.data.binning import Bins
+from kgcomplete.data.model_input import ModelInput
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.trees import from_tree, to_tree
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.base import Model
@@ -70,35 +72,17 @@ class Trained:
         return [self.vocabulary.predicates[at] for at in predicate_of(self.vouched)]
 
     def to_tree(self) -> Tree:
-        return {
-            "name": self.model.name,
-            "model": self.model.to_tree(),
-            "binning": self.model_input.binning.to_tree(),
-            "vocabulary": self.vocabulary.to_tree(),
-            "slots": self.slots.to_tree(),
-            "quality": [asdict(each) for each in self.quality],
-            "confidence": {name: each.to_tree() for name, each in self.confidence.items()},
-            "ends": self.ends and self.ends.to_tree(),
-            "inferred_share": self.inferred_share,
-            "stated_shares": list(self.stated_shares.items()),
-            "history": vars(self.history),
-        }
+        """The model's input is made again from the snapshot, so only its bins are kept."""
+        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        tree: Tree = to_tree(own | {"model_input": self.model_input.binning})
+        return tree | {"name": self.model.name}
 
     @classmethod
     def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
         """Restore a model with a snapshot in view, which may be later than its training."""
-        vocabulary = Vocabulary.from_tree(tree["vocabulary"])
-        model_input = ModelInput.of(snapshot, Binning.from_tree(tree["binning"]))
-        in_view = model_input.binned.aligned(vocabulary)
-        return cls(
-            REGISTRY[tree["name"]].from_tree(tree["model"], in_view, runtime),
-            model_input,
-            vocabulary,
-            OpenSlots.from_tree(tree["slots"], runtime),
-            [Quality(**each) for each in tree["quality"]],
-            {name: Confidence.from_tree(t, runtime) for name, t in tree["confidence"].items()},
-            tree["ends"] and MissingEnds.from_tree(tree["ends"], runtime),
-            tree["inferred_share"],
-            dict(tree["stated_shares"]),
-            TrainingHistory(**tree["history"]),
-        )
+        binning = {key: Bins(**bins) for key, bins in tree["model_input"].items()}
+        model_input = ModelInput.of(snapshot, binning)
+        in_view = model_input.binned.aligned(Vocabulary(**tree["vocabulary"]))
+        model = REGISTRY[tree["name"]].from_tree(tree["model"], in_view, runtime)
+        own = {each.name: tree[each.name] for each in fields(cls)}
+        return from_tree(cls, own, runtime, model=model, model_input=model_input)

@@ -7,6 +7,7 @@ import kgcomplete
 from kgcomplete import library
 from kgcomplete.curation.decide import Decider
 from kgcomplete.data.terms import between, node_term
+from kgcomplete.suggesting.kinds.base import Citation
 
 
 @pytest.fixture
@@ -14,7 +15,7 @@ def ids(database, cypher, queued, suggested):
     cypher("UNWIND range(0, 499) AS id CREATE (:N {id: id})")
     cypher("MATCH (a:N {id: 0}), (b:N {id: 1}), (c:N {id: 2}) CREATE (a)-[:R]->(b), (b)-[:S]->(c)")
     a, b, c = (node_term("N", {"id": id}) for id in range(3))
-    evidence = [[a, "R", b, "", "", ""], [b, "S", c, "", "", ""]]
+    evidence = [Citation(a, "R", b), Citation(b, "S", c)]
     return queued(
         suggested(0, 2, evidence=evidence),
         suggested(0, 1, ("k", between(1, 9)), confidence=0.7),

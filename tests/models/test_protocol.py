@@ -35,7 +35,7 @@ def model(request):
 
 
 def test_every_model_can_be_chosen():
-    assert tuple(REGISTRY) == MODELS
+    assert list(REGISTRY) == list(MODELS)
 
 
 @pytest.mark.parametrize("blank, least", [("entity", 0.7), ("predicate", 0.9)])

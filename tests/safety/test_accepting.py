@@ -13,6 +13,7 @@ from kgcomplete.data.schema import Reification
 from kgcomplete.errors import InputError, RefusedError
 from kgcomplete.graph.load import load
 from kgcomplete.pipeline import steps
+from kgcomplete.suggesting.kinds.base import Citation
 from kgcomplete.suggesting.queue import Queue
 
 HUB = Reification(**{"head": "<-BY", "tail": "OF", "roles": [], "key": []})
@@ -210,7 +211,7 @@ def test_one_set_in_cypher_is_a_bulk_decision(queued, suggested, cypher, graph, 
 
 def test_changed_element_ids_draw_no_evidence_and_are_rewritten(suggested, cypher, graph):
     fact = suggested(0, 2)
-    queue = queue_of(replace(fact, evidence=[[fact.head, "R", suggested(0, 1).tail, "", "", ""]]))
+    queue = queue_of(replace(fact, evidence=[Citation(fact.head, "R", suggested(0, 1).tail)]))
 
     def drawn():
         return len(cypher(kgcomplete.query("evidence"), id=queue.suggestions[0].id)[0][2])

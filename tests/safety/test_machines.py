@@ -35,7 +35,7 @@ def test_a_gpu_that_cannot_run_a_kernel_is_passed_over(monkeypatch, caplog):
 
 
 def test_a_full_gpu_is_a_clear_error(monkeypatch, tmp_path):
-    def fill(*_):
+    def fill(*_, **__):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     monkeypatch.setattr(steps, "restore", fill)

@@ -27,7 +27,7 @@ def shaped(rows, settings=Settings()):  # noqa: B008
 
 
 def allowed(snapshot, *triples):
-    seen = ModelInput.of(snapshot).seen
+    seen = ModelInput.of(snapshot).binned
     number, relation = seen.vocabulary.names.index, seen.vocabulary.predicates.index
     rows = [(number(h), relation(r), number(t)) for h, r, t in map(str.split, triples)]
     return list(Constraints(seen).allow_facts(Statements.build(rows)))
@@ -72,15 +72,15 @@ def test_both_directions_of_one_identity_are_hidden_together():
 
 
 @given(st.lists(st.integers(-(10**6), 10**6) | st.floats(-1e9, 1e9), min_size=1, max_size=300))
-def test_every_value_lies_within_its_step(values):
+def test_every_value_lies_within_its_bin(values):
     distinct = list({terms.value_term(value): value for value in values}.items())
     scale = Bins.fit([value for _, value in distinct], np.full(len(distinct), 9))
     for (_, value), step in zip(
-        distinct, scale.steps_of([term for term, _ in distinct]), strict=True
+        distinct, scale.bins_of([term for term, _ in distinct]), strict=True
     ):
         low, high = terms.bounds(terms.plain(step)) or [terms.plain(step)] * 2
         assert low <= value <= high
-        assert step in scale.steps
+        assert step in scale.terms
 
 
 @pytest.mark.parametrize(
@@ -105,11 +105,11 @@ def test_values_of_every_type_have_an_order(kind, low, middle, high):
     assert within(terms.between(low, middle), high) is within(terms.between(low, high), "x") is None
 
 
-def test_steps_that_adjoin_are_linked_for_the_model():
+def test_bins_that_adjoin_are_linked_for_the_model():
     view = ModelInput.of(shaped([row | {"price": 1.5 * n} for n, row in enumerate(CHAIN * 4)]))
-    order = view.seen.facts.take(view.seen.is_given)
+    order = view.binned.facts.take(view.binned.is_given)
     steps = [
-        [terms.bounds(terms.plain(view.seen.vocabulary.terms[e])) for e in row[::2]]
+        [terms.bounds(terms.plain(view.binned.vocabulary.terms[e])) for e in row[::2]]
         for row in order.triples
     ]
     assert len(steps) == 7

@@ -38,7 +38,7 @@ def test_new_nodes_are_placed_and_deleted_ones_forgotten(name, withheld, tmp_pat
         facts = whole.facts.take((whole.facts.heads != entity) & (whole.facts.tails != entity))
         return whole.with_facts(facts).compacted(np.zeros(whole.vocabulary.n_entities, bool))
 
-    backtest.train(without(new), settings, Runtime()).save(path)
+    model_file.save(backtest.train(without(new), settings, Runtime()), path, settings)
     new, gone = (whole.vocabulary.terms[entity] for entity in (new, gone))
     after = without(whole.vocabulary.entity_numbers[gone])
     model_file.save(update(model_file.load(path, after, Runtime()), settings), path)

@@ -114,10 +114,7 @@ class LocalServer:
         """Start the server unless it is running, and wait until it answers."""
         self.home.mkdir(0o700, parents=True, exist_ok=True)
         with FileLock(self.home / "start.lock"):
-            record: dict[str, Any] = {
-                "version": 1,
-                "password": secrets.token_hex(16),
-            } | self._read()
+            record = {"version": 1, "password": secrets.token_hex(16), **self._read()}
             if not self.process():
                 record["port"] = _free_port(port, record.get("port", 0))
                 self._save(record | {"pid": self._launch(record["port"], config, progress)})

@@ -1,5 +1,6 @@
 """Reading a property graph as it is. Read-only."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -24,10 +25,7 @@ SizeCheck = Callable[[int, int], None]
 """Is told the numbers of nodes and of relationships before they are read, and may raise."""
 
 _IDS_A_RUN = 10_000  # The server holds one run's columns at a time.
-_OUR_KEYS = {
-    f"kgc_{name}"
-    for name in ("id", "accepted", "accepted_by", "accepted_at", "confidence", "loaded")
-}
+_OUR_KEYS = re.compile("kgc_(id|accepted|accepted_by|accepted_at|confidence|loaded)")
 
 
 def export(database: Database, settings: Settings = DEFAULTS, whole: bool = False) -> SourceGraph:
@@ -156,7 +154,7 @@ class Reader:
         for key in keys:
             if why := self.privacy.why_hidden(key, owners):
                 self._unread[owners[0] if owners else "Node", key] = why
-            elif key.startswith("kgc_") and key not in _OUR_KEYS:
+            elif key.startswith("kgc_") and not _OUR_KEYS.fullmatch(key):
                 self._reserved.add(f"the property {key}")
         if has_foreign_marks:
             self._reserved.add("your own property kgc_accepted")

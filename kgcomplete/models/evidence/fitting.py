@@ -4,11 +4,9 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
 
 import numpy as np
 
-from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Ints, Mask, distinct
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
@@ -20,7 +18,6 @@ from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter
 from kgcomplete.models.evidence.adjacency import EdgeIndex
-from kgcomplete.models.evidence.features.registry import feature_names
 from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
 from kgcomplete.models.evidence.ranker import Examples, Ranker, conditions_of
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
@@ -57,26 +54,6 @@ class Components:
     splitter: Splitter
     predicates: RateNet | None = None
 
-    def to_tree(self) -> Tree:
-        return {
-            name: part.to_tree() if hasattr(part, "to_tree") else part
-            for name, part in vars(self).items()
-        } | {"splitter": vars(self.splitter)}
-
-    @classmethod
-    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
-        retriever = Retriever.from_tree(tree["retriever"], runtime)
-        features = feature_names(retriever.knows_qualifiers)
-        learned: Tree = {
-            "retriever": retriever,
-            "splitter": Splitter(**tree["splitter"]),
-            "rules": Rules(**tree["rules"]),
-            "open_roles": RateNet.from_tree(tree["open_roles"], runtime),
-            "ranker": Ranker.from_tree(tree["ranker"], features, runtime),
-            "predicates": tree["predicates"] and RateNet.from_tree(tree["predicates"], runtime),
-        }
-        return cls(**tree | learned)
-
 
 def fit_components(
     snapshot: Snapshot, valid: Statements, splitter: Splitter, runtime: Runtime
@@ -108,7 +85,7 @@ def fit_components(
     with budget.share(0.7):
         examples = _examples(whole, folds, is_valid, wanted, view_of, runtime)
     del index, view_of
-    ranker = Ranker(feature_names(retriever.knows_qualifiers), vocabulary.n_roles, runtime)
+    ranker = Ranker(retriever.knows_qualifiers, vocabulary.n_roles, runtime)
     learned = retriever, rules, open_roles, ranker.fit(examples, runtime)
     components = Components(*learned, vocabulary.n_entities, len(valid) > 0, splitter)
     return components, held[: len(given)]

@@ -81,9 +81,15 @@ class Gatherer:
         barred = np.append(known, candidates[:, :RETRIEVED])[np.argsort(owners, kind="stable")]
         nominees = np.full((len(candidates), NOMINATED), -1)
         with view.scratch() as scratch:
+            bounds, work = offsets_of(np.bincount(owners)), (scratch.totals, scratch.touched)
             nominate(
-                *(view.graph, batch.slots, scratch.tree, view.rule_table),
-                *(barred, offsets_of(np.bincount(owners)), scratch.totals, scratch.touched),
+                view.graph,
+                batch.slots,
+                scratch.tree,
+                view.rule_table,
+                barred,
+                bounds,
+                *work,
                 nominees,
             )
         spare = candidates[:, RETRIEVED:]

@@ -13,6 +13,7 @@ from kgcomplete.data.arrays import Mask
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
+from kgcomplete.data.trees import from_tree, to_tree
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models import newcomers
@@ -137,8 +138,8 @@ class Evidence(Model):
         return [reasons for part in parts for reasons in self.explainer.explain(queries[part])]
 
     def to_tree(self) -> Tree:
-        return self.components.to_tree()
+        return dict(to_tree(self.components))
 
     @classmethod
     def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
-        return cls(Components.from_tree(tree, runtime), snapshot, runtime)
+        return cls(from_tree(Components, tree, runtime), snapshot, runtime)

@@ -63,15 +63,8 @@ class Tokeniser:
         ]
         played = self.roles[own].tocoo()
         shares = played.data / self.roles.sum(axis=1)[own][played.row]
-        bag.append(
-            tokens(
-                "role",
-                played.row,
-                asks_key[played.row],
-                played.col,
-                weights=0.5 + 2 * np.sqrt(shares),
-            )
-        )
+        weights = 0.5 + 2 * np.sqrt(shares)
+        bag.append(tokens("role", played.row, asks_key[played.row], played.col, weights=weights))
         for name, rows, others in (
             ("head's link", items, heads),
             ("tail's link", keys, tails),

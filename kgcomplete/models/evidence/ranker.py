@@ -15,6 +15,7 @@ from kgcomplete.errors import OutdatedModelError
 from kgcomplete.learn.loop import Plan, train_dense
 from kgcomplete.learn.network import Linear, Network, parameter, rows_of
 from kgcomplete.learn.runtime import Runtime
+from kgcomplete.models.evidence.features.registry import feature_names
 from kgcomplete.models.evidence.gather import Shortlist
 
 _FIRST, _SECOND = 96, 48  # Hidden units; few, since every candidate passes through them.
@@ -76,9 +77,10 @@ class Ranker(Network):
     A query's conditions shift the first layer's bias and the output weights.
     """
 
-    def __init__(self, features: list[str], n_roles: int, runtime: Runtime) -> None:
+    def __init__(self, qualified: bool, n_roles: int, runtime: Runtime) -> None:
         super().__init__()
-        self.feature_names, n_features = features, len(features)
+        self.qualified, self.feature_names = qualified, feature_names(qualified)
+        n_features = len(self.feature_names)
         self.mean: Tensor = nn.Buffer(torch.zeros(n_features))
         self.std: Tensor = nn.Buffer(torch.ones(n_features))
         self.first = Linear(runtime, "first", n_features, _FIRST)
@@ -141,10 +143,12 @@ class Ranker(Network):
         return self.requires_grad_(False)
 
     def to_tree(self) -> Tree:
-        return {"features": self.feature_names, "weights": super().to_tree()}
+        weights = super().to_tree()
+        return {"features": self.feature_names, "qualified": self.qualified, "weights": weights}
 
     @classmethod
-    def from_tree(cls, tree: Tree, features: list[str], runtime: Runtime) -> Self:
-        if tree["features"] != features:
+    def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
+        ranker = cls(tree["qualified"], len(tree["weights"]["by_role"]), runtime)
+        if tree["features"] != ranker.feature_names:
             raise OutdatedModelError("the model's features have changed")
-        return cls(features, len(tree["weights"]["by_role"]), runtime).load_tree(tree["weights"])
+        return ranker.load_tree(tree["weights"])

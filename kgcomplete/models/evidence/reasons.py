@@ -1,6 +1,7 @@
 """Reasons: the real statements behind a suggestion, and how often their pattern held."""
 
 from collections.abc import Iterable, Iterator
+from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
@@ -155,10 +156,8 @@ class Explainer:
 
     def _link(self, edge_type: int, source: int, target: int) -> str:
         """An edge's type in words, between two lettered nodes."""
-        ends = sorted(
-            zip(roles_of(edge_type), (chr(ord("A") + source), chr(ord("A") + target)), strict=True),
-            key=lambda end: position_of(end[0]),
-        )
+        lettered = zip(roles_of(edge_type), (LETTERS[source], LETTERS[target]), strict=True)
+        ends = sorted(lettered, key=lambda end: position_of(end[0]))
         (first, a), (second, b) = ends
         one, other = (
             predicate_text(self.vocabulary, predicate_of(role)) for role in (first, second)
@@ -167,11 +166,9 @@ class Explainer:
             return f"{a} — {one} → {b}"
         if is_key(first):
             return f"({one}: {a}, {other}: {b})"
-        return (
-            f"{a} — {one} → … ({other}: {b})"
-            if position_of(first) == HEAD
-            else f"… — {one} → {a} ({other}: {b})"
-        )
+        if position_of(first) == HEAD:
+            return f"{a} — {one} → … ({other}: {b})"
+        return f"… — {one} → {a} ({other}: {b})"
 
     def _place(self, edge_type: int) -> str:
         role = roles_of(edge_type)[1]

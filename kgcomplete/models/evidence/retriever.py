@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Ints, distinct, find
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import is_key
@@ -56,18 +55,18 @@ def n3_gradient(rows: Tensor) -> Tensor:
     return (parts * moduli[:, None]).view_as(rows)
 
 
+@dataclass(frozen=True, eq=False)
 class Retriever:
-    def __init__(
-        self,
-        pairs_seen: Ints,
-        entities: EmbeddingTable,
-        pairs: EmbeddingTable,
-        roles: EmbeddingTable,
-        runtime: Runtime,
-    ) -> None:
-        """`pairs_seen` is sorted. Row 0 of the pair weights serves any pair that is not in it."""
-        self.pairs_seen, self.runtime = pairs_seen, runtime
-        self.entities, self.pairs, self.roles = entities, pairs, roles
+    """`pairs_seen` is sorted. Row 0 of the pair weights serves any pair that is not in it."""
+
+    pairs_seen: Ints
+    entities: EmbeddingTable
+    pairs: EmbeddingTable
+    roles: EmbeddingTable
+
+    @property
+    def runtime(self) -> Runtime:
+        return self.entities.runtime
 
     @classmethod
     def untrained(
@@ -79,19 +78,10 @@ class Retriever:
         pairs_seen = distinct(facts.piecewise(pairs_in))
         sizes = {"entities": n_entities, "pairs": len(pairs_seen) + 1, "roles": n_roles}
         tables = {
-            name: EmbeddingTable(runtime.normal(name, recipe.init_std, rows, recipe.width))
+            name: EmbeddingTable(runtime.normal(name, recipe.init_std, rows, recipe.width), runtime)
             for name, rows in sizes.items()
         }
-        return cls(pairs_seen, **tables, runtime=runtime)
-
-    def to_tree(self) -> Tree:
-        tables = {name: getattr(self, name).to_arrays() for name in ("entities", "pairs", "roles")}
-        return {"pairs_seen": self.pairs_seen, "tables": tables}
-
-    @classmethod
-    def from_tree(cls, tree: Tree, runtime: Runtime) -> Retriever:
-        tables = {k: EmbeddingTable.from_arrays(v, runtime) for k, v in tree["tables"].items()}
-        return cls(tree["pairs_seen"], **tables, runtime=runtime)
+        return cls(pairs_seen, **tables)
 
     @property
     def knows_qualifiers(self) -> bool:
@@ -170,13 +160,8 @@ class Retriever:
             d_query = product(chances, negatives).addcmul_(truth, miss)
             d_parts = d_query.index_select(0, owner).mul_(scales)
             d_pairs = complex_product(d_parts, context, conjugate=True)
-            d_rows = torch.cat(
-                [
-                    complex_product(d_parts, pairs, conjugate=True),
-                    query * miss,
-                    product(chances.T, query),
-                ]
-            )
+            d_entities = complex_product(d_parts, pairs, conjugate=True)
+            d_rows = torch.cat([d_entities, query * miss, product(chances.T, query)])
             d_context, d_truth, _ = torch.split(d_rows, sizes)
             penalty, shares = 3 * recipe.n3_weight, scales * scales
             d_context.addcmul_(n3_gradient(context), shares, value=penalty)
@@ -198,9 +183,9 @@ class Retriever:
                 d_pairs = torch.cat([d_pairs, product(errors.T, between)])
                 pair_rows = np.concatenate([pair_rows, in_batch])
 
-            self.entities.update(entity_rows[:-1], d_rows[:-1], rate, runtime)
-            self.pairs.update(pair_rows, d_pairs, rate, runtime)
-            self.roles.update(batch.roles, d_query, rate, runtime)
+            self.entities.update(entity_rows[:-1], d_rows[:-1], rate)
+            self.pairs.update(pair_rows, d_pairs, rate)
+            self.roles.update(batch.roles, d_query, rate)
             return true_logits.abs().mean()  # The loss rounds off, but these show divergence.
 
         return step

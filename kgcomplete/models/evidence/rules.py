@@ -6,7 +6,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, distinct, rank_within
 from kgcomplete.data.queries import Queries
 from kgcomplete.learn.compiled import helper, kernel
@@ -93,9 +92,6 @@ class Rules:
             counts.view(np.float32)[:] += part.view(np.float32)
         runtime.progress(_TASK, 2 * len(rounds), 2 * len(rounds))
         return cls(hashes, counts)
-
-    def to_tree(self) -> Tree:
-        return {"hashes": self.hashes, "counts": self.counts}
 
 
 @helper

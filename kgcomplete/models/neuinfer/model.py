@@ -42,17 +42,15 @@ class NeuInfer(Model):
     @classmethod
     def untrained(cls, snapshot: Snapshot, setup: TrainingSetup, runtime: Runtime) -> Self:
         options: NeuInferOptions = setup.settings.model_options
-        vocabulary = snapshot.vocabulary
+        vocab = snapshot.vocabulary
         width, depth = options.width or _WIDTH, options.validity_layers or 1
         units = {
             "validity": [3 * width * (depth - at) // (depth + 1) for at in range(depth)],
             "compatibility": [options.compatibility_width or 8 * width]
             * (options.compatibility_layers or 1),
         }
-        tables = [
-            EmbeddingTable(runtime.normal("entities", 0.02, vocabulary.n_entities, width)),
-            EmbeddingTable(runtime.normal("predicates", 0.02, vocabulary.n_predicates, width)),
-        ]
+        sizes = {"entities": vocab.n_entities, "predicates": vocab.n_predicates}
+        tables = [EmbeddingTable(runtime.normal(x, 0.02, sizes[x], width), runtime) for x in sizes]
         recipe = recipe_for(snapshot, options)
         temperature = 1.0 if recipe.paper else _TEMPERATURE
         weight = _VALIDITY_WEIGHT if options.validity_weight is None else options.validity_weight

@@ -171,12 +171,12 @@ class NeuInferNet(Network):
 
     def to_tree(self) -> Tree:
         return {
-            "tables": [table.to_arrays() for table in self.tables],
+            "tables": [table.to_tree() for table in self.tables],
             "arguments": [self.units, self.validity_weight, self.temperature],
             "towers": super().to_tree(),
         }
 
     @classmethod
     def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
-        tables = [EmbeddingTable.from_arrays(each, runtime) for each in tree["tables"]]
+        tables = [EmbeddingTable.from_tree(each, runtime) for each in tree["tables"]]
         return cls(tables, runtime, *tree["arguments"]).load_tree(tree["towers"])

@@ -61,10 +61,8 @@ def for_all(bases: Tensor, caps: Tensor, candidates: Tensor, weights: Tensor) ->
     )
     values = to_numpy(_padded(candidates * weights, 4))
     sums = np.empty((len(lows), len(values)), np.float32)
-    in_threads(
-        lambda part: _clipped_sums(lows, highs, values, part.start, part.stop, sums),
-        chunks(len(values), 4 * _BLOCK),
-    )
+    blocks = chunks(len(values), 4 * _BLOCK)
+    in_threads(lambda at: _clipped_sums(lows, highs, values, at.start, at.stop, sums), blocks)
     return torch.from_numpy(sums)[:rows, :columns] - scaled.sum(1, keepdim=True)
 
 

@@ -58,10 +58,8 @@ class Trainer:
         self.task, self.net, self.recipe, self.runtime = task, net, recipe, runtime
         self.rng, self.generator = runtime.rng(f"{task}: draws"), runtime.generator(task)
         self.adam = Adam(list(net.requires_grad_().parameters()))
-        self.queries = entities, predicates = (
-            Queries.every(facts),
-            Queries.every(facts, "predicate"),
-        )
+        entities, predicates = Queries.every(facts), Queries.every(facts, "predicate")
+        self.queries = entities, predicates
         self.known = {q.blank: KnownAnswers(facts, q.blank) for q in self.queries if recipe.paper}
         # Predicate queries follow the others, and their groups are negative.
         self.groups = np.concatenate([shapes(entities), -shapes(predicates)])
@@ -114,17 +112,15 @@ class Trainer:
             loss = self._sampled_softmax(scorers, candidates, truth, log_in_pool)
 
         inputs = [rows for _, _, rows in looked_up]
-        gradients = torch.autograd.grad(
-            loss + squares * (recipe.qualified_l2 if len(scorers) > 1 else recipe.l2),
-            [*inputs, *self.adam.parameters],
-            allow_unused=True,
-        )
+        penalised = loss + squares * (recipe.qualified_l2 if len(scorers) > 1 else recipe.l2)
+        leaves = [*inputs, *self.adam.parameters]
+        gradients = torch.autograd.grad(penalised, leaves, allow_unused=True)
         self.adam.update(gradients[len(inputs) :], recipe.layer_lr * (1 - elapsed))
         for table in net.tables:
             own = [at for at, (owner, *_) in enumerate(looked_up) if owner is table]
             rows = np.concatenate([ids for owner, ids, _ in looked_up if owner is table])
             changes = torch.cat([gradients[at] for at in own])
-            table.update(rows, changes, recipe.embedding_lr * (1 - elapsed), self.runtime)
+            table.update(rows, changes, recipe.embedding_lr * (1 - elapsed))
         return loss / len(queries)
 
     def _frequency(self, group: int, size: int) -> Floats:

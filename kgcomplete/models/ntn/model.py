@@ -92,7 +92,7 @@ class Ntn(Model):
 
         def trained(recipe: Recipe) -> Ntn:
             layers = TensorLayers.untrained(len(relations), slices, width, runtime)
-            table = EmbeddingTable(start.clone())
+            table = EmbeddingTable(start.clone(), runtime)
             model = cls(layers, table, snapshot, runtime, recipe, relations, words, own)
             model._learn("Training the NTN", snapshot.facts, recipe)
             return model
@@ -138,7 +138,7 @@ class Ntn(Model):
         words = self.words + new
         kept = [at for at, word in enumerate(words) if word in users]
         self.words = [words[at] for at in kept]
-        self.table = EmbeddingTable(table.weights[kept], table.accumulators[kept])
+        self.table = EmbeddingTable(table.weights[kept], self.runtime, table.accumulators[kept])
         self.observe(self.snapshot)
 
     @cached_property
@@ -156,25 +156,17 @@ class Ntn(Model):
 
     def score(self, queries: Queries) -> Tensor:
         """All of a qualifier's values, or keys, tie."""
-        facts, positions, tensor = (
-            queries.statements,
-            position_of(queries.roles),
-            self.runtime.tensor,
-        )
+        facts, tensor = queries.statements, self.runtime.tensor
+        positions, predicates = position_of(queries.roles), predicate_of(queries.roles)
         scores = torch.full((len(queries), self.size(queries)), UNSEEN, device=self.runtime.device)
         if queries.blank == "predicate":
             at = np.flatnonzero(positions != KEY)
-            ends = (
-                self._embed(facts.heads[queries.rows[at]]),
-                self._embed(facts.tails[queries.rows[at]]),
-            )
+            ends = [self._embed(end[queries.rows[at]]) for end in (facts.heads, facts.tails)]
             for row, relation in enumerate(self.relations if len(at) else []):
                 scores[tensor(at), relation] = self.layers[row].score(*ends)
             return scores
         for blank, given in ((HEAD, facts.tails), (TAIL, facts.heads)):
-            for layer, at in self._by_relation(
-                np.where(positions == blank, predicate_of(queries.roles), -1)
-            ):
+            for layer, at in self._by_relation(np.where(positions == blank, predicates, -1)):
                 affine = layer.affine(self._embed(given[queries.rows[at]]), blank)
                 for part in chunks(len(self.vectors), max(_SCORES_AT_ONCE // len(at), 256)):
                     scores[tensor(at), part] = layer.score_candidates(affine, self.vectors[part])
@@ -194,7 +186,7 @@ class Ntn(Model):
     def to_tree(self) -> Tree:
         return {
             "layers": self.layers.to_tree(),
-            "table": self.table.to_arrays(),
+            "table": self.table.to_tree(),
             "recipe": vars(self.recipe),
             "rows": {"relations": self.relations, "words": self.words, "own": self.own},
         }
@@ -202,5 +194,5 @@ class Ntn(Model):
     @classmethod
     def from_tree(cls, tree: Tree, snapshot: Snapshot, runtime: Runtime) -> Self:
         layers = TensorLayers(runtime.tensor(tree["layers"]["w"])).load_tree(tree["layers"])
-        table = EmbeddingTable.from_arrays(tree["table"], runtime)
+        table = EmbeddingTable.from_tree(tree["table"], runtime)
         return cls(layers, table, snapshot, runtime, Recipe(**tree["recipe"]), **tree["rows"])

@@ -115,7 +115,7 @@ def train_ntn(
         d_vectors[: 2 * size].add_(vectors[: 2 * size].detach(), alpha=recipe.l2)
         optimisers[row].update(d_layer, recipe.slice_lr * (1 - elapsed))
         changes = words.word_gradients(d_vectors, runtime)
-        table.update(words.words, changes, recipe.word_lr * (1 - elapsed), runtime)
+        table.update(words.words, changes, recipe.word_lr * (1 - elapsed))
         return loss / size
 
     # A step asks for one end, so an epoch takes two passes.

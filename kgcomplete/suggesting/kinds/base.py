@@ -344,11 +344,12 @@ class Suggestion(ABC):
 
     def change_without_hidden(self, change: Change, privacy: Privacy) -> Change:
         """The record of an acceptance, less what the curator gave under keys that are hidden."""
+
+        def shown(given: dict[str, Any]) -> dict[str, Any]:
+            return {k: v for k, v in given.items() if not privacy.why_hidden(k, [self.relation])}
+
         return change | {
-            part: {
-                k: v for k, v in change[part].items() if not privacy.why_hidden(k, [self.relation])
-            }
-            for part in {"key", "properties"} & change.keys()
+            part: shown(change[part]) for part in ("key", "properties") if part in change
         }
 
     @abstractmethod
@@ -359,12 +360,8 @@ class Suggestion(ABC):
         return Conventions(editor.run, self.relation, bool(self.reification))
 
     def provenance(self, verdict: Verdict) -> Provenance:
-        marks = {
-            "kgc_id": self.id,
-            "kgc_accepted_by": verdict.by,
-            "kgc_confidence": self.confidence,
-        }
-        return {"provenance": marks, "at": verdict.at}
+        marks = {"kgc_id": self.id, "kgc_confidence": self.confidence}
+        return {"provenance": marks | {"kgc_accepted_by": verdict.by}, "at": verdict.at}
 
 
 def match_all(

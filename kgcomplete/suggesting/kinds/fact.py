@@ -314,10 +314,8 @@ def _search_triples(generator: CandidateGenerator) -> Candidates:
     """Ask for the other end wherever an entity seems to lack a relationship."""
     targets = np.setdiff1d(generator.targets, generator.snapshot.identity.keyed_targets)
     targets = targets[Fact.is_target(targets)]
-    (entities, roles), inverses = (
-        generator.open_roles(targets),
-        _missing_inverses(generator, targets),
-    )
+    entities, roles = generator.open_roles(targets)
+    inverses = _missing_inverses(generator, targets)
     entities, roles = distinct_pairs(
         np.append(entities, inverses.heads), np.append(roles, role_of(inverses.relations, HEAD))
     )

@@ -96,10 +96,8 @@ class Qualifier(Suggestion):
         """An identifying qualifier is hidden no more often than its relation lacks it."""
         facts = snapshot.facts
         identifying = np.flatnonzero(snapshot.identity.marks(facts) & facts.is_qualifier)
-        relations, shares = (
-            facts.relations[facts.owners[identifying]],
-            np.full(len(facts.roles), share),
-        )
+        relations = facts.relations[facts.owners[identifying]]
+        shares = np.full(len(facts.roles), share)
         pairs = mix(relations, facts.roles[identifying])
         _, pair, counts = np.unique(pairs, return_inverse=True, return_counts=True)
         lacking = 1 - counts[pair] / np.bincount(facts.relations)[relations]
@@ -370,12 +368,8 @@ class Qualifier(Suggestion):
             return self._set_property(editor, element)
         link = editor.link_role(element, self.role, nodes[self.answer], self.provenance(verdict))
         digest = editor.contents(link, is_node=False).digest
-        return {
-            "element": link,
-            "type": role_parts(self.role)[0],
-            "is_node": False,
-            "digest": digest,
-        }
+        type, _ = role_parts(self.role)
+        return {"element": link, "type": type, "is_node": False, "digest": digest}
 
     def _made_exact(self, editor: Editor, given: Any) -> Self:
         """A suggested range, with the value in it that was given."""
@@ -387,10 +381,8 @@ class Qualifier(Suggestion):
 
     def _set_property(self, editor: Editor, element: str) -> Change:
         key, is_node = self.addition.key, bool(self.reification)
-        value, before = (
-            values.writable(editor.run, self.answer),
-            editor.contents(element, is_node, key),
-        )
+        value = values.writable(editor.run, self.answer)
+        before = editor.contents(element, is_node, key)
         held, was_list = before.under(key), key in before.lists
         if held and not was_list:
             raise ConflictError(OBSTACLES["other_value"])
@@ -398,11 +390,9 @@ class Qualifier(Suggestion):
         mark = json.dumps([self.id, key, terms.value_term(value)])
         edit = {"key": key, "value": value, "mark": mark}
         editor.on("edit/set_qualifier", element, is_node, edit=edit, is_list=is_list)
-        return {
-            **{"element": element, "type": self.relation, "is_node": is_node},
-            **{"edit": edit | {"was_empty": was_list and not held}, "value": value},
-            "held": before.under(key, ours=False),
-        }
+        edit["was_empty"] = was_list and not held
+        change = {"element": element, "type": self.relation, "is_node": is_node, "edit": edit}
+        return change | {"value": value, "held": before.under(key, ours=False)}
 
     def undo(self, editor: Editor, change: Change) -> None:
         """The value to remove is read from the statement's mark, since the record may lack it."""

@@ -128,11 +128,8 @@ def _vote(
                 for link in range(n_links):
                     own = tallies[place, link]
                     vote = own / (tallies[voters, link] + _PRIOR_MISSES)
-                    best, second, total = (
-                        max(best, vote),
-                        max(second, min(best, vote)),
-                        total + vote,
-                    )
+                    best, second = max(best, vote), max(second, min(best, vote))
+                    total += vote
                     of_holders = max(of_holders, own / (tallies[holders, link] + _PRIOR_MISSES))
                 found.best_link_vote, found.second_link_vote = best, second
                 found.mean_link_vote, found.best_link_share = total / n_links, of_holders
