@@ -1,10 +1,10 @@
-FROM python:3.11-slim AS build
+FROM python:3.15-slim AS build
 RUN pip install --no-cache-dir uv
 COPY . /source
 RUN uv venv /opt/kgcomplete \
   && uv pip install --no-cache --compile-bytecode --python /opt/kgcomplete --torch-backend cpu /source
 
-FROM python:3.11-slim
+FROM python:3.15-slim
 RUN useradd --create-home --uid 10001 kgcomplete \
   && install -d -m 700 -o kgcomplete /state && install -d -m 755 -o kgcomplete /metrics
 COPY --from=build /opt/kgcomplete /opt/kgcomplete

@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / ".tools"
 VENV = ROOT / ".venv"
 LOG = TOOLS / "fetch.log"
-PYTHON = "3.11"  # The oldest that pyproject.toml allows.
+PYTHON = "3.15"  # The oldest that pyproject.toml allows.
 OLDEST_UV = (0, 8)  # The first with `python install --no-bin`.
 
 
@@ -86,7 +86,7 @@ def unpack_with_apt(packages, folder):
 def has_uv():
     try:
         answer = subprocess.check_output(["uv", "--version"], stderr=subprocess.DEVNULL)
-    except OSError, subprocess.CalledProcessError:
+    except (OSError, subprocess.CalledProcessError):
         return False
     return tuple(map(int, re.findall(rb"\d+", answer)[:2])) >= OLDEST_UV
 
