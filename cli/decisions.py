@@ -1,7 +1,7 @@
 """`accept`, `reject`, `undo` and `decisions`."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,8 @@ lazy from kgcomplete.api.frames import records
 from . import options, output
 from .options import Target
 from .output import Result
+
+type Verb = Callable[..., pd.DataFrame]
 
 _PREVIEWED = 5
 _FLAGS = {"key": "--key", "value": "--value", "properties": "--set"}
@@ -50,9 +52,8 @@ def accept(keys: tuple[str, ...], pairs: tuple[str, ...], **given: Any) -> Resul
         if "=" not in pair:
             raise InputError(f"--set takes NAME=VALUE, not {pair!r}.")
     properties = dict(pair.partition("=")[::2] for pair in pairs)
-    return _decide(
-        "Accept", kgcomplete.accept, key=list(keys) or None, properties=properties, **given
-    )
+    given |= {"key": list(keys) or None, "properties": properties}
+    return _decide("Accept", kgcomplete.accept, **given)
 
 
 @click.command()
@@ -71,24 +72,17 @@ def undo(**given: Any) -> Result:
 
 
 def _decide(
-    word: str,
-    verb: Callable[..., pd.DataFrame],
-    ids: tuple[str, ...],
-    yes: bool,
-    target: Target,
-    **given: Any,
+    word: str, verb: Verb, ids: Sequence[str], yes: bool, target: Target, **given: Any
 ) -> Result:
     def confirm(found: pd.DataFrame) -> bool:
         rows: list[Any] = found.sort_values("confidence", ascending=False).to_dict("records")
-        lines = output.suggestion_lines(rows, reasons=0)
+        lines, covered = output.suggestion_lines(rows, reasons=0), counted(len(rows), "suggestion")
         if len(lines) > 2 * _PREVIEWED:
             lines[_PREVIEWED:-_PREVIEWED] = ["  …"]
         if not output.interactive():
             output.say(*lines, err=True)
-            raise InputError(
-                f"This covers {counted(len(rows), 'suggestion')}. To go on, pass --yes."
-            )
-        return output.confirm(*lines, f"{word} {counted(len(rows), 'suggestion')}?")
+            raise InputError(f"This covers {covered}. To go on, pass --yes.")
+        return output.confirm(*lines, f"{word} {covered}?")
 
     given |= {"confirm": None if yes else confirm, "state": target.state}
     return _result(target.call(verb, ids or None, **given))
@@ -117,10 +111,8 @@ def _result(outcomes: pd.DataFrame) -> Result:
     lines = [f"{outcome_line(row)}. {_HINTS.get(row['needs'], '')}".rstrip() for row in shown]
     if shown is failed or not rows:
         lines += remark_lines(rows)
-        counts = Counter(row["outcome"] for row in rows)
-        lines.append(
-            "; ".join(f"{what}: {n:,}" for what, n in counts.items()) or "Nothing was changed."
-        )
+        counts = Counter(row["outcome"] for row in rows).items()
+        lines.append("; ".join(f"{what}: {n:,}" for what, n in counts) or "Nothing was changed.")
     error = ConflictError if any(row["outcome"] == "conflict" for row in failed) else InputError
     return Result(rows, lines, error.exit_code if failed else 0)
 

@@ -24,15 +24,9 @@ def init(out: Path, force: bool, target: Target) -> Result:
     if out.exists() and not force:
         raise InputError(f"{out} exists. Replace it with --force, or draft another with --out.")
     survey = target.call(kgcomplete.init, out=out, force=force).survey
-    lines = [
-        f"{what}: {', '.join(found)}"
-        for what, found in (
-            ("Labels", survey.labels),
-            ("Relationship types", survey.types),
-            ("Intermediate nodes, read as statements", survey.statements),
-        )
-        if found
-    ]
+    read = {"Labels": survey.labels, "Relationship types": survey.types}
+    read["Intermediate nodes, read as statements"] = survey.statements
+    lines = [f"{what}: {', '.join(found)}" for what, found in read.items() if found]
     lines += [f"Left out: {line}" for line in survey.omissions()] + survey.remarks
     return Result({"file": str(out), **asdict(survey)}, [*lines, f"Wrote {out}."])
 
@@ -53,16 +47,16 @@ def report(out: Path, state: Path) -> Result:
 @options.common
 def cypher(name: str | None, export: Path | None, settings: Settings, state: Path) -> Result:
     """List the library's Cypher queries, or print the one called NAME."""
-    kind = settings.suggestion_type
+    edge_type = settings.suggestion_type
     if name and export:
         raise click.UsageError("--export saves every query, so it takes no NAME.")
     if export:
-        paths = library.export(export, kind)
+        paths = library.export(export, edge_type)
         lines = [f"Import {paths[0]} in Query, or drop the .cypher and .grass files on Browser."]
         return Result(list(map(str, paths)), lines)
     if name:
-        text = library.query(name, kind)
+        text = library.query(name, edge_type)
         return Result({"name": name, "query": text}, text.splitlines())
-    found = library.queries(kind).values()
+    found = library.queries(edge_type).values()
     value = [{"name": q.name, "description": q.description, "query": q.text} for q in found]
     return Result(value, [f"{q.name:<22} {q.description}" for q in found])

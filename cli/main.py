@@ -5,26 +5,15 @@ import click
 from kgcomplete import launch
 from kgcomplete.errors import InputError
 
-from . import (
-    data,
-    decisions,
-    documents,
-    local,
-    measure,
-    operations,
-    process,
-    questions,
-    review,
-    steps,
-)
+from . import decisions, documents, jobs, local, process, questions, review, steps
 
 
 @click.group(
     commands=[
         *(steps.sync, steps.export, steps.train, steps.suggest, steps.write),
-        *(operations.schedule, operations.status),
-        *(data.load, data.purge, local.local, local.demo),
-        *(questions.ask, questions.audit, measure.evaluate, measure.slices),
+        *(jobs.schedule, jobs.status),
+        *(steps.load, steps.purge, local.local, local.demo),
+        *(questions.ask, questions.audit, questions.evaluate, questions.slices),
         *(decisions.accept, decisions.reject, decisions.undo, decisions.decisions, review.review),
         *(documents.init, documents.report, documents.cypher),
     ],

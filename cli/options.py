@@ -36,9 +36,7 @@ def duration(text: str) -> float:
 
 
 def together(*decorators: Decorator) -> Decorator:
-    return lambda command: functools.reduce(
-        lambda inner, outer: outer(inner), decorators[::-1], command
-    )
+    return lambda command: functools.reduce(lambda made, add: add(made), decorators[::-1], command)
 
 
 def file(flag: str, text: str, **details: Any) -> Decorator:
@@ -167,9 +165,8 @@ def _shares(texts: tuple[str, ...]) -> dict[str, Any]:
         try:
             shares[name] = float(number)
         except ValueError:
-            raise InputError(
-                f"--missing-share takes a number such as 0.1, not {number!r}."
-            ) from None
+            problem = f"--missing-share takes a number such as 0.1, not {number!r}."
+            raise InputError(problem) from None
     found = {"missing_share": shares.pop("", None), "missing_shares": shares or None}
     return {name: value for name, value in found.items() if value is not None}
 

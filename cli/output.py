@@ -118,7 +118,5 @@ def count_line(counts: Mapping[str, int]) -> str:
 
 def table_lines(rows: list[list[str]]) -> list[str]:
     """The first column aligned to the left, and the others to the right."""
-    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return [
-        "  ".join([x.ljust(first), *map(str.rjust, ys, others, strict=True)]) for x, *ys in rows
-    ]
+    first, *rest = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([x.ljust(first), *map(str.rjust, ys, rest, strict=True)]) for x, *ys in rows]

@@ -1,4 +1,4 @@
-"""`sync` and its four steps."""
+"""`sync` and its four steps, with `load` and `purge`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -18,11 +18,7 @@ from .options import Target
 from .output import Result
 
 _SHOWN = 10
-_TRAINING_LINES = {
-    "full": [],
-    "update": ["Updated the last model."],
-    "none": ["Kept the last model."],
-}
+_TRAINED = {"full": [], "update": ["Updated the last model."], "none": ["Kept the last model."]}
 
 
 @click.command()
@@ -57,7 +53,7 @@ def sync(dry_run: bool, yes: bool, settings: Settings, target: Target, **given: 
     else:
         lines = [
             f"Read {synced.statements:,} statements.",
-            *_TRAINING_LINES[synced.training],
+            *_TRAINED[synced.training],
             *_quality_lines(quality),
             *_queue_lines(rows, synced.notes),
             *(["Dry run: nothing was written."] if dry_run else _written_lines(synced.written)),
@@ -167,7 +163,31 @@ def _written_lines(written: Written | None) -> list[str]:
     lines += [f"Skipped {n:,}, where {OBSTACLES[reason]}." for reason, n in written.skipped.items()]
     lines += filter(None, [written.refusal])
     if written.missing_indexes:
-        lines.append(
-            "This user may not create indexes. For fast look-ups, have an administrator run:"
-        )
+        lines += ["This user may not create indexes. For fast look-ups, have an administrator run:"]
     return lines + [f"  {index};" for index in written.missing_indexes]
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@options.reading
+@options.connection
+def load(files: tuple[Path, ...], target: Target, **reading: Any) -> Result:
+    """Load FILES: statement files, or tables with a header. Loading again adds nothing."""
+    loaded = asdict(target.call(kgcomplete.load, files, **reading))
+    line = "Loaded {statements:,} statements on {nodes:,} nodes; {created:,} were new."
+    return Result(loaded, [line.format_map(loaded)])
+
+
+@click.command()
+@options.yes
+@options.connection
+def purge(yes: bool, target: Target) -> Result:
+    """Remove our suggestions, records and indexes. Loaded data and accepted facts stay."""
+
+    def may_drop(decided: int) -> bool:
+        question = f"Accepted or rejected suggestions: {decided:,}. Drop those decisions too?"
+        return yes or (output.interactive() and output.confirm(question))
+
+    purged = asdict(target.call(kgcomplete.purge, drop_decisions=may_drop, state=target.state))
+    counts = "; ".join(f"{what}: {count:,}" for what, count in purged.items())
+    return Result(purged, [f"Removed {counts}."])

@@ -3,20 +3,12 @@
 from kgcomplete.config.choices import Intermediate, Label, Relation
 from kgcomplete.config.settings import Settings
 from kgcomplete.errors import KgcompleteError
-lazy from kgcomplete.api.curation import (
-    accept,
-    decisions,
-    import_decisions,
-    pending,
-    reject,
-    report,
-    undo,
-)
+lazy from kgcomplete.api.curation import accept, decisions, import_decisions, pending, reject, undo
 lazy from kgcomplete.api.demo import demo
 lazy from kgcomplete.api.questions import ask, audit, evaluate, slices
 lazy from kgcomplete.api.schedule import schedule
 lazy from kgcomplete.api.status import status
-lazy from kgcomplete.api.steps import export, init, load, purge, suggest, sync, train, write
+lazy from kgcomplete.api.steps import export, init, load, purge, report, suggest, sync, train, write
 lazy from kgcomplete.library import query
 
 __all__ = [

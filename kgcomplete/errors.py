@@ -1,6 +1,7 @@
 """Every error that kgcomplete raises on purpose. Each message is one line that names the cause."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -9,45 +10,45 @@ class KgcompleteError(Exception):
 
     exit_code = 1
 
+    def __init_subclass__(cls, exit_code: int | None = None) -> None:
+        cls.exit_code = exit_code or cls.exit_code
 
-class InputError(KgcompleteError):
+    @classmethod
+    @contextmanager
+    def on_os_error(cls, failure: str) -> Iterator[None]:
+        """`failure` starts the message, as in "Cannot write out.csv"."""
+        try:
+            yield
+        except OSError as error:
+            raise cls(f"{failure}: {error.strerror or error}.") from error
+
+
+class InputError(KgcompleteError, exit_code=2):
     """A file, setting or argument is wrong."""
 
-    exit_code = 2
 
-
-class ConnectError(KgcompleteError):
+class ConnectError(KgcompleteError, exit_code=3):
     """Neo4j cannot be reached, refuses the credentials or lacks the database."""
 
-    exit_code = 3
 
-
-class GraphError(KgcompleteError):
+class GraphError(KgcompleteError, exit_code=4):
     """Neo4j refused a statement, or the graph holds something that makes the job unsafe."""
-
-    exit_code = 4
 
 
 class RefusedError(GraphError):
     """Neo4j refused a statement, and would do so again."""
 
 
-class NoDataError(KgcompleteError):
+class NoDataError(KgcompleteError, exit_code=5):
     """There is nothing to learn from."""
 
-    exit_code = 5
 
-
-class TrainingError(KgcompleteError):
+class TrainingError(KgcompleteError, exit_code=6):
     """A model diverged or gave scores that are not numbers."""
 
-    exit_code = 6
 
-
-class StateError(KgcompleteError):
+class StateError(KgcompleteError, exit_code=7):
     """A file in the state folder is missing, damaged, in use or from a later release."""
-
-    exit_code = 7
 
 
 class UnreadableError(StateError):
@@ -58,40 +59,28 @@ class OutdatedModelError(StateError):
     """A stored model no longer fits this release, and is to be refitted. The message says why."""
 
 
-class LocalServerError(KgcompleteError):
+class LocalServerError(KgcompleteError, exit_code=8):
     """The local Neo4j could not be fetched, started or stopped."""
 
-    exit_code = 8
 
-
-class ConflictError(KgcompleteError):
+class ConflictError(KgcompleteError, exit_code=9):
     """A decision cannot be carried out, because the graph or another decision stands against it."""
 
-    exit_code = 9
 
-
-class BusyError(KgcompleteError):
+class BusyError(KgcompleteError, exit_code=10):
     """Another run holds the graph's lease, or took it from this one."""
 
-    exit_code = 10
 
-
-class GateError(KgcompleteError):
+class GateError(KgcompleteError, exit_code=11):
     """The export is incomplete or has shrunk, or the model is clearly worse than the last."""
 
-    exit_code = 11
 
-
-class LimitError(KgcompleteError):
+class LimitError(KgcompleteError, exit_code=12):
     """The job cannot fit in the memory or the time that it has."""
 
-    exit_code = 12
 
-
-class WorkerError(KgcompleteError):
+class WorkerError(KgcompleteError, exit_code=13):
     """Under torchrun, a worker died or fell out of step."""
-
-    exit_code = 13
 
 
 class MissingValueError(InputError):

@@ -55,7 +55,7 @@ def export(folder: Path, suggestion_type: str = SUGGESTION_TYPE) -> list[Path]:
     style = (_FOLDER / _STYLE).read_text("utf-8").replace(SUGGESTION_TYPE, suggestion_type)
     texts = {f"{each.name}.cypher": each.text for each in found} | {_STYLE: style}
     rows = [(each.name, each.description, each.text) for each in found]
-    try:
+    with InputError.on_os_error(f"Cannot write to {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
             (folder / name).write_text(text, "utf-8")
@@ -65,6 +65,4 @@ def export(folder: Path, suggestion_type: str = SUGGESTION_TYPE) -> list[Path]:
                 ("kgcomplete", "", "", 1, "", "true", "false"),
                 *((*row, n, 1, "false", "false") for n, row in enumerate(rows, 2)),
             ])  # fmt: skip
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
     return [folder / name for name in (_SAVED, *texts)]

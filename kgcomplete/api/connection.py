@@ -34,9 +34,8 @@ def _read_env(path: Path) -> dict[str, str | None]:
         with path.open(encoding="utf-8-sig") as file:
             variables = dotenv_values(stream=file, interpolate=False)
     except (OSError, UnicodeDecodeError) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', 'not UTF-8 text')}."
-        ) from error
+        cause = getattr(error, "strerror", "not UTF-8 text")
+        raise InputError(f"Cannot read {path}: {cause}.") from error
     if not any(name.startswith("NEO4J_") for name in variables):
         raise InputError(f"{path} has no line such as NEO4J_URI=neo4j://host:7687.")
     return variables

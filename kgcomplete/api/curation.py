@@ -17,38 +17,29 @@ from kgcomplete.curation.backup import Backup
 from kgcomplete.curation.decide import FAILURES as FAILURES
 from kgcomplete.curation.decide import Decider, Outcome
 from kgcomplete.curation.queue import Choice, Filter
-from kgcomplete.curation.stored import (
-    ACCEPTED,
-    MALFORMED,
-    REJECTED,
-    Stored,
-    as_lines,
-    checked_decision,
-)
+from kgcomplete.curation.stored import MALFORMED, Stored, as_lines, checked_decision
 from kgcomplete.data import archive
 from kgcomplete.errors import InputError
 from kgcomplete.graph.database import Database, Driver
-from kgcomplete.graph.edit.editor import Verdict
+from kgcomplete.graph.edit.editor import ACCEPTED, REJECTED, Verdict
 from kgcomplete.io import files
 from kgcomplete.io.state import State
 from kgcomplete.progress import Progress, silent
-from kgcomplete.suggesting.queue import Queue
-lazy from kgcomplete.reporting import page
 
 Ids = str | Iterable[str] | pd.DataFrame | None
 Confirm = Callable[[pd.DataFrame], bool]
 """Is shown what a bulk decision covers, and may say no."""
 
 _SHOWN = ["id", "kind", "relation", "confidence", "text", "reasons"]
+_DECIDED = ["status", "decided_by", "decided_at", "bulk", "correction"]
 
 
 def pending(
     driver: Driver, *, database: str | None = None, **chosen: Unpack[Choice]
 ) -> pd.DataFrame:
     """The suggestions that wait for a decision, most confident first."""
-    return pd.DataFrame(
-        queue.pending(Database(driver, database).read, Filter(**chosen)), columns=_SHOWN
-    )
+    found = queue.pending(Database(driver, database).read, Filter(**chosen))
+    return pd.DataFrame(found, columns=_SHOWN)
 
 
 def accept(
@@ -114,14 +105,9 @@ def undo(
 
 
 def _decide(
-    graph: Database,
-    state: State,
-    ids: Ids,
-    chosen: Filter,
-    confirm: Confirm | None,
-    verdict: Verdict,
+    graph: Database, state: State, ids: Ids, chosen: Filter, ask: Confirm | None, verdict: Verdict
 ) -> pd.DataFrame:
-    listed, decider = _ids(ids, chosen, confirm, partial(queue.pending, graph.read)), Decider(graph)
+    listed, decider = _ids(ids, chosen, ask, partial(queue.pending, graph.read)), Decider(graph)
     if len(listed) > 1 and (verdict.key, verdict.value) != (None, None):
         raise InputError("A key or a value goes with one suggestion at a time.")
     decide = partial(decider.decide, verdict=verdict)
@@ -167,11 +153,9 @@ def decisions(
     found = queue.decided(Database(driver, database).read, Filter(**chosen))
     if out is not None:
         frames.check_output(out, [".jsonl"])
-        with frames.writing(out), archive.replacing(Path(out)) as file:
+        with InputError.on_os_error(f"Cannot write {out}"), archive.replacing(Path(out)) as file:
             file.write(as_lines(found))
-    return pd.DataFrame(
-        found, columns=[*_SHOWN, "status", "decided_by", "decided_at", "bulk", "correction"]
-    )
+    return pd.DataFrame(found, columns=_SHOWN + _DECIDED)
 
 
 def import_decisions(
@@ -189,20 +173,10 @@ def import_decisions(
             try:
                 stored = checked_decision(json.loads(line))
             except MALFORMED:
-                raise InputError(
-                    f"{path}, line {number}: not a decision as `decisions export` saves it."
-                ) from None
+                problem = "not a decision as `decisions export` saves it"
+                raise InputError(f"{path}, line {number}: {problem}.") from None
             found[stored["id"]] = stored
     graph = Database(driver, database, progress)
     outcomes = restore.imported(graph, found)
     Backup(State(state), graph).follow()
     return outcome_frame(outcomes)
-
-
-def report(out: str | Path = "kgcomplete-report.html", *, state: str | Path = STATE) -> Path:
-    """Write one self-contained page about the last run. Needs no database."""
-    frames.check_output(out, [".html", ".htm"])
-    text = page.render(Queue.load(State(state).suggestions))
-    with frames.writing(out):
-        Path(out).write_text(text, encoding="utf-8", errors="replace")
-    return Path(out)

@@ -107,9 +107,8 @@ def withheld_ids(withheld: Holdout) -> Iterator[str]:
     """The ids that right suggestions would have, in a graph with no parallel statements."""
     vocab = withheld.visible.vocabulary
     for kind, hidden in withheld.hidden.items():
-        for (head, relation, tail), slots in zip(
-            hidden.triples, kind.filled_slots(hidden), strict=True
-        ):
+        filled = kind.filled_slots(hidden)
+        for (head, relation, tail), slots in zip(hidden.triples, filled, strict=True):
             added = [Detail.of(vocab, hidden, slot) for slot in slots if hidden.is_qualifier[slot]]
             triple = vocab.terms[head], vocab.predicates[relation], vocab.terms[tail]
             yield suggestion_id(*triple, *(*(each.key, each.term) for each in added))

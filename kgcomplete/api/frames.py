@@ -1,8 +1,7 @@
 """pandas DataFrames out of the API, and the files that `suggest --out` writes."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -64,21 +63,13 @@ def check_output(path: str | Path | None, endings: Sequence[str] = _ENDINGS) -> 
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
-@contextmanager
-def writing(path: str | Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
-
-
 def save(frame: pd.DataFrame, path: str | Path | None) -> None:
     """In the format of the path's ending, which `check_output` has passed. None saves nothing."""
     if path is None:
         return
     path = Path(path)
     ending = path.suffix.lower()
-    with writing(path):
+    with InputError.on_os_error(f"Cannot write {path}"):
         if ending == ".jsonl":
             lines = (json.dumps(row, ensure_ascii=False) + "\n" for row in records(frame))
             path.write_text("".join(lines), encoding="utf-8")

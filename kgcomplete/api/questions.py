@@ -25,10 +25,12 @@ from kgcomplete.io.tabular import Columns
 from kgcomplete.pipeline import steps
 from kgcomplete.pipeline.sizing import within_gpu_memory
 from kgcomplete.progress import Progress, silent
-lazy from kgcomplete.evaluation import discover, plots, slice_study, tasks
+lazy from kgcomplete.evaluation import discover, slice_study, tasks
 lazy from kgcomplete.evaluation.dataset import Dataset
 lazy from kgcomplete.suggesting.ask import BLANK, Answer, Asker
 lazy from kgcomplete.suggesting.audit import doubts
+
+type _Reading = tuple[Names, str, Columns]
 
 
 class _LastModel:
@@ -68,15 +70,11 @@ def _prepare(asker: Asker, state: State, stamp: str) -> None:
 
 
 def _snapshot(
-    source: Driver | Source,
-    settings: Settings,
-    reading: tuple[Names, str, Columns],
-    database: str | None,
-    progress: Progress,
+    source: Driver | Source, settings: Settings, how: _Reading, name: str | None, progress: Progress
 ) -> Snapshot:
     if isinstance(source, Driver):
-        return steps.read(Database(source, database, progress), settings)[0]
-    return steps.shaped(sources.read(source, *reading), settings)
+        return steps.read(Database(source, name, progress), settings)[0]
+    return steps.shaped(sources.read(source, *how), settings)
 
 
 @within_gpu_memory()
@@ -173,7 +171,7 @@ def slices(
     trials = [Settings(**vars(settings) | {"model": "ntn", "slices": count}) for count in counts]
     if not trials:
         raise InputError("Give at least one number of slices.")
-    frames.check_output(plot, plots.ENDINGS)
+    frames.check_output(plot, slice_study.PLOT_ENDINGS)
     runtime = steps.runtime_of(settings, progress)
     if isinstance(source, str | Path) and Path(source).is_dir():
         data = Dataset.read(Path(source))
@@ -182,5 +180,5 @@ def slices(
         data = Dataset.drawn(_snapshot(source, settings, reading, database, progress), runtime)
     frame = slice_study.study(data.with_false(runtime), trials, runtime)
     if plot is not None:
-        plots.save_slice_study(frame, Path(plot))
+        slice_study.save_plot(frame, Path(plot))
     return frame

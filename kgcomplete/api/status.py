@@ -1,6 +1,6 @@
 """`status`: the last runs and the queue."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -51,8 +51,6 @@ def status(
     elif local:
         alive.add(local[0].id)
     found = health.merged(in_graph, local, alive)
-    frame = pd.DataFrame(
-        map(vars, found), columns=[f.name for f in fields(RunRecord)], dtype=object
-    )
+    frame = pd.DataFrame(map(vars, found), columns=list(RunRecord.__annotations__), dtype=object)
     problem = health.problem(found, datetime.now(UTC), max_age)
     return Status(problem, frame, queue, health.next_due(found))

@@ -1,4 +1,4 @@
-"""`sync` and its steps, with `init`, `load` and `purge`."""
+"""`sync` and its steps, with `init`, `load`, `purge` and `report`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -32,6 +32,7 @@ from kgcomplete.pipeline.sizing import within_gpu_memory
 from kgcomplete.pipeline.steps import Approval as Approval
 from kgcomplete.pipeline.sync import Sync
 from kgcomplete.progress import Progress, silent
+from kgcomplete.reporting import page
 from kgcomplete.schema.draft import draft
 from kgcomplete.schema.survey import Survey
 from kgcomplete.suggesting.kinds import KINDS as KINDS
@@ -81,10 +82,10 @@ def init(
     """Inspect the graph, read-only, and draft settings that say what a bare `sync` would do."""
     frames.check_output(out, [".toml"])
     _, survey = steps.read(Database(driver, database, progress), DEFAULTS)
-    text = draft(survey)
+    text, mode = draft(survey), "wb" if force else "xb"
     if out is not None:
-        with frames.writing(out), Path(out).open("w" if force else "x", encoding="utf-8") as file:
-            file.write(text)
+        with InputError.on_os_error(f"Cannot write {out}"), Path(out).open(mode) as file:
+            file.write(text.encode())
     return Draft(text, survey)
 
 
@@ -255,3 +256,12 @@ def purge(
         purged = purging.purge(graph, allowed)
         Backup(State(state), graph).drop()
         return purged
+
+
+def report(out: str | Path = "kgcomplete-report.html", *, state: str | Path = STATE) -> Path:
+    """Write one self-contained page about the last run. Needs no database."""
+    frames.check_output(out, [".html", ".htm"])
+    text = page.render(Queue.load(State(state).suggestions))
+    with InputError.on_os_error(f"Cannot write {out}"):
+        Path(out).write_text(text, encoding="utf-8", errors="replace")
+    return Path(out)

@@ -8,8 +8,8 @@ from typing import Literal
 from kgcomplete.config.validation import (
     Count,
     Fraction,
-    MissingShare,
     Names,
+    Share,
     Switch,
     Text,
     validated,
@@ -52,7 +52,7 @@ class Relation:
     identity: Names | None = None
     min_confidence: Fraction | None = None
     limit: Count | None = None
-    missing_share: MissingShare | None = None
+    missing_share: Share | None = None
     cardinality: Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"] | None = None
     symmetric: Switch | None = None
 

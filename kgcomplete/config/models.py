@@ -82,3 +82,8 @@ OPTION_OWNERS = {
     for option in each.option_names
 }
 """For each option, the models that take it."""
+
+
+def vector_width(entities: float) -> int:
+    """The default model's. Narrower embeddings keep a large graph's tables small."""
+    return 128 if entities <= 500_000 else 64 if entities <= 1_000_000 else 32

@@ -19,8 +19,8 @@ from kgcomplete.config.validation import (
     Amount,
     Count,
     Fraction,
-    MissingShare,
     Names,
+    Share,
     Text,
     validated,
 )
@@ -47,7 +47,7 @@ class Settings:
 
     Attributes:
         model_options: Those options, in the chosen model's class from config/models.py.
-        missing_share: By default 0.1, or for facts more if the graph's missing mirrors show that.
+        missing_share: By default 0.1, or for facts more if the graph's missing inverses show that.
         missing_shares: The same for single relations or qualifier keys, by name.
         time_budget: In seconds.
         max_memory: In gigabytes.
@@ -62,10 +62,10 @@ class Settings:
     min_confidence: Fraction = Field(
         0.5, description="The least confidence that a suggestion needs."
     )
-    missing_share: MissingShare | None = Field(
+    missing_share: Share | None = Field(
         None, description="The share of true facts that the graph lacks (usually 0.1)."
     )
-    missing_shares: Mapping[str, MissingShare] = Field(default_factory=dict)
+    missing_shares: Mapping[str, Share] = Field(default_factory=dict)
     seed: Count = Field(0, description="Seeds every random choice.")
     device: Literal["auto", "cpu", "cuda"] = Field("auto", description="Where torch runs.")
     time_budget: Amount | None = Field(

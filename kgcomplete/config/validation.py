@@ -40,7 +40,7 @@ Switch = Annotated[bool, Strict(), must_be("true or false")]
 Count = Annotated[int, Field(strict=True, ge=0), must_be("a whole number, 0 or more")]
 Amount = Annotated[float, Field(strict=True, gt=0, lt=float("inf")), must_be("a number above 0")]
 Fraction = Annotated[float, Field(strict=True, ge=0, le=1), must_be("from 0 to 1")]
-MissingShare = Annotated[float, Field(strict=True, gt=0, lt=1), must_be("above 0 and below 1")]
+Share = Annotated[float, Field(strict=True, gt=0, lt=1), must_be("above 0 and below 1")]
 Names = Annotated[
     list[Text],
     must_be("a list of names"),

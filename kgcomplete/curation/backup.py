@@ -45,9 +45,8 @@ class Backup:
         return found
 
     def _tokens(self) -> list[str]:
-        return sorted(
-            token for (token,) in self.database.read(statement("decisions/list_backup_tokens"))
-        )
+        rows = self.database.read(statement("decisions/list_backup_tokens"))
+        return sorted(token for (token,) in rows)
 
     def lost(self) -> tuple[list[Stored], list[Path]]:
         """The decisions that the graph had before a wipe, and the files that have them."""
@@ -113,10 +112,8 @@ class Backup:
 
 def _read(file: Path) -> Iterator[Stored]:
     """A line that a crash cut short does not cost the others."""
-    try:
+    with StateError.on_os_error(f"Cannot read the decisions in {file}"):
         lines = file.read_bytes().splitlines()
-    except OSError as error:
-        raise StateError(f"Cannot read the decisions in {file}: {error.strerror}.") from error
     for line in lines:
         with suppress(*MALFORMED):
             yield checked_decision(json.loads(line))

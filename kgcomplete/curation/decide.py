@@ -10,9 +10,7 @@ from kgcomplete.curation import marks, profiles
 from kgcomplete.curation.profiles import Profiler
 from kgcomplete.curation.recognition import Recognition, recognise
 from kgcomplete.curation.stored import (
-    ACCEPTED,
     DAMAGED,
-    REJECTED,
     Stored,
     is_whole,
     spec_of,
@@ -25,7 +23,7 @@ from kgcomplete.errors import ConflictError, MissingValueError, RefusedError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Rows, Run
 from kgcomplete.graph.edit import values
-from kgcomplete.graph.edit.editor import Change, Editor, Verdict
+from kgcomplete.graph.edit.editor import ACCEPTED, REJECTED, Change, Editor, Verdict
 from kgcomplete.graph.edit.lookup import OBSTACLES, OPEN
 from kgcomplete.graph.identity import confirm, locate
 from kgcomplete.graph.records import FORMAT, suggestion_types
@@ -75,8 +73,8 @@ class Decider:
 
     def edge(self, run: Run, id: str) -> Edge | None:
         """Locks it."""
-        for kind in self.types:
-            for stored, start, end, element in run(statement("queue/lock", type=kind), id=id):
+        for type in self.types:
+            for stored, start, end, element in run(statement("queue/lock", type=type), id=id):
                 self._text = str(stored["text"])
                 return Edge(stored, start, end, element)
         return None
@@ -150,9 +148,8 @@ class Decider:
     def _completed(self, run: Run, stored: Stored, verdict: Verdict) -> Outcome:
         """Give further properties to a fact that was accepted earlier."""
         editor = self.editor(run, stored)
-        change = _as_accepted(stored).complete(
-            editor, json.loads(stored["kgc_change"]), verdict.properties
-        )
+        change = json.loads(stored["kgc_change"])
+        change = _as_accepted(stored).complete(editor, change, verdict.properties)
         run(statement("decisions/set_change"), id=stored["id"], change=json.dumps(change))
         return Outcome(stored["id"], ACCEPTED, stored["text"], "; ".join(editor.remarks))
 
@@ -164,31 +161,25 @@ class Decider:
             if not stored:
                 if not edge:
                     return Outcome(id, UNKNOWN, detail="there is no such decision")
-                run(
-                    statement("queue/set_status"),
-                    edge=edge.element,
-                    status="pending",
-                    conflict=None,
-                )
+                query = statement("queue/set_status")
+                run(query, edge=edge.element, status="pending", conflict=None)
                 outcome = "unchanged" if edge.stored["status"] == "pending" else "undone"
                 return Outcome(id, outcome, self._text)
             if not is_whole(stored):
                 raise ConflictError(DAMAGED)
-            profiler, kind = self.profiler(run, stored), stored["kgc_suggestion"]
+            profiler, type = self.profiler(run, stored), stored["kgc_suggestion"]
             editor = self.editor(run, stored)
             _as_accepted(stored).undo(editor, json.loads(stored["kgc_change"]))
             traces = traces_of(stored)
             found = recognise(run, profiler, traces)
-            suggestion, nodes = as_found(
-                replace(suggestion_of(stored), correction=None),
-                {trace[0]: found[trace] for trace in traces if trace in found},
-            )
+            own = {trace[0]: found[trace] for trace in traces if trace in found}
+            suggestion, nodes = as_found(replace(suggestion_of(stored), correction=None), own)
             now = suggestion.match_now(editor, nodes)
             is_open = now.outcome == OPEN and not suggestion.is_withheld
             ends = {"start": now.start, "end": now.end} if is_open else {"start": None, "end": None}
-            query = statement("decisions/reopen", type=kind)
+            query = statement("decisions/reopen", type=type)
             spec = {"format": FORMAT, "spec": spec_of(suggestion)}
-            run(query, id=id, type=kind, pin=now.pin, **spec, **ends)
+            run(query, id=id, type=type, pin=now.pin, **spec, **ends)
             obstacle = OBSTACLES.get(now.outcome, WITHHELD)
             detail = "" if is_open else f"it is not back in the queue, because {obstacle}"
             return Outcome(id, "undone", stored["text"], detail)

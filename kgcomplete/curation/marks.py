@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from kgcomplete.curation.stored import ACCEPTED, REJECTED, Stored, status_of
+from kgcomplete.curation.stored import Stored, status_of
 from kgcomplete.data.magnitudes import is_iso_date
-from kgcomplete.graph.edit.editor import Verdict
+from kgcomplete.graph.edit.editor import ACCEPTED, REJECTED, Verdict
 
 _MANY = 10
 

@@ -104,15 +104,13 @@ class Profiler:
         for part in chunks(len(wanted), _LINKS_A_QUERY // links):
             rows = run(statement("nodes/describe"), elements=wanted[part], **given)
             for element, labels, pairs, around in rows:
-                neighbours = (
-                    tuple(sorted(mark(kind, *pair) for pair in named)) for _, kind, named in around
-                )
+                neighbours = (sorted(mark(type, *p) for p in named) for _, type, named in around)
                 profile = Profile(
                     element,
                     tuple(sorted(labels)),
                     tuple(sorted(marked(pairs).items())),
                     tuple(mark(ids) for ids, _, _ in around),
-                    tuple(filter(None, neighbours)),
+                    tuple(map(tuple, filter(None, neighbours))),
                 )
                 found[element] = Sighting(profile, (element, labels, pairs), len(around) <= links)
         return found

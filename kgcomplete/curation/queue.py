@@ -51,7 +51,7 @@ ANY = Filter()
 
 def pending(run: Run, chosen: Filter) -> list[Stored]:
     """Most confident first."""
-    queries = (statement("queue/list_pending", type=kind) for kind in suggestion_types(run))
+    queries = (statement("queue/list_pending", type=type) for type in suggestion_types(run))
     found = [row[0] for query in queries for row in run(query, **chosen.parameters)]
     return _checked(run, chosen, sorted(found, key=lambda each: -each["confidence"]))
 

@@ -172,12 +172,10 @@ def recognise(run: Rows, profiler: Profiler, traces: Iterable[Trace]) -> dict[Tr
     nominees = {trace: {trace[1].element, *with_key.get(trace[0], ())} for trace in wanted}
 
     def weighed(trace: Trace, sightings: Mapping[str, Sighting], rare: set[str]) -> list[_Signs]:
+        (term, then), seen = trace, sorted(nominees[trace] & sightings.keys())
+        seen = [at for at in seen if _shares_label(then, sightings[at].profile.labels)]
         return [
-            _signs(
-                trace, sightings[element], element in with_key.get(trace[0], ()), element in rare
-            )
-            for element in sorted(nominees[trace] & sightings.keys())
-            if _shares_label(trace[1], sightings[element].profile.labels)
+            _signs(trace, sightings[at], at in with_key.get(term, ()), at in rare) for at in seen
         ]
 
     found, sightings = {}, profiler.sight(run, set[str]().union(*nominees.values()))

@@ -9,12 +9,12 @@ from typing import Any
 from kgcomplete.curation.decide import FAILURES, Decider, Outcome, as_found, record_of, repeated
 from kgcomplete.curation.profiles import Trace
 from kgcomplete.curation.recognition import Recognition, recognise
-from kgcomplete.curation.stored import ACCEPTED, Stored, is_whole, row_of, suggestion_of, traces_of
+from kgcomplete.curation.stored import Stored, is_whole, row_of, suggestion_of, traces_of
 from kgcomplete.data import terms
 from kgcomplete.errors import ConflictError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction, Run, streaming
-from kgcomplete.graph.edit.editor import Change, Verdict
+from kgcomplete.graph.edit.editor import ACCEPTED, Change, Verdict
 from kgcomplete.graph.edit.lookup import OBSTACLES
 from kgcomplete.graph.identity import confirm
 from kgcomplete.graph.records import FORMAT, suggestion_types
@@ -37,19 +37,15 @@ def restored(database: Database, lost: Sequence[Stored]) -> None:
     present = {id for (id,) in database.read(statement("decisions/list_ids"))}
     lost = [stored for stored in lost if stored["id"] not in present]
     _make_room(database, lost)
-    waiting = "it has yet to be made again"
-    rows = [
-        _row(s, _supplied(s), waiting) if s["status"] == ACCEPTED else _row(s, {}) for s in lost
-    ]
+    waits = "it has yet to be made again"
+    rows = [_row(s, _supplied(s), waits) if s["status"] == ACCEPTED else _row(s, {}) for s in lost]
     database.write_rows(statement("decisions/import"), rows, "Restoring decisions")
 
 
 def retried(database: Database) -> list[Outcome]:
     """Carry out the restored acceptances that wait, as far as the graph now allows."""
-    waiting = [
-        row[0] for row in database.read(statement("decisions/list_waiting")) if is_whole(row[0])
-    ]
-    if not waiting:
+    rows = database.read(statement("decisions/list_waiting"))
+    if not (waiting := [stored for (stored,) in rows if is_whole(stored)]):
         return []
     outcomes = _Restorer(database, waiting, may_follow=True).each("Making accepted facts again")
     failed = [[each.id, each.detail] for each in outcomes if each.outcome in FAILURES]
@@ -61,8 +57,8 @@ def _make_room(database: Database, decisions: Sequence[Stored]) -> None:
     """A graph that was never written to first needs a record of their types, and an index."""
     database.attempt(statement("decisions/index"))
     known = suggestion_types(database.read)
-    for kind in {stored["kgc_suggestion"] for stored in decisions} - set(known):
-        database.write(statement("decisions/record_import"), type=kind, format=FORMAT)
+    for type in {stored["kgc_suggestion"] for stored in decisions} - set(known):
+        database.write(statement("decisions/record_import"), type=type, format=FORMAT)
 
 
 def _supplied(stored: Stored) -> Change:
@@ -136,8 +132,7 @@ class _Restorer:
     def _nodes(self, run: Run, stored: Stored) -> dict[str, Recognition]:
         """Those that are sure, and in this transaction still as they were seen."""
         found = {trace[0]: self.found[trace] for trace in traces_of(stored) if trace in self.found}
-        sure = {
-            t: x for t, x in found.items() if x.is_sure and (self.may_follow or not x.has_moved)
-        }
+        sure = {term: each for term, each in found.items() if each.is_sure}
+        sure = {term: each for term, each in sure.items() if self.may_follow or not each.has_moved}
         located = {term: each.sighting.located for term, each in sure.items()}
         return {term: sure[term] for term in confirm(run, located, sure)}

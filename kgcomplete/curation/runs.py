@@ -14,10 +14,10 @@ from kgcomplete.suggesting.kinds import KINDS
 from kgcomplete.suggesting.queue import Queue
 
 
-def record(database: Database, run: RunRecord, kind: str) -> None:
+def record(database: Database, run: RunRecord, type: str) -> None:
     """Needs no lease: a run that lost it may still say so."""
     stored = {name: value for name, value in vars(run).items() if value is not None}
-    stored |= {"seconds": json.dumps(run.seconds), "format": FORMAT, "type": kind}
+    stored |= {"seconds": json.dumps(run.seconds), "format": FORMAT, "type": type}
     database.briefly(statement("runs/record"), record=stored)
     if run.finished_at:
         database.briefly(statement("runs/prune"), kept=KEPT)
@@ -66,9 +66,9 @@ def is_in_place(database: Database, queue: Queue, settings: Settings) -> bool:
 
 def queue_counts(database: Database) -> dict[str, int]:
     counts = Counter[str]()
-    for kind in suggestion_types(database.read):
-        for status, what, count in database.read(statement("queue/count", type=kind)):
-            column = {"pending": f"{what}s", "conflict": "conflicts"}
+    for type in suggestion_types(database.read):
+        for status, kind, count in database.read(statement("queue/count", type=type)):
+            column = {"pending": f"{kind}s", "conflict": "conflicts"}
             counts[column.get(status, "marked")] += count
     counts.update(dict(database.read(statement("decisions/count"))))
     names = (*(f"{kind}s" for kind in KINDS), "marked", "conflicts", "accepted", "rejected")

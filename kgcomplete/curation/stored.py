@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any
 
 from kgcomplete.config.privacy import Privacy
@@ -9,12 +10,12 @@ from kgcomplete.curation import profiles
 from kgcomplete.curation.profiles import Profile, Trace
 from kgcomplete.data import terms
 from kgcomplete.data.magnitudes import is_iso_date
+from kgcomplete.graph.edit.editor import ACCEPTED, REJECTED
 from kgcomplete.graph.records import FORMAT, require_known_format
 from kgcomplete.suggesting.kinds import Suggestion, restored
 
 Stored = dict[str, Any]
 
-ACCEPTED, REJECTED = "accepted", "rejected"
 DAMAGED = "properties that kgcomplete stored on it have been edited"
 MALFORMED = (ValueError, KeyError, IndexError, TypeError, AttributeError, RecursionError)
 """What reading a record raises if it is not as we stored it."""
@@ -92,9 +93,7 @@ def as_lines(decisions: Iterable[Stored]) -> bytes:
 def checked_decision(stored: Stored) -> Stored:
     """Raises one of `MALFORMED` unless this is a whole decision."""
     stored = dict.fromkeys(_SINCE_FORMAT_3) | stored
-    texts = [
-        stored[name] for name in ("id", "decided_by", "kgc_suggestion", "kgc_spec", "kgc_change")
-    ]
+    texts = itemgetter("id", "decided_by", "kgc_suggestion", "kgc_spec", "kgc_change")(stored)
     if not (
         is_whole(stored)
         and all(isinstance(text, str) and text for text in texts)

@@ -12,9 +12,7 @@ from kgcomplete.curation.profiles import Profile, Profiler
 from kgcomplete.curation.queue import ANY
 from kgcomplete.curation.recognition import recognise
 from kgcomplete.curation.stored import (
-    ACCEPTED,
     DAMAGED,
-    REJECTED,
     Stored,
     is_whole,
     status_of,
@@ -27,6 +25,7 @@ from kgcomplete.data.snapshot import Feedback
 from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction, Rows, streaming
+from kgcomplete.graph.edit.editor import ACCEPTED, REJECTED
 from kgcomplete.graph.read.export import Reader, SizeCheck, in_one_read
 from kgcomplete.suggesting.kinds import Suggestion
 
@@ -133,7 +132,6 @@ def _feedback(tracked: list[Tracked]) -> list[Feedback]:
         if each.is_edge and each.stored["id"] in marked:
             is_bulk = marked[each.stored["id"]].bulk
         if status in (ACCEPTED, REJECTED) and not is_bulk and now.first_confidence is not None:
-            found.append(
-                now.feedback(now.first_confidence, status == ACCEPTED and not now.correction)
-            )
+            is_right = status == ACCEPTED and not now.correction
+            found.append(now.feedback(now.first_confidence, is_right))
     return found

@@ -42,8 +42,8 @@ def refresh(
         if any(stored.get(name) != value for name, value in row["stored"].items()):
             guard = {"id": stored["id"], "change": stored["kgc_change"]}
             rows[stored["kgc_suggestion"] if each.is_edge else None].append(row | guard)
-    for kind, own in rows.items():
-        query = statement("queue/update", type=kind) if kind else statement("decisions/update")
+    for type, own in rows.items():
+        query = statement("queue/update", type=type) if type else statement("decisions/update")
         database.write_rows(query, own, "Updating decisions")
     return scrubbed
 
@@ -85,9 +85,7 @@ def _scrubbed(each: Tracked, vocab: Vocabulary, privacy: Privacy) -> dict[str, A
             moves[term] = each.present[term]
         elif not is_clean:
             moves[term] = terms.lost_term(term, at)
-        values = (
-            pair for pair in profile.values if not privacy.why_hidden(pair[0], profile.labels)
-        )
+        values = ((k, v) for k, v in profile.values if not privacy.why_hidden(k, profile.labels))
         bare = replace(profile, values=tuple(values), neighbours=(), name="")
         known[moves.get(term, term)] = each.sure.get(term, bare)
     numbers = {term: vocab.entity_numbers.get(now) for term, now in each.present.items()}

@@ -41,13 +41,13 @@ class Written:
     refusal: str | None = None
 
 
-def check_type(database: Database, kind: str) -> None:
+def check_type(database: Database, type: str) -> None:
     """Refuse to share a relationship type with the user's own edges."""
-    foreign, version = database.read(statement("queue/survey", type=kind))[0]
+    foreign, version = database.read(statement("queue/survey", type=type))[0]
     require_known_format(version)
     if foreign:
         raise GraphError(
-            f"The graph has its own {kind!r} relationships. Pick another type for suggestions "
+            f"The graph has its own {type!r} relationships. Pick another type for suggestions "
             "with --suggestion-type."
         )
 
@@ -59,7 +59,7 @@ def has_written(database: Database) -> bool:
 def write(
     database: Database,
     queue: Queue,
-    kind: str,
+    type: str,
     settings: Settings = DEFAULTS,
     figures: object = None,
 ) -> Written:
@@ -69,12 +69,12 @@ def write(
             f"These suggestions were made for another database than {database.name!r}. "
             "Run `kgcomplete sync` on this one."
         )
-    check_type(database, kind)
-    record = {"format": FORMAT, "type": kind, "model": queue.model, "scope": settings.scope_digest}
+    check_type(database, type)
+    record = {"format": FORMAT, "type": type, "model": queue.model, "scope": settings.scope_digest}
     turn = database.write(statement("runs/start"), run=queue.run, record=record)[0][0]
-    prefix = f"kgc_suggestions_{terms.digest(kind)}"
+    prefix = f"kgc_suggestions_{terms.digest(type)}"
     indexes = [statement("decisions/index")] + [
-        statement("queue/index", name=f"{prefix}_{key}", type=kind, key=key) for key in _INDEXED
+        statement("queue/index", name=f"{prefix}_{key}", type=type, key=key) for key in _INDEXED
     ]
     missing_indexes = [index for index in indexes if database.attempt(index) is None]
     labels, types, properties = database.read(statement("server/list_names"))[0]
@@ -84,7 +84,7 @@ def write(
     def put(run: Run, batch: Sequence[Suggestion]) -> Counter[str]:
         nodes = confirm(run, located, (term for each in batch for term in _nodes(each)))
         ids = [id for each in batch for id in (each.id, *each.synonym_ids)]
-        verdicts = run(statement("queue/find_decided", type=kind), ids=ids)
+        verdicts = run(statement("queue/find_decided", type=type), ids=ids)
         displaced = {id for id, _, is_displaced in verdicts if is_displaced}
         decided = {id for id, _, is_displaced in verdicts if not is_displaced}
         rejected = {id for id, is_no, is_displaced in verdicts if is_no and not is_displaced}
@@ -107,8 +107,8 @@ def write(
                 rows[each.id] = row | {"start": found.start, "end": found.end}
         if taken := [[id, terms.digest([id, queue.run])] for id in displaced & rows.keys()]:
             run(statement("decisions/rename"), rows=taken)
-        query, given = statement("queue/write", type=kind), {"run": queue.run, "turn": turn}
-        ((written,),) = run(query, rows=list(rows.values()), type=kind, **given)
+        query, given = statement("queue/write", type=type), {"run": queue.run, "turn": turn}
+        ((written,),) = run(query, rows=list(rows.values()), type=type, **given)
         return outcomes + Counter(written=written, node_not_found=len(rows) - written)
 
     refusals: list[RefusedError] = []
@@ -124,7 +124,7 @@ def write(
     if len(refusals) > 1 and not outcomes["written"]:
         raise refusals[0]
     stale = database.read(
-        statement("queue/list_stale", type=kind),
+        statement("queue/list_stale", type=type),
         scope=queue.scope,
         turn=turn,
         replaces=queue.replaces if queue.source else [],
@@ -132,7 +132,7 @@ def write(
         not_types=settings.exclude_types,
         not_labels=settings.exclude_labels,
     )
-    query = statement("queue/retire", type=kind)
+    query = statement("queue/retire", type=type)
     retired = database.write_rows(query, [row[0] for row in stale], "Retiring", turn=turn)
     written = outcomes.pop("written", 0)
     counts = {"written": written, "retired": retired, "skipped": outcomes.total()}

@@ -77,11 +77,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def save(path: Path, kind: str, content: Tree) -> None:
-    try:
-        with replacing(path) as file:
-            dump(file, kind, content)
-    except OSError as error:
-        raise StateError(f"Cannot write {path}: {error.strerror}.") from error
+    with StateError.on_os_error(f"Cannot write {path}"), replacing(path) as file:
+        dump(file, kind, content)
 
 
 def load(
@@ -102,9 +99,8 @@ def load(
     except Exception as error:  # zipfile and numpy meet damage with errors of a dozen kinds.
         raise UnreadableError(f"{path} is damaged or unreadable. {advice} again.") from error
     if header["kind"] != kind:
-        raise UnreadableError(
-            f"{path} is a {header['kind']} file, not a {kind} file. {advice} again."
-        )
+        found = header["kind"]
+        raise UnreadableError(f"{path} is a {found} file, not a {kind} file. {advice} again.")
     if header["version"] > VERSIONS[kind]:
         raise StateError(
             f"{path} has format version {header['version']}, and this release reads up to "

@@ -12,7 +12,10 @@ Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
-_BLOCK = 16_384
+Records = np.ndarray
+"""A structured array. Kernels read its fields as attributes."""
+
+_BLOCK = 16_384  # Hashes that stay in the processor's cache.
 _UNCACHED = 300_000
 """Searches in an array of more numbers miss the processor's cache, unless they come in order."""
 

@@ -104,7 +104,7 @@ def _term(values: list[Value], points: Floats) -> str:
     low, high = values[0], values[-1]
     if isinstance(low, dict) and low["type"] == "POINT":
         corners = (
-            dict(zip("xyz", end(points, 0).tolist(), strict=False)) for end in (np.min, np.max)
+            dict(zip("xyz", at.tolist(), strict=False)) for at in (points.min(0), points.max(0))
         )
         low, high = [low | {"value": low["value"] | corner} for corner in corners]
     return value_term(low if len(values) == 1 else between(low, high))

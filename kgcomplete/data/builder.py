@@ -79,8 +79,7 @@ class SnapshotBuilder:
     ) -> None:
         if table not in self._tables:
             self._tables[table] = array("i"), array("i")
-        triples, pairs = self._tables[table]
-        known = self.predicates
+        (triples, pairs), known = self._tables[table], self.predicates
         for key, value in qualifiers:
             pairs.extend((len(triples) // 3, known.setdefault(key, len(known)), value))
         triples.extend((head, known.setdefault(relation, len(known)), tail))

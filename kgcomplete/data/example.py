@@ -110,9 +110,8 @@ class _SupplyChain(_World):
             self.link(supplier, "CERTIFIED_TO", self.mostly(standard, self.standards))
             stray = [pick(pick(self.categories)) for _ in parts if self.often(_NOISE)]
             for part in [part for part in parts if self.often(0.97)] + stray:
-                currency = self.mostly(
-                    self.currency[self.home[supplier]], [*self.currency.values()]
-                )
+                usual = self.currency[self.home[supplier]]
+                currency = self.mostly(usual, [*self.currency.values()])
                 lead_time = self.mostly(days, self.lead_times)
                 self.link(supplier, "SUPPLIES", part, currency=currency, lead_days=lead_time)
                 self.sources[part].append(supplier)
@@ -128,9 +127,8 @@ class _SupplyChain(_World):
             for part, quantity in bill.items():
                 if self.often(0.97):
                     used = pick(pick(self.categories)) if self.often(_NOISE) else part
-                    self.link(
-                        product, "CONTAINS", used, quantity=self.mostly(quantity, self.quantities)
-                    )
+                    amount = self.mostly(quantity, self.quantities)
+                    self.link(product, "CONTAINS", used, quantity=amount)
         suppliers = sorted({supplier for part in bill for supplier in self.sources[part]})
         for _ in range(4):
             plant = self.site("Plant", f"{self.word()} Plant", "LOCATED_IN")
@@ -144,9 +142,8 @@ class _SupplyChain(_World):
             for supplier in suppliers:
                 near = self.region[self.home[supplier]] == self.region[self.home[plant]]
                 if self.often(0.95 if near else _NOISE):
-                    carrier = self.mostly(
-                        self.carrier[self.home[supplier]], [*self.carrier.values()]
-                    )
+                    usual = self.carrier[self.home[supplier]]
+                    carrier = self.mostly(usual, [*self.carrier.values()])
                     terms = self.mostly(incoterm, self.incoterms)
                     self.link(supplier, "SHIPS_TO", plant, carrier=carrier, incoterm=terms)
 

@@ -22,9 +22,8 @@ Magnitude = tuple[str, tuple[float, ...]]
 def magnitude(value: Value) -> Magnitude | None:
     """None if the value has no scale. Text counts if it is a plain number or an ISO date."""
     if isinstance(value, str):
-        return (
-            ("number text", (float(value),)) if _NUMBER.fullmatch(value) else _moment(value, "text")
-        )
+        is_number = _NUMBER.fullmatch(value)
+        return ("number text", (float(value),)) if is_number else _moment(value, "text")
     if isinstance(value, bool):
         return None
     if not isinstance(value, dict):

@@ -75,9 +75,8 @@ class ModelInput:
             return replace(statements, entities=entities)
 
         ranged = [key for key, bins in binning.items() if not bins.is_exact]
-        binned = exact.changed(
-            in_bins, vocabulary=vocab, schema=replace(exact.schema, ranged=ranged)
-        )
+        schema = replace(exact.schema, ranged=ranged)
+        binned = exact.changed(in_bins, vocabulary=vocab, schema=schema)
         rows = _one_way(binned)
         entity, predicate = vocab.entity_numbers, vocab.predicate_numbers
         order = [
@@ -89,9 +88,8 @@ class ModelInput:
         parts = [binned.facts, inverses, binned.attributes, Statements.build(order)]
         binned = replace(binned, facts=Statements.concat(parts), attributes=Statements.build(()))
         origins = np.concatenate([np.arange(len(exact.facts)), rows])
-        return cls(
-            binned.compacted(~vocab.is_value) if binning else binned, exact, origins, binning
-        )
+        binned = binned.compacted(~vocab.is_value) if binning else binned
+        return cls(binned, exact, origins, binning)
 
 
 def _one_way(snapshot: Snapshot) -> Ints:

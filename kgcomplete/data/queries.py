@@ -8,16 +8,8 @@ from typing import Literal, Self
 
 import numpy as np
 
-from kgcomplete.data.arrays import (
-    Hashes,
-    Ints,
-    Mask,
-    distinct_pairs,
-    mix,
-    offsets_of,
-    rank_within,
-    spread,
-)
+from kgcomplete.data import arrays
+from kgcomplete.data.arrays import Hashes, Ints, Mask, mix, offsets_of, spread
 from kgcomplete.data.roles import HEAD, KEY, TAIL, is_key, position_of, predicate_of, role_of
 from kgcomplete.data.schema import Identity
 from kgcomplete.data.statements import Statements
@@ -59,9 +51,8 @@ class Queries:
 
     def other_ends(self) -> Queries:
         """For queries about a head, those about its tail, and the reverse."""
-        return Queries(
-            self.statements, self.slots + np.where(position_of(self.roles) == HEAD, 1, -1)
-        )
+        steps = np.where(position_of(self.roles) == HEAD, 1, -1)
+        return Queries(self.statements, self.slots + steps)
 
     def __len__(self) -> int:
         return len(self.slots)
@@ -126,9 +117,8 @@ def taken_answers(facts: Statements, identity: Identity) -> KnownAnswers:
     """A fact that exists with any other qualifiers is no new answer to its bare identity."""
     fuller = facts.take((facts.sizes > 2) | (facts.all_places != 0))
     bare = identity.of(fuller)
-    return KnownAnswers(
-        facts, also=bare.take((bare.sizes < fuller.sizes) | (fuller.all_places != 0))
-    )
+    differs = (bare.sizes < fuller.sizes) | (fuller.all_places != 0)
+    return KnownAnswers(facts, also=bare.take(differs))
 
 
 class KnownAnswers:
@@ -155,11 +145,11 @@ class KnownAnswers:
 
     def others(self, queries: Queries) -> tuple[Ints, Ints]:
         """The same, each pair once, and without the answer that now fills the blank."""
-        owners, answers = distinct_pairs(*self.of(queries))
+        owners, answers = arrays.distinct_pairs(*self.of(queries))
         is_other = answers != queries.answers[owners]
         return owners[is_other], answers[is_other]
 
     def affordable(self, queries: Queries) -> Mask:
         """Thins out a sample's repeats of a question about a hub: each lists all its answers."""
         keys = queries.keys()
-        return np.asarray(rank_within(keys) * self._spans(keys)[1] < _LISTED)
+        return np.asarray(arrays.rank_within(keys) * self._spans(keys)[1] < _LISTED)

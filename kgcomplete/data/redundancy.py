@@ -61,10 +61,9 @@ class Redundancy:
         (heads, relations, tails), tags = facts.take(rows).triples.T, tags[rows]
         both_ways = np.concatenate([mix(heads, tails) + tags, mix(tails, heads) + tags])
         pairs, pair = np.unique(both_ways, return_inverse=True)
-        links = sparse.csr_array(
-            (np.ones(len(pair)), (pair, np.concatenate([relations, relations + n_predicates]))),
-            shape=(len(pairs), 2 * n_predicates),
-        )
+        directed = np.concatenate([relations, relations + n_predicates])
+        shape = len(pairs), 2 * n_predicates
+        links = sparse.csr_array((np.ones(len(pair)), (pair, directed)), shape=shape)
         shared = sparse.csr_array(links[:, :n_predicates].T @ links)
         shared = shared - sparse.diags_array(shared.diagonal(), shape=shared.shape)
         best = np.asarray(shared.argmax(axis=1))

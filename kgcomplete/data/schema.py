@@ -12,9 +12,9 @@ from kgcomplete.data.statements import Statements
 _OUT, _IN = "->", "<-"
 
 
-def role_name(kind: str, incoming: bool) -> str:
+def role_name(type: str, incoming: bool) -> str:
     """How a relationship of an intermediate node is written."""
-    return _IN + kind if incoming else _OUT * kind.startswith((_IN, _OUT)) + kind
+    return _IN + type if incoming else _OUT * type.startswith((_IN, _OUT)) + type
 
 
 def role_parts(role: str) -> tuple[str, bool]:

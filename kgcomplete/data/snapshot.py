@@ -9,23 +9,13 @@ from typing import Any, BinaryIO, Self
 import numpy as np
 
 from kgcomplete.data import archive
+from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Mask, hash_texts
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.schema import Identity, Schema
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.trees import from_tree, to_tree
 from kgcomplete.data.vocabulary import Vocabulary
-
-TABLES = (
-    "facts",
-    "negated",
-    "decided_facts",
-    "decided_qualifiers",
-    "attributes",
-    "headless",
-    "tailless",
-)
-
 
 Spelled = tuple[str, str, str, Sequence[tuple[str, str]], str | None]
 """A statement in terms: head, relation, tail, qualifiers, and its intermediate node if any."""
@@ -118,9 +108,7 @@ class Snapshot:
     def statements_of(self, rows: Sequence[Spelled]) -> Statements:
         """Qualifiers that the vocabulary lacks are left out."""
         entity, predicate = self.vocabulary.entity_numbers, self.vocabulary.predicate_numbers
-        triples = [
-            (entity[head], predicate[relation], entity[tail]) for head, relation, tail, *_ in rows
-        ]
+        triples = [(entity[head], predicate[name], entity[tail]) for head, name, tail, *_ in rows]
         qualifiers = [
             (row, predicate[key], entity[term])
             for row, (*_, pairs, _) in enumerate(rows)
@@ -138,10 +126,10 @@ class Snapshot:
     def undecided(self) -> Snapshot:
         return replace(self, decided_facts=_none(), decided_qualifiers=_none())
 
-    def changed(self, change: Callable[[Statements], Statements], **fields: Any) -> Snapshot:
+    def changed(self, change: Callable[[Statements], Statements], **others: Any) -> Snapshot:
         """With the same change made to every table."""
-        tables: dict[str, Any] = {name: change(getattr(self, name)) for name in TABLES}
-        return replace(self, **tables | fields)
+        tables: Tree = {k: change(v) for k, v in vars(self).items() if isinstance(v, Statements)}
+        return replace(self, **tables | others)
 
     def aligned(self, earlier: Vocabulary) -> Snapshot:
         """The same snapshot, renumbered so that a model trained on `earlier` can read it."""
@@ -156,9 +144,8 @@ class Snapshot:
         kept, used = nodes.copy(), np.zeros(self.vocabulary.n_predicates, bool)
         for held in (self.facts, self.attributes, self.headless, self.tailless):
             kept[held.entities] = used[predicate_of(held.roles)] = True
-        vocabulary, entities, predicates = self.vocabulary.narrowed(
-            np.flatnonzero(kept), np.flatnonzero(used)
-        )
+        chosen = np.flatnonzero(kept), np.flatnonzero(used)
+        vocabulary, entities, predicates = self.vocabulary.narrowed(*chosen)
 
         def recoded(rows: Statements) -> Statements:
             lost = (entities[rows.entities] < 0) | (predicates[predicate_of(rows.roles)] < 0)
@@ -177,7 +164,7 @@ class Snapshot:
         return from_tree(cls, archive.load(path, "snapshot", upgrades))
 
 
-def _from_version_1(tree: archive.Tree) -> archive.Tree:
+def _from_version_1(tree: Tree) -> Tree:
     """It had one table of decisions, and no place was ever set."""
     decided, _ = Statements(**tree.pop("decided")), tree.pop("places")
     return tree | {
@@ -188,7 +175,7 @@ def _from_version_1(tree: archive.Tree) -> archive.Tree:
     }
 
 
-def _from_version_3(tree: archive.Tree) -> archive.Tree:
+def _from_version_3(tree: Tree) -> Tree:
     """Some fields had other names, and each verdict was a list."""
     tree["judged"] = [to_tree(Feedback(*row)) for row in tree["judged"]]
     tree["schema"]["reified"] = tree["schema"].pop("hubs")

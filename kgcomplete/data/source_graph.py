@@ -38,17 +38,14 @@ class SourceGraph:
         """The facts without hidden qualifiers, and the secrets: these, and those left unread."""
         names, (owners, keys, _) = self.snapshot.vocabulary.predicates, facts.qualifiers.T
         relations, keys = distinct_pairs(facts.relations[owners], keys)
-        pairs = [
-            (names[r], names[k]) for r, k in zip(relations.tolist(), keys.tolist(), strict=True)
-        ]
+        pairs = [(names[r], names[k]) for r, k in zip(relations, keys, strict=True)]
         reasons = {(owner, key): privacy.why_hidden(key, [owner]) for owner, key in pairs}
         if hidden := [at for at, pair in enumerate(pairs) if reasons[pair]]:
             slots = mix(facts.relations[facts.owners], predicate_of(facts.roles))
             facts = facts.without_qualifiers(among(slots, mix(relations[hidden], keys[hidden])))
         found = sorted((reasons | self.unread).items())
-        return facts, {
-            f"{owner}.{key}": why for (owner, key), why in found if why not in ("", EXCLUDED)
-        }
+        secrets = {".".join(pair): why for pair, why in found if why not in ("", EXCLUDED)}
+        return facts, secrets
 
 
 def names_secret(properties: list[str]) -> bool:

@@ -179,9 +179,8 @@ class Statements:
     def recoded(self, entities: Ints, predicates: Ints) -> Statements:
         """The same statements under other numberings, each indexed by the present numbers."""
         roles = role_of(predicates[predicate_of(self.roles)], position_of(self.roles))
-        return replace(
-            self, roles=roles.astype(np.int32), entities=entities[self.entities].astype(np.int32)
-        )
+        entities = entities[self.entities].astype(np.int32)
+        return replace(self, roles=roles.astype(np.int32), entities=entities)
 
     def total(self, per_slot: Hashes) -> Hashes:
         """Add up a hash of each slot to one of its statement, so that order does not matter."""

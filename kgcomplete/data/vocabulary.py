@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -87,9 +88,8 @@ class Vocabulary:
         """Only these, in the order of their text. Also returns each old number's new one, or -1."""
         kept = sorted(entities.tolist(), key=self.terms.__getitem__)
         chosen = sorted(predicates.tolist(), key=self.predicates.__getitem__)
-        sets = sorted(
-            distinct(self.label_set_of[entities]).tolist(), key=self.label_sets.__getitem__
-        )
+        sets = distinct(self.label_set_of[entities]).tolist()
+        sets.sort(key=self.label_sets.__getitem__)
         narrow = Vocabulary(
             [self.terms[old] for old in kept],
             [self.names[old] for old in kept],
@@ -103,9 +103,7 @@ class Vocabulary:
     @cached_property
     def distinct_names(self) -> list[str]:
         """The names, each with its node's key if another node has the same one."""
-        times = Counter(
-            name for name, value in zip(self.names, self.is_value, strict=True) if not value
-        )
+        times = Counter(compress(self.names, ~self.is_value))
         return [
             name if value or times[name] == 1 else f"{name} [{terms.shown_key(term)}]"
             for name, term, value in zip(self.names, self.terms, self.is_value, strict=True)

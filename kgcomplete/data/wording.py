@@ -38,9 +38,7 @@ def statement_text(
     head, tail = ("?" if end == blank else names[entities[start + end]] for end in (HEAD, TAIL))
     shown = own if slots is None else [slot for slot in slots if slot >= own.start]
     details = ", ".join(qualifier_text(vocabulary, statements, slot) for slot in shown)
-    triple = (
-        f"{head} — {predicate_text(vocabulary, predicate_of(statements.roles[start]))} → {tail}"
-    )
+    triple = f"{head} — {predicate_text(vocabulary, statements.relations[row])} → {tail}"
     return f"{triple} ({details})" if details else triple
 
 
@@ -54,9 +52,8 @@ class Detail(NamedTuple):
     @classmethod
     def of(cls, vocab: Vocabulary, statements: Statements, slot: int) -> Self:
         key, value = predicate_of(statements.roles[slot]), statements.entities[slot]
-        return cls(
-            vocab.predicates[key], vocab.terms[value], qualifier_text(vocab, statements, slot)
-        )
+        text = qualifier_text(vocab, statements, slot)
+        return cls(vocab.predicates[key], vocab.terms[value], text)
 
     @classmethod
     def named(cls, key: str, term: str, name: str) -> Self:

@@ -45,7 +45,7 @@ class Dataset:
 
     @classmethod
     def drawn(cls, snapshot: Snapshot, runtime: Runtime) -> Self:
-        """A graph's triples, with a tenth for valid and a tenth for test. Twins stay together."""
+        """A graph's triples, a tenth each for valid and test. Inverses stay together."""
         require_enough(snapshot)
         triples = Statements.build(np.unique(snapshot.facts.triples, axis=0))
         draw = Splitter(np.inf).draw_facts(snapshot.with_facts(triples), f"splits {runtime.seed}")

@@ -49,9 +49,8 @@ def tested_in(data: Dataset, task: str) -> Statements:
 
 
 def fitted(data: Dataset, settings: Settings, runtime: Runtime, join_valid: bool) -> Model:
-    setup = TrainingSetup(
-        settings, Splitter(data.share("valid") or settings.assumed_share), data.facts("valid")
-    )
+    splitter = Splitter(data.share("valid") or settings.assumed_share)
+    setup = TrainingSetup(settings, splitter, data.facts("valid"))
     model = REGISTRY[settings.model].fit(data.snapshot("train"), setup, runtime)
     if join_valid and len(setup.valid):
         model.absorb(data.snapshot("train", "valid"))
@@ -60,9 +59,8 @@ def fitted(data: Dataset, settings: Settings, runtime: Runtime, join_valid: bool
 
 def ranked(model: Model, data: Dataset, tested: Statements, blank: Blank) -> Report:
     queries = Queries.every(tested, blank)
-    queries = queries[
-        np.lexsort((queries.roles, tested.sizes[queries.rows], position_of(queries.roles)))
-    ]
+    shapes = queries.roles, tested.sizes[queries.rows], position_of(queries.roles)
+    queries = queries[np.lexsort(shapes)]
     known = KnownAnswers(Statements.concat([data.facts("train", "valid", "test"), tested]), blank)
     size = model.size(queries)
     ranks = filtered_ranks(model.score, queries, known, size, "Ranking", model.runtime.progress)

@@ -25,8 +25,9 @@ Run = Callable[..., list[list[Any]]]
 """Runs a statement with keyword parameters, and returns its rows."""
 Rows = Callable[..., Iterable[Sequence[Any]]]
 """The same, where the rows may come as they are read."""
+type Work[Row, Result] = Callable[[Run, Sequence[Row]], Result]
 
-_BATCH, _FETCHED = 2000, 10_000
+_BATCH, _FETCHED = 2000, 10_000  # Rows: few enough for a small heap.
 _ATTEMPTS = 5
 _BRIEF_SECONDS = 10
 _PAUSES = (0.2, 1, 2, 4, 8, 15)
@@ -103,9 +104,8 @@ def _in_plain_words(where: str, database: str | None) -> Iterator[None]:
     except faults.ConfigurationError as error:  # Its Bolt lacks what our sessions ask for.
         raise ConnectError(f"The server{where} is too old: {_TOO_OLD}.") from error
     except faults.IncompleteCommit as error:
-        raise ConnectError(
-            "The connection to Neo4j broke during a commit. Run this again."
-        ) from error
+        problem = "The connection to Neo4j broke during a commit. Run this again."
+        raise ConnectError(problem) from error
     except (faults.DriverError, OSError) as error:
         raise ConnectError(
             f"Cannot reach Neo4j{where}. Check that it is running, and that NEO4J_URI has its "
@@ -179,11 +179,7 @@ class Database:
         return self._auto_commit(query, neo4j.READ_ACCESS)[0]
 
     def _auto_commit(
-        self,
-        query: str,
-        access: str,
-        seconds: float | None = None,
-        given: dict[str, Any] | None = None,
+        self, query: str, access: str, seconds: float | None = None, given: Any = None
     ) -> tuple[list[list[Any]], str]:
         """The rows, and the agent of the server that gave them."""
         pauses, was_lost = list(_PAUSES), False
@@ -233,35 +229,23 @@ class Database:
     def write(self, query: str, /, **parameters: Any) -> list[list[Any]]:
         return self.writing(lambda run: run(query, **parameters))
 
-    def write_rows(
-        self,
-        query: str,
-        rows: Sequence[Any],
-        task: str,
-        *,
-        repeatable: bool = True,
-        **parameters: Any,
-    ) -> int:
+    def write_rows(self, query: str, rows: Sequence[Any], task: str, **parameters: Any) -> int:
         """Pass rows as `$rows`, in batches, and add up the counts that the statement returns."""
 
         def work(run: Run, batch: Sequence[Any]) -> int:
             return sum(row[0] for row in run(query, rows=batch, **parameters))
 
-        return sum(self.in_batches(work, rows, task, repeatable))
+        return sum(self.in_batches(work, rows, task))
 
     def in_batches[Result, Row](
-        self,
-        work: Callable[[Run, Sequence[Row]], Result],
-        rows: Sequence[Row],
-        task: str = "",
-        repeatable: bool = True,
+        self, work: Work[Row, Result], rows: Sequence[Row], task: str = "", repeatable: bool = True
     ) -> list[Result]:
         """One transaction for each batch of rows, in their order."""
         return self._gathered(self._commits(work, rows, repeatable), task, len(rows))
 
     def side_by_side[Result, Row](
         self,
-        work: Callable[[Run, Sequence[Row]], Result],
+        work: Work[Row, Result],
         rows: Sequence[Row],
         task: str,
         refused: Callable[[RefusedError], Result],
@@ -315,10 +299,7 @@ class Database:
         return results
 
     def _commits[Result, Row](
-        self,
-        work: Callable[[Run, Sequence[Row]], Result],
-        rows: Sequence[Row],
-        repeatable: bool = True,
+        self, work: Work[Row, Result], rows: Sequence[Row], repeatable: bool = True
     ) -> Iterator[tuple[int, Result]]:
         """The size and the result of each batch, as it commits.
 
@@ -349,9 +330,7 @@ class Database:
 
 
 def _once[Result, Row](
-    work: Callable[[Run, Sequence[Row]], Result],
-    batch: Sequence[Row],
-    fence: Callable[[Run], None] | None,
+    work: Work[Row, Result], batch: Sequence[Row], fence: Callable[[Run], None] | None
 ) -> Callable[[ManagedTransaction], Result]:
     tried = False
 

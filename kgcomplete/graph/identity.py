@@ -54,9 +54,8 @@ class Naming:
                     if database.read(statement("nodes/is_unique_key", label=label, key=key))[0][0]:
                         keys[label] = [key]
                         break
-        return cls(
-            {label: key for label, key in (keys | given).items() if key}, constraints is not None
-        )
+        keys = {label: key for label, key in (keys | given).items() if key}
+        return cls(keys, constraints is not None)
 
     def term(self, labels: Sequence[str], properties: dict[str, Any]) -> str:
         for label, keys in self.keys.items():

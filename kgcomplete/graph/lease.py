@@ -12,6 +12,7 @@ import socket
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from threading import Event, Thread
 from typing import Any
 
@@ -69,19 +70,17 @@ def _acquire(
     """Watch another's lease until it is renewed, which shows a live holder, or expires."""
     holder, watched = f"{socket.gethostname()}, process {os.getpid()}", dict[str, int]()
     deadline = time.monotonic() + 2 * SECONDS + seconds
+    end = partial(database.briefly, statement("lease/end"))
     while True:
         others = leases(database)
         for lease, is_good in others:
             require_known_format(lease["format"])
             if not is_good or lease["run"] in dead:
-                database.briefly(
-                    statement("lease/end"), token=lease["token"], expires=lease["expires"]
-                )
+                end(token=lease["token"], expires=lease["expires"])
                 continue
             if not watched:
-                log(
-                    "waiting", f"Run {lease['run']} holds the lease. Waiting to see if it is alive."
-                )
+                message = f"Run {lease['run']} holds the lease. Waiting to see if it is alive."
+                log("waiting", message)
             if watched.setdefault(lease["token"], lease["expires"]) != lease["expires"]:
                 raise BusyError(
                     f"Run {lease['run']} is using this database, on {lease['holder']}. "
@@ -91,7 +90,7 @@ def _acquire(
             database.briefly(statement("lease/claim"), **own, holder=holder, format=FORMAT)
             if [lease["token"] for lease, _ in leases(database)] == [own["token"]]:
                 return
-            database.briefly(statement("lease/end"), token=own["token"], expires=None)
+            end(token=own["token"], expires=None)
         if time.monotonic() > deadline:
             raise BusyError("Other runs keep taking this database's lease. Try again later.")
         time.sleep(random.uniform(0.05, 0.3))

@@ -45,24 +45,22 @@ def load(database: Database, snapshot: Snapshot) -> Loaded:
     records = load_records(database)
     missing = _missing(database, snapshot, labels) if records.keys() & labels else snapshot.facts
     relationships = _relationships(snapshot, missing, label_of, values)
-    _remember(
-        database, snapshot, label_of, [records.get(label, LoadRecord(label)) for label in labels]
-    )
+    own_records = [records.get(label, LoadRecord(label)) for label in labels]
+    _remember(database, snapshot, label_of, own_records)
 
     nodes = defaultdict(list)
     for label, value, name in zip(label_of, values, vocabulary.names, strict=True):
         if label:
             nodes[label].append([value, name])
     for label, rows in nodes.items():
-        database.attempt(
-            statement("load/constraint", name=f"kgc_loaded_{terms.digest(label)}", label=label)
-        )
+        name = f"kgc_loaded_{terms.digest(label)}"
+        database.attempt(statement("load/constraint", name=name, label=label))
         database.write_rows(statement("load/nodes", label=label), rows, "Loading nodes")
 
     def create(run: Run, batch: Sequence[tuple[_Kind, Any]]) -> int:
         created = 0
-        for (head, kind, tail), rows in groupby(batch, itemgetter(0)):
-            query = statement("load/relationships", head=head, type=kind, tail=tail)
+        for (head, type, tail), rows in groupby(batch, itemgetter(0)):
+            query = statement("load/relationships", head=head, type=type, tail=tail)
             created += run(query, rows=[row for _, row in rows])[0][0]
         return created
 
@@ -71,8 +69,9 @@ def load(database: Database, snapshot: Snapshot) -> Loaded:
 
 
 def _check(database: Database, snapshot: Snapshot, labels: list[str]) -> None:
-    for key in distinct(snapshot.facts.qualifiers[:, 1]):
-        if (name := snapshot.vocabulary.predicates[key]).startswith("kgc_"):
+    _, keys, _ = snapshot.facts.qualifiers.T
+    for name in (snapshot.vocabulary.predicates[key] for key in distinct(keys)):
+        if name.startswith("kgc_"):
             raise InputError(
                 f"The qualifier key {name!r} starts with kgc_, which kgcomplete reserves."
             )

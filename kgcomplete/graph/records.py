@@ -19,7 +19,7 @@ def require_known_format(version: int) -> None:
 
 
 def suggestion_types(run: Run) -> list[str]:
-    return sorted(kind for (kind,) in run(statement("queue/list_types")))
+    return sorted(type for (type,) in run(statement("queue/list_types")))
 
 
 @dataclass

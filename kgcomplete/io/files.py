@@ -53,9 +53,8 @@ def read_lines(path: Path) -> Iterator[str]:
             f"{path} is not UTF-8 text. Save it as UTF-8; a gzipped file's name must end in .gz."
         ) from error
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', '') or error}."
-        ) from error
+        cause = getattr(error, "strerror", "") or error
+        raise InputError(f"Cannot read {path}: {cause}.") from error
 
 
 def read_names(path: Path) -> dict[str, str]:

@@ -28,12 +28,10 @@ class State:
             is_forbidden = privacy.forbids(self._privacy.read_text(), has_secrets)
         except OSError, UnicodeError:
             is_forbidden = privacy.forbids(None, has_secrets)
-        try:
+        with StateError.on_os_error(f"Cannot write in {self.folder}"):
             for file in found if is_forbidden else ():
                 file.unlink(missing_ok=True)
             self._privacy.write_text(privacy.stamp)
-        except OSError as error:
-            raise StateError(f"Cannot write in {self.folder}: {error.strerror}.") from error
         return is_forbidden and bool(found)
 
     def stamp(self, *files: Path) -> str:
@@ -52,18 +50,14 @@ class State:
     def locked(self) -> Iterator[State]:
         """Keep other runs out. The system lifts the lock if this process dies."""
         with ExitStack() as stack:
-            try:
+            with StateError.on_os_error(f"Cannot use {self.folder} for state"):
                 if not self.folder.is_dir():
                     # It holds a copy of the graph: keep that from other users, and out of git.
                     self.folder.mkdir(0o700, parents=True, exist_ok=True)
                     (self.folder / ".gitignore").write_text("*\n")
-                stack.enter_context(FileLock(self.folder / "lock", timeout=0.5))
-            except Timeout:
-                raise StateError(
-                    f"Another run is using {self.folder}. Wait for it to end."
-                ) from None
-            except OSError as error:
-                raise StateError(
-                    f"Cannot use {self.folder} for state: {error.strerror}."
-                ) from error
+                try:
+                    stack.enter_context(FileLock(self.folder / "lock", timeout=0.5))
+                except Timeout:
+                    busy = f"Another run is using {self.folder}. Wait for it to end."
+                    raise StateError(busy) from None
             yield self

@@ -112,10 +112,8 @@ def _wanted(chosen: Mapping[str, Any]) -> list[str]:
 
 
 def _column(table: Table, name: str) -> int:
-    found = [at for at, own in enumerate(table.header) if own == name]
-    found = found or [
-        at for at, own in enumerate(table.header) if own.casefold() == name.casefold()
-    ]
+    alike = [at for at, own in enumerate(table.header) if own.casefold() == name.casefold()]
+    found = [at for at in alike if table.header[at] == name] or alike
     if not found:
         hint = did_you_mean(name, table.header) or (
             f" Its columns: {', '.join(table.header[:20])[:300]}. "
@@ -184,9 +182,8 @@ def _pairs(table: Table, row: int, columns: dict[str, list[Any]]) -> Iterator[tu
     """A list gives a qualifier an item, and a `qualifiers` column may hold (key, value) pairs."""
     for key, column in columns.items():
         cell = column[row]
-        for item in (
-            cell if pd.api.types.is_list_like(cell) and not isinstance(cell, dict) else [cell]
-        ):
+        is_list = pd.api.types.is_list_like(cell) and not isinstance(cell, dict)
+        for item in cell if is_list else [cell]:
             is_pair = key == "qualifiers" and isinstance(item, tuple) and len(item) == 2
             try:
                 value = cells.value_of(item[1] if is_pair else item)

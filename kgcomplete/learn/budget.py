@@ -42,5 +42,5 @@ class TimeBudget:
         return lambda: 1 - self.left / (whole + 1e-9) if self.is_limited else 0.0
 
     def affordable(self, most: int, a_second: float, least: int) -> int:
-        """How many items of work to plan, at this pace."""
+        """How many items of work to plan, at this rate."""
         return int(min(most, max(self.left * a_second, least)))

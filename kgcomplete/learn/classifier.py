@@ -41,9 +41,8 @@ class Classifier(Network):
         inputs = ((rows - self.mean) / self.deviation).clamp(-8, 8)
         shifts = rows_of(self.groups, self.runtime.tensor(groups.astype(np.int64)))
         hidden = torch.relu(self.hidden(inputs) + shifts) * self.out
-        return (
-            hidden.view(-1, _FOLDS, _WIDTH).sum(-1) + rows[:, GUESS, None] * self.slope + self.bias
-        )
+        guess = rows[:, GUESS, None] * self.slope + self.bias
+        return hidden.view(-1, _FOLDS, _WIDTH).sum(-1) + guess
 
     def _by_fold(self, features: Floats, groups: Ints) -> Floats:
         parts = [to_numpy(self(features[at], groups[at])) for at in chunks(len(groups), 16_384)]
@@ -55,17 +54,11 @@ class Classifier(Network):
 
     @classmethod
     def fit(
-        cls,
-        task: str,
-        features: Floats,
-        groups: Ints,
-        n_groups: int,
-        labels: Mask,
-        runtime: Runtime,
+        cls, task: str, features: Floats, groups: Ints, size: int, labels: Mask, runtime: Runtime
     ) -> tuple[Self, Floats]:
-        """Also returns the out-of-fold log odds: each row's, from the network that never saw it."""
+        """For `size` groups. Also returns each row's log odds from the fold that never saw it."""
         count, tensor = len(labels), runtime.tensor
-        net = cls(n_groups, features.shape[1], runtime)
+        net = cls(size, features.shape[1], runtime)
         net.mean, net.deviation = tensor(features.mean(0)), tensor(features.std(0) + 0.1)
         # The bias starts where the guesses add up to the number of positives.
         shifts = np.linspace(-10, 10, 81)

@@ -13,7 +13,7 @@ from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import ABSENT, Vocabulary
-from kgcomplete.learn.rates import Bags, Lesson, Matrix, RateNet, Tokens, tally, tokens
+from kgcomplete.learn.rates import Bags, Matrix, RateNet, Tokens, TrainingFold, tally, tokens
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter, folds_of
 
@@ -57,18 +57,18 @@ def fit_roles(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateN
     rng = runtime.rng("open roles")
     folds = folds_of(splitter.draw_facts(snapshot, f"open roles {runtime.seed}"), _FOLDS)
 
-    def lessons() -> Iterator[Lesson]:
+    def training() -> Iterator[TrainingFold]:
         for fold in range(runtime.budget.affordable(_FOLDS, _SLOTS_A_SECOND / len(facts.roles), 2)):
             items = rng.permutation(vocabulary.n_entities)[:_EXAMPLES]
             near = facts.mention(among(facts.entities, items))
-            yield Lesson(
+            yield TrainingFold(
                 entity_bags(vocabulary, facts.take(near & (folds != fold))),
                 items,
                 role_counts(vocabulary, facts.take(near & (folds == fold))),
             )
 
     whole, played = entity_bags(vocabulary, facts).tokens, distinct(facts.roles)
-    return RateNet.fit("Learning open slots", whole, played, lessons(), runtime)
+    return RateNet.fit("Learning open slots", whole, played, training(), runtime)
 
 
 def key_counts(vocabulary: Vocabulary, facts: Statements, marked: Mask) -> Matrix:
@@ -90,9 +90,8 @@ def statement_bags(vocabulary: Vocabulary, facts: Statements) -> Bags:
         yield tokens("relation's key", owners, facts.relations[owners], keys)
         yield tokens("value", owners, keys, values, weights=0.3)
         for side, ends in (("head", facts.heads), ("tail", facts.tails)):
-            groups, group, sizes = np.unique(
-                mix(facts.relations, ends), return_inverse=True, return_counts=True
-            )
+            pairs = mix(facts.relations, ends)
+            groups, group, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
             keys_of_group = tally(group, rows, (len(groups), len(rows))) @ has
             others, size = sparse.coo_array(keys_of_group[group] - has), sizes[group]
             yield tokens(side, rows, facts.relations, ends, weights=0.3)
@@ -115,15 +114,15 @@ def fit_keys(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNe
     draws = splitter.draw_slots(snapshot.with_facts(facts), f"open keys {runtime.seed}")
     folds = folds_of(draws, _FOLDS // 2)
 
-    def lessons() -> Iterator[Lesson]:
+    def training() -> Iterator[TrainingFold]:
         speed = _SLOTS_A_SECOND / 2 / len(facts.roles)
         for fold in range(runtime.budget.affordable(_FOLDS // 2, speed, 1)):
             hidden = facts.is_qualifier & (folds == fold)
-            yield Lesson(
+            yield TrainingFold(
                 statement_bags(vocabulary, facts.without_qualifiers(hidden)),
                 rng.permutation(len(facts))[: 4 * _EXAMPLES],
                 key_counts(vocabulary, facts, hidden),
             )
 
     whole, (_, keys, _) = statement_bags(vocabulary, facts).tokens, facts.qualifiers.T
-    return RateNet.fit("Learning open qualifiers", whole, distinct(keys), lessons(), runtime)
+    return RateNet.fit("Learning open qualifiers", whole, distinct(keys), training(), runtime)

@@ -1,7 +1,7 @@
 """Optimisers: sparse Adagrad for embeddings, and AdamW for layers."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -14,6 +14,12 @@ from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.learn.runtime import Runtime, to_numpy
 
 _EPSILON = 1e-12
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.99,
+    "eps": 1e-8,
+}  # A short memory, for short runs.
+_ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
 
 
 class EmbeddingTable:
@@ -53,9 +59,8 @@ class EmbeddingTable:
         if missing := size - len(self.weights):
             self.rest()
             self.weights = pad(self.weights, (0, 0, 0, missing))
-            self._by_row = np.pad(
-                self._by_row, (0, missing), constant_values=np.quantile(self._by_row, 0.25)
-            )
+            rare = np.quantile(self._by_row, 0.25)
+            self._by_row = np.pad(self._by_row, (0, missing), constant_values=rare)
 
     def update(self, rows: Ints, gradients: Tensor, rate: float) -> None:
         runtime = self.runtime
@@ -88,14 +93,4 @@ class Adam:
             if gradient is not None
         ]
         given, weights, means, squares, counts = map(list, zip(*rows, strict=True))
-        adamw(
-            *(weights, given, means, squares, [], counts),
-            fused=True,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.99,
-            lr=rate,
-            weight_decay=decay,
-            eps=1e-8,
-            maximize=False,
-        )
+        adamw(weights, given, means, squares, [], counts, lr=rate, weight_decay=decay, **_ADAM)

@@ -49,7 +49,7 @@ class Bags:
     counts: Matrix
 
 
-class Lesson(NamedTuple):
+class TrainingFold(NamedTuple):
     """Training examples: some items of `bags`, and the further outcomes that each gained."""
 
     bags: Bags
@@ -75,7 +75,7 @@ class RateNet(Network):
         task: str,
         whole: Iterable[Tokens],
         outcomes: Ints,
-        lessons: Iterable[Lesson],
+        training: Iterable[TrainingFold],
         runtime: Runtime,
         *,
         width: int = 64,
@@ -93,7 +93,7 @@ class RateNet(Network):
         net = cls(np.sort(seen[common[times[common] >= min_count]]), outcomes, width, runtime)
         parts = [
             (net.inputs(bags)[items], bags.counts[items][:, outcomes], targets[items][:, outcomes])
-            for bags, items, targets in lessons
+            for bags, items, targets in training
         ]
         inputs, counts, targets = (sparse.vstack(part, "csr") for part in zip(*parts, strict=True))
         examples = inputs.shape[0]
@@ -119,16 +119,14 @@ class RateNet(Network):
         parts = []
         for items, hashes, weights in bags.tokens:
             columns = find(self.known, hashes).astype(np.int32)
-            parts.append(
-                [each[columns >= 0] for each in (items.astype(np.int32), weights, columns)]
-            )
+            own = items.astype(np.int32), weights, columns
+            parts.append([each[columns >= 0] for each in own])
         items, weights, columns = map(np.concatenate, zip(*parts, strict=True))
         del parts
         size = bags.counts.shape[0]
         scaled = weights * (1 + np.bincount(items, weights**2, size) / 8)[items] ** -0.5
-        return sparse.csr_array(
-            (scaled.astype(np.float32), (items, columns)), shape=(size, len(self.known) + 1)
-        )
+        shape = size, len(self.known) + 1
+        return sparse.csr_array((scaled.astype(np.float32), (items, columns)), shape=shape)
 
     def read(self, bags: Bags) -> Rates:
         return Rates(self, self.inputs(bags), bags.counts)

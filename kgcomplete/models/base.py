@@ -14,6 +14,7 @@ from kgcomplete.config.settings import DEFAULTS, Settings
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints, Mask, among
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
+from kgcomplete.data.roles import HEAD, TAIL
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.ranking import checked, chunk_size, top_k
@@ -168,9 +169,8 @@ class Model(ABC):
         """Features of each statement's head and tail. The first guesses its log odds."""
         rows = []
         for part in chunks(len(statements), 2048, "Scoring statements", self.runtime.progress):
-            ends = [
-                self.weigh(Queries(statements, statements.starts[part] + end)) for end in (0, 1)
-            ]
+            starts = statements.starts[part]
+            ends = [self.weigh(Queries(statements, starts + end)) for end in (HEAD, TAIL)]
             chances = np.hstack([end.log_chances for end in ends]).clip(-20)
             guess = chances.mean(1, keepdims=True) / 2 + 3
             rows.append(np.hstack([guess, chances, *(end.features[:, 0] for end in ends)]))
@@ -194,9 +194,8 @@ class Model(ABC):
             logs = (chosen - logits.logsumexp(1, keepdim=True)).nan_to_num(-np.inf, None, -np.inf)
             features = options.features.take_along_dim(at[..., None], 1)
             features = torch.cat([chosen.clamp(-50, 50)[..., None], features], -1).half()
-            parts.append(
-                Proposals(*map(to_numpy, (options.entities.gather(1, at), logs, features)))
-            )
+            entities = options.entities.gather(1, at)
+            parts.append(Proposals(*map(to_numpy, (entities, logs, features))))
         return Proposals.concat(parts)
 
     @property

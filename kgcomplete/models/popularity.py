@@ -19,9 +19,8 @@ class Popularity:
         for role, rows in runs(queries.roles):
             own, asked = self.counts[[role]].sorted_indices(), queries[rows]
             owners, others = known.others(asked)
-            true, theirs = (
-                np.append(own.data, 0)[find(own.indices, each)] for each in (asked.answers, others)
-            )
+            counts = np.append(own.data, 0)
+            true, theirs = (counts[find(own.indices, each)] for each in (asked.answers, others))
             ordered = np.sort(own.data)
             above = len(ordered) - ordered.searchsorted(true, "right")
             level = np.where(true > 0, len(ordered) - ordered.searchsorted(true), size) - 1

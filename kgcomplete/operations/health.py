@@ -33,9 +33,8 @@ def next_due(runs: list[RunRecord]) -> datetime | None:
 def problem(runs: list[RunRecord], now: datetime, max_age: timedelta | None) -> str | None:
     ended = [run for run in runs if run.status not in (*OPEN, "skipped")]
     if ended and (last := ended[0]).status not in GOOD:
-        return (
-            f"The last run failed: {last.error}" if last.error else "The last run was interrupted."
-        )
+        ending = f"failed: {last.error}" if last.error else "was interrupted."
+        return f"The last run {ending}"
     if max_age is not None and not (ended and now - ended[0].end <= max_age):
         return f"A run is overdue: none has succeeded in the last {max_age}."
     due = next_due(runs)

@@ -88,17 +88,16 @@ class Journal:
             })  # fmt: skip
 
     @contextmanager
-    def in_graph(self, database: Database, kind: str) -> Iterator[None]:
+    def in_graph(self, database: Database, edge_type: str) -> Iterator[None]:
         """A database that has had no write yet gets no record either."""
         is_ours = has_written(database)
         if is_ours:
-            runs.record(database, self.run, kind)
+            runs.record(database, self.run, edge_type)
         try:
             with self._ending():
                 yield
         finally:
             with suppress(KgcompleteError):  # The state folder still has the record.
-                if is_ours or (
-                    self.run.exit_code != ConnectError.exit_code and has_written(database)
-                ):
-                    runs.record(database, self.run, kind)
+                is_reachable = self.run.exit_code != ConnectError.exit_code
+                if is_ours or (is_reachable and has_written(database)):
+                    runs.record(database, self.run, edge_type)

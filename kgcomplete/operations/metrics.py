@@ -40,9 +40,8 @@ def write(path: Path, records: list[RunRecord]) -> None:
     ):  # fmt: skip
         if value is not None:
             Gauge(f"kgcomplete_{name}", f"{meaning}.", registry=registry).set(value)
-    steps = Gauge(
-        "kgcomplete_step_duration_seconds", "The last run's steps.", ["step"], registry=registry
-    )
+    name, meaning = "kgcomplete_step_duration_seconds", "The last run's steps."
+    steps = Gauge(name, meaning, ["step"], registry=registry)
     for step, seconds in last.seconds.items():
         steps.labels(step).set(seconds)
     try:

@@ -23,9 +23,8 @@ def figures_of(account: dict[str, Any]) -> Figures | None:
     if "relations" not in account:
         return None
     kept = ("kind", "name", "hidden", "mrr")
-    rows = [
-        {name: row[name] for name in kept} for row in account["quality"] if row["mrr"] is not None
-    ]
+    tested = (row for row in account["quality"] if row["mrr"] is not None)
+    rows = [{name: row[name] for name in kept} for row in tested]
     return {"relations": account["relations"], "quality": rows}
 
 

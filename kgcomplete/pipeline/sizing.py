@@ -9,10 +9,10 @@ from typing import Self
 
 import psutil
 
+from kgcomplete.config.models import vector_width
 from kgcomplete.config.settings import Settings
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.errors import LimitError
-from kgcomplete.models.evidence.width import vector_width
 
 _GB = 1e9
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -76,9 +76,8 @@ def within_gpu_memory() -> Iterator[None]:
     except RuntimeError as error:
         if not re.search(r"CUDA( error:)? out of memory|_STATUS_ALLOC_FAILED", str(error)):
             raise
-        raise LimitError(
-            "The GPU ran out of memory. Use --device cpu, or read less of the graph."
-        ) from error
+        advice = "Use --device cpu, or read less of the graph."
+        raise LimitError(f"The GPU ran out of memory. {advice}") from error
 
 
 def _memory() -> int:

@@ -90,16 +90,15 @@ def read(database: Database, settings: Settings) -> tuple[Snapshot, Survey]:
 
 
 def _shaped(
-    raw: SourceGraph, tracked: list[tracking.Tracked], database: Database, settings: Settings
+    source: SourceGraph, tracked: list[tracking.Tracked], database: Database, settings: Settings
 ) -> tuple[Snapshot, Survey]:
-    if not raw.types or (
-        not len(raw.snapshot.facts) and settings.scope_digest == DEFAULTS.scope_digest
-    ):
+    is_empty = not len(source.snapshot.facts) and settings.scope_digest == DEFAULTS.scope_digest
+    if is_empty or not source.types:
         raise NoDataError(
             f"The database {database.name!r} has no relationships to learn from. "
             "Load some, or check NEO4J_DATABASE."
         )
-    return shape(raw, settings, [s.now for s in tracked if s.stored["status"] != "pending"])
+    return shape(source, settings, [s.now for s in tracked if s.stored["status"] != "pending"])
 
 
 def shaped(statements: Snapshot, settings: Settings) -> Snapshot:
@@ -121,20 +120,18 @@ def take_snapshot(
         if check_memory:
             Size(nodes, 2 * relationships).require_room(settings)
 
-    raw, tracked = tracking.export(database, settings, require_room, lost)
-    snapshot, notes = _shaped(raw, tracked, database, settings)[0], []
+    source, tracked = tracking.export(database, settings, require_room, lost)
+    snapshot, notes = _shaped(source, tracked, database, settings)[0], []
     privacy = settings.privacy
-    if state.drop_if_hidden(privacy, raw.has_secrets):
+    if state.drop_if_hidden(privacy, source.has_secrets):
         notes.append("Deleted the last model and snapshot, which may have held what is now hidden.")
     tracked = tracked if upkeep else []
-    if count := refresh(database, tracked, snapshot.vocabulary, privacy, raw.has_secrets):
-        notes.append(
-            f"Scrubbed hidden properties from {counted(count, 'suggestion')}, decided or not."
-        )
+    if count := refresh(database, tracked, snapshot.vocabulary, privacy, source.has_secrets):
+        scrubbed = counted(count, "suggestion")
+        notes.append(f"Scrubbed hidden properties from {scrubbed}, decided or not.")
     if lost:
-        notes.append(
-            f"The graph lacks {counted(len(lost), 'decision')} that a real sync will restore."
-        )
+        lacking = counted(len(lost), "decision")
+        notes.append(f"The graph lacks {lacking} that a real sync will restore.")
     return snapshot, notes
 
 

@@ -131,10 +131,8 @@ class Sync:
             if self.queue.run != run.id:
                 self.queue = replace(self.queue.after(self.queue), run=run.id)
                 self.queue.save(self.state.suggestions)
-            self.written = done = steps.write(
-                graph, self.queue, settings, self.approve, self.accept_change
-            )
-        run.status = "complete" if done else "skipped"
+            done = steps.write(graph, self.queue, settings, self.approve, self.accept_change)
+        self.written, run.status = done, "complete" if done else "skipped"
         if done:
             run.written, run.retired = done.written, done.retired
             run.skipped = sum(done.skipped.values())

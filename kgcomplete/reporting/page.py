@@ -23,11 +23,9 @@ def render(queue: Queue) -> str:
     environment.filters.update(
         counted=counted, words=name_text, number="{:,}".format, percent="{:.0%}".format
     )
-    template = environment.from_string(
-        files(__package__).joinpath("report.html").read_text("utf-8")
-    )
+    source = files(__package__).joinpath("report.html").read_text("utf-8")
     kinds = {kind: [s for s in queue.suggestions if s.kind == kind] for kind in KINDS}
     shown = sorted((s for own in kinds.values() for s in own[:_SHOWN]), key=lambda s: -s.confidence)
     completes = {name: kind.completes for name, kind in KINDS.items()}
     given = {"kinds": kinds, "completes": completes, "shown": shown, "drawing": drawing}
-    return template.render(queue=queue, **given, **queue.account)
+    return environment.from_string(source).render(queue=queue, **given, **queue.account)

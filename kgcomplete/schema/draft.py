@@ -9,7 +9,7 @@ import tomlkit
 from tomlkit.items import Table
 
 from kgcomplete.config import file
-from kgcomplete.data.plural import counted
+from kgcomplete.data.plural import counted, listed
 from kgcomplete.schema.survey import Finding, Survey
 
 _PREFACE = """\
@@ -69,9 +69,8 @@ def _relation(table: Table, finding: Finding) -> None:
     if shape := finding.reification:
         _add(table, "key", shape.key, "" if shape.key else "none is unique: known by its links")
         _add(table, "head", shape.head)
-        _add(
-            table, "tail", shape.tail, f"other roles: {_listed(shape.roles)}" if shape.roles else ""
-        )
+        others = f"other roles: {_listed(shape.roles)}" if shape.roles else ""
+        _add(table, "tail", shape.tail, others)
     table.add("complete", True)
     if finding.used or finding.left_out:
         _add(table, "qualifiers", finding.used, _scaled(finding))
@@ -92,8 +91,7 @@ def _left_out(table: Table, finding: Finding) -> None:
 
 
 def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
-    return ", ".join(map(_plain, names[:_SHOWN])) + more
+    return listed(list(map(_plain, names)), _SHOWN)
 
 
 def _plain(name: str) -> str:

@@ -27,10 +27,8 @@ _LABEL = f"{GIVEN}label"
 
 def columns_of(snapshot: Snapshot, label: str) -> dict[str, Column]:
     """The properties of a label's nodes."""
-    vocab = snapshot.vocabulary
-    nodes, keys, values = snapshot.attributes.triples[
-        vocab.labelled([label])[snapshot.attributes.heads]
-    ].T
+    vocab, attributes = snapshot.vocabulary, snapshot.attributes
+    nodes, keys, values = attributes.triples[vocab.labelled([label])[attributes.heads]].T
     columns = {}
     for key, at in runs(keys):
         name = vocab.predicates[key].removeprefix(PROPERTY)
@@ -83,25 +81,23 @@ def choose(
 
 
 def described(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
-    """Give nodes their names, and keep only the traits that were chosen."""
+    """Give nodes their names, and keep only the properties that were chosen."""
     vocab, attributes = snapshot.vocabulary, snapshot.attributes
     names, kept = list(vocab.names), np.zeros(len(attributes), bool)
     for label in sorted(findings, reverse=True):
         finding, own = findings[label], vocab.labelled([label])[attributes.heads]
-        kept |= own & among(
-            attributes.relations, vocab.numbers_of(PROPERTY + n for n in finding.used)
-        )
+        used = vocab.numbers_of(PROPERTY + name for name in finding.used)
+        kept |= own & among(attributes.relations, used)
         naming = among(attributes.relations, vocab.numbers_of([f"{PROPERTY}{finding.name}"]))
         for node, _, value in attributes.triples[own & naming][::-1].tolist():
             if vocab.names[value] and not terms.is_unread(vocab.terms[value]):
                 names[node] = vocab.names[value]
-    return replace(
-        snapshot, vocabulary=replace(vocab, names=names), attributes=attributes.take(kept)
-    )
+    vocab = replace(vocab, names=names)
+    return replace(snapshot, vocabulary=vocab, attributes=attributes.take(kept))
 
 
 def with_labels(snapshot: Snapshot, nodes: Mask) -> Snapshot:
-    """Add a trait for each label that only some of the nodes in a role have."""
+    """Add an attribute for each label that only some of the nodes in a role have."""
     vocab, facts = snapshot.vocabulary, snapshot.facts
     slots = ~vocab.is_value[facts.entities]
     roles, sets = distinct_pairs(facts.roles[slots], vocab.label_set_of[facts.entities[slots]])

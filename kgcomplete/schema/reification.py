@@ -43,10 +43,8 @@ class Links:
 
 def roles_of(vocab: Vocabulary, facts: Statements, members: Mask) -> dict[str, Links]:
     roles = {}
-    for incoming, own, other in (
-        (False, facts.heads, facts.tails),
-        (True, facts.tails, facts.heads),
-    ):
+    for incoming in (False, True):
+        own, other = (facts.tails, facts.heads) if incoming else (facts.heads, facts.tails)
         rows = np.flatnonzero(members[own])
         for relation, at in runs(facts.relations[rows]):
             name = role_name(vocab.predicates[relation], incoming)
@@ -111,9 +109,7 @@ def _ends(label: str, roles: dict[str, Links], ends: list[str], chosen: Intermed
         named = set(words_in(role))
         return 2 * bool(named & _TAILS) - 2 * bool(named & _HEADS) - role_parts(role)[1]
 
-    given = [
-        role_named(label, role, roles) if role else None for role in (chosen.head, chosen.tail)
-    ]
+    given = [role_named(label, end, roles) if end else None for end in (chosen.head, chosen.tail)]
     free = [role for role in ends if role not in given]
     free.sort(key=lambda role: (lean(role) in (0, -1), -len(distinct(roles[role].others))))
     free = sorted(free[: given.count(None)], key=lambda role: (lean(role), role))
@@ -156,13 +152,10 @@ def fold(snapshot: Snapshot, label: str, shape: Reification) -> Snapshot:
     owners, keys, values = map(np.concatenate, zip(*parts, strict=True))
     node_terms = [vocab.terms[node] for node in nodes]
     has_key = np.array([term.startswith('["node"') for term in node_terms])
-    statements = replace(
-        Statements.build(
-            np.column_stack([ends[HEAD], np.full(len(nodes), number[label]), ends[TAIL]]),
-            np.column_stack([np.searchsorted(nodes, owners), keys, values]),
-        ),
-        places=hash_texts(node_terms) * has_key,
-    )
+    triples = np.column_stack([ends[HEAD], np.full(len(nodes), number[label]), ends[TAIL]])
+    qualifiers = np.column_stack([np.searchsorted(nodes, owners), keys, values])
+    places = hash_texts(node_terms) * has_key
+    statements = replace(Statements.build(triples, qualifiers), places=places)
 
     def added(table: Statements, heads: int, tails: int) -> Statements:
         own = (counts[HEAD] == heads) & (counts[TAIL] == tails)

@@ -22,9 +22,8 @@ _MOST_KEYS = 3
 
 def split_negated(vocab: Vocabulary, statements: Statements) -> tuple[Statements, Mask]:
     """The statements without their negation flags, and which of them were negated."""
-    slots = np.flatnonzero(
-        statements.roles == role_of(vocab.predicate_numbers.get(NEGATED, -1), KEY)
-    )
+    role = role_of(vocab.predicate_numbers.get(NEGATED, -1), KEY)
+    slots = np.flatnonzero(statements.roles == role)
     said = [terms.display(terms.plain(vocab.terms[e])).lower() for e in statements.entities[slots]]
     flags, negated = np.zeros(len(statements.roles), bool), np.zeros(len(statements), bool)
     flags[slots[among(said, ("true", "false"))]] = True
@@ -80,8 +79,7 @@ def _identity(vocab: Vocabulary, own: Statements, keys: list[str], ordered: list
     while columns and surplus > _UNEXPLAINED * first and len(found) < _MOST_KEYS:
         left = {key: len(own) - len(distinct(mix(hashes, each))) for key, each in columns.items()}
         # An amount tells most statements apart by chance, so a category that does is preferred.
-        found.append(
-            min(left, key=lambda key: max(left[key], _UNEXPLAINED * first * (key in ordered)))
-        )
-        hashes, surplus = mix(hashes, columns.pop(found[-1])), left[found[-1]]
+        best = min(left, key=lambda key: max(left[key], _UNEXPLAINED * first * (key in ordered)))
+        hashes, surplus = mix(hashes, columns.pop(best)), left[best]
+        found.append(best)
     return sorted(found) if surplus <= _UNEXPLAINED * first else []

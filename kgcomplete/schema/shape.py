@@ -17,18 +17,18 @@ from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
 from kgcomplete.data.vocabulary import PROPERTY
 from kgcomplete.errors import NoDataError, require_known
-from kgcomplete.schema import decided, nodes, relations, screening
+from kgcomplete.schema import decided, nodes, relations
 from kgcomplete.schema.reification import find_reified, fold
-from kgcomplete.schema.survey import Survey
+from kgcomplete.schema.survey import Survey, privacy_remarks
 from kgcomplete.suggesting.kinds import Suggestion
 
 
 def shape(
-    raw: SourceGraph, settings: Settings, decisions: Sequence[Suggestion] = ()
+    source: SourceGraph, settings: Settings, decisions: Sequence[Suggestion] = ()
 ) -> tuple[Snapshot, Survey]:
     """Whatever the settings leave open is inferred, in a way that no order of rows can sway."""
     survey = Survey()
-    snapshot = _in_scope(raw, settings, survey)
+    snapshot = _in_scope(source, settings, survey)
     facts, negated = relations.split_negated(snapshot.vocabulary, snapshot.facts)
     snapshot = replace(snapshot, facts=facts.take(~negated), negated=facts.take(negated))
 
@@ -39,11 +39,9 @@ def shape(
     vocab = snapshot.vocabulary
     labels = sorted({label for own in vocab.label_sets for label in own})
     columns = {label: nodes.columns_of(snapshot, label) for label in labels}
-    named = vocab.labelled(
-        label for label, own in columns.items() if nodes.has_own_names(label, own)
-    )
-    unnamed = [x for x in labels if raw.labels and named[vocab.labelled([x])].mean() < 0.5]
-    found = find_reified(snapshot, unnamed, raw.keys, settings)
+    named = vocab.labelled(x for x in labels if nodes.has_own_names(x, columns[x]))
+    unnamed = [x for x in labels if source.labels and named[vocab.labelled([x])].mean() < 0.5]
+    found = find_reified(snapshot, unnamed, source.keys, settings)
     decisions = decided.on_roles(snapshot, found, decisions)
     for label, reification in found.items():
         snapshot = fold(snapshot, label, reification)
@@ -60,16 +58,15 @@ def shape(
         own = vocab.labelled([label])
         if count := int(np.sum(own & kept)):
             chosen = settings.labels.get(label, Label())
-            key = raw.keys.get(label, [])
+            key = source.keys.get(label, [])
             survey.labels[label] = nodes.choose(label, count, key, columns[label], chosen)
         elif not (own & is_reified).any():
             survey.left_out[f"Label {label}"] = "its nodes have no relationships in scope"
-    snapshot = replace(
-        snapshot, attributes=snapshot.attributes.take(kept[snapshot.attributes.heads])
-    )
+    attributes = snapshot.attributes.take(kept[snapshot.attributes.heads])
+    snapshot = replace(snapshot, attributes=attributes)
     snapshot = nodes.with_labels(nodes.described(snapshot, survey.labels), kept)
 
-    survey.remarks = screening.remarks(raw, survey, settings.privacy)
+    survey.remarks = privacy_remarks(source, survey, settings.privacy)
     snapshot = replace(
         snapshot,
         schema=_schema(survey, settings),
@@ -85,36 +82,33 @@ def shape(
     return snapshot.compacted(wanted).changed(Statements.in_order), survey
 
 
-def _in_scope(raw: SourceGraph, settings: Settings, survey: Survey) -> Snapshot:
+def _in_scope(source: SourceGraph, settings: Settings, survey: Survey) -> Snapshot:
     """Check every name in the settings. A database has left out labels already."""
-    snapshot, vocab = raw.snapshot, raw.snapshot.vocabulary
+    snapshot, vocab = source.snapshot, source.snapshot.vocabulary
     facts = snapshot.facts
-    labels = raw.labels or sorted({label for own in vocab.label_sets for label in own})
-    types = raw.types or [vocab.predicates[at] for at in distinct(facts.relations)]
-    properties = raw.properties or [vocab.predicates[k] for k in distinct(facts.qualifiers[:, 1])]
+    labels = source.labels or sorted({label for own in vocab.label_sets for label in own})
+    types = source.types or [vocab.predicates[at] for at in distinct(facts.relations)]
+    properties = source.properties or [
+        vocab.predicates[k] for k in distinct(facts.qualifiers[:, 1])
+    ]
     chosen = [*settings.labels.values(), *settings.statements.values()]
     keys = [name for each in chosen for name in each.key or []]  # type: ignore[attr-defined]
-    require_known(
-        [*settings.exclude_properties, *keys], [*properties, "id"], "The graph has no property"
-    )
-    for noun, known, included, excluded, others in (
-        (
-            "label",
-            labels,
-            settings.include_labels,
-            settings.exclude_labels,
-            [*settings.labels, *settings.statements],
-        ),
-        ("type", types, settings.include_types, settings.exclude_types, [*settings.types]),
+    asked = [*settings.exclude_properties, *keys]
+    require_known(asked, [*properties, "id"], "The graph has no property")
+    declared = {"label": [*settings.labels, *settings.statements], "type": [*settings.types]}
+    for noun, known, included, excluded in (
+        ("label", labels, settings.include_labels, settings.exclude_labels),
+        ("type", types, settings.include_types, settings.exclude_types),
     ):
-        require_known([*(included or []), *excluded, *others], known, f"The graph has no {noun}")
+        asked = [*(included or []), *excluded, *declared[noun]]
+        require_known(asked, known, f"The graph has no {noun}")
         for name in known:
             if name in excluded or (included is not None and name not in included):
                 survey.left_out[f"{noun.capitalize()} {name}"] = EXCLUDED
     survey.left_out |= {f"Property {name}": EXCLUDED for name in settings.exclude_properties}
     dropped = vocab.numbers_of(name for name in types if f"Type {name}" in survey.left_out)
     facts = facts.take(~among(facts.relations, dropped))
-    facts, survey.secrets = raw.screened(facts, settings.privacy)
+    facts, survey.secrets = source.screened(facts, settings.privacy)
     return snapshot.with_facts(facts)
 
 
@@ -128,18 +122,16 @@ def _with_qualifiers(
         reification, chosen = found.get(name), settings.relation(name)
         roles, key = (reification.roles, reification.key) if reification else ([], [])
         finding = relations.choose(name, vocab, facts.take(rows), chosen, roles, key)
-        (survey.statements if reification else survey.types)[name] = replace(
-            finding, reification=reification
-        )
+        findings = survey.statements if reification else survey.types
+        findings[name] = replace(finding, reification=reification)
         used = vocab.numbers_of([*roles, *finding.used])
         pairs.append(mix(np.full(len(used), relation), used))
     unread: Mask = np.fromiter(map(terms.is_unread, vocab.terms), bool, vocab.n_entities)
     left_out = dict(snapshot.left_out)
 
     def narrowed(rows: Statements) -> Statements:
-        is_used = among(
-            mix(rows.relations[rows.owners], predicate_of(rows.roles)), np.concatenate(pairs)
-        )
+        own = mix(rows.relations[rows.owners], predicate_of(rows.roles))
+        is_used = among(own, np.concatenate(pairs))
         too_big = is_used & unread[rows.entities]
         rows = rows.without_qualifiers(~is_used | too_big)
         if rows.sizes.max(initial=0) > 2 + MAX_QUALIFIERS:

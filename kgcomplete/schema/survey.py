@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from kgcomplete.config import sensitive
+from kgcomplete.config.privacy import Privacy
 from kgcomplete.data.schema import Reification
+from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.schema.columns import Column
 
 
@@ -58,3 +61,21 @@ class Survey:
                     f"{owner}.{name} ({why})" for name, why in sorted(finding.left_out.items())
                 ]
         return lines
+
+
+def privacy_remarks(source: SourceGraph, survey: Survey, privacy: Privacy) -> list[str]:
+    """Which secrets and contact details were passed over."""
+    said = []
+    if survey.secrets:
+        listed = ", ".join(f"{what} ({why})" for what, why in survey.secrets.items())
+        said.append(f"Never read: {listed}. To use one, name it in kgcomplete.toml.")
+    if named := [f"{o}.{key}" for o, key in sorted(privacy.named) if sensitive.secret_kind(key, o)]:
+        said.append(f"Secrets that are read, because the settings name them: {', '.join(named)}.")
+    for label, finding in survey.labels.items():
+        contacts = [name for name, why in finding.left_out.items() if why == sensitive.CONTACT]
+        if contacts and not finding.name:
+            said.append(
+                f"{label} nodes have no name, and are not shown by {contacts[0]}, a contact "
+                "detail. To show it, make it their name in kgcomplete.toml."
+            )
+    return said + source.remarks

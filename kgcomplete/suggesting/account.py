@@ -37,13 +37,12 @@ def account(trained: Trained, patterns: Counter[Pattern]) -> dict[str, Any]:
     strongest = sorted(patterns, key=lambda p: -p.hits / (p.trials + 5) * np.log1p(patterns[p]))
     firsts = np.array([each.confidence for each in exact.feedback])
     accepted = np.array([each.accepted for each in exact.feedback], bool)
+    properties = {vocab.predicate_names[at] for at in distinct(exact.attributes.relations)}
     return {
         "statements": len(exact.facts),
         "relations": exact.relation_sizes,
         "nodes": int(np.sum(~vocab.is_value)),
-        "traits": sorted(
-            {vocab.predicate_names[at] for at in distinct(exact.attributes.relations)}
-        ),
+        "traits": sorted(properties),
         "omitted": exact.omitted,
         "quality": quality(trained),
         "reliability": {

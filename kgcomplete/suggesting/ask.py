@@ -102,9 +102,8 @@ class Asker:
     def _facts_with(self, entities: Ints) -> Statements:
         """The facts that mention the rarest of these entities."""
         rarest = entities[np.argmin(self._mentions[entities + 1] - self._mentions[entities])]
-        return self.snapshot.facts.take(
-            distinct(self._rows[slice(*self._mentions[rarest : rarest + 2])])
-        )
+        rows = self._rows[slice(*self._mentions[rarest : rarest + 2])]
+        return self.snapshot.facts.take(distinct(rows))
 
     def _known(self, query: Queries) -> Ints:
         """The answers given by facts that hold all the rest, and perhaps further qualifiers."""
@@ -117,14 +116,11 @@ class Asker:
             role = HEAD if loose and other == HEAD else asked.roles[other]
             there = (roles == role) & (facts.entities == asked.entities[other])
             holds &= np.bincount(facts.owners[there], minlength=len(facts)) > 0
+        holds, role = holds[facts.owners], asked.roles[slot]
         if query.blank == "entity":
-            return distinct(
-                facts.entities[holds[facts.owners] & (facts.roles == asked.roles[slot])]
-            )
-        same = (position_of(facts.roles) == min(slot, KEY)) & (
-            facts.entities == asked.entities[slot]
-        )
-        return distinct(predicate_of(facts.roles[holds[facts.owners] & same]))
+            return distinct(facts.entities[holds & (facts.roles == role)])
+        holds &= position_of(facts.roles) == position_of(role)
+        return distinct(predicate_of(facts.roles[holds & (facts.entities == asked.entities[slot])]))
 
     def _entities(self, query: Queries, count: int) -> list[Answer]:
         vocab, known = self.snapshot.vocabulary, self._known(query)

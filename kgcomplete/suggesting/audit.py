@@ -33,9 +33,7 @@ def corrupted(facts: Statements, rows: Ints, rng: np.random.Generator) -> tuple[
     """
     queries = Queries(facts, facts.starts[rows] + rng.integers(2, size=len(rows)))
     order = np.argsort(facts.roles, kind="stable")
-    low, high = (
-        np.searchsorted(facts.roles[order], queries.roles, side) for side in ("left", "right")
-    )
+    low, high = (facts.roles.searchsorted(queries.roles, side, order) for side in ("left", "right"))
     fakes = queries.filled(facts.entities[order[rng.integers(low, high)]])
     new = ~among(fakes.triple_keys(), facts.triple_keys())
     return rows[new], fakes.take(new)

@@ -100,9 +100,8 @@ def _confidences(
             emptied = among(fills, vacated).any(1) & ~hits
             compatible = partial(constraints.compatible, kind=kind)
             with runtime.budget.share(0.2):
-                fitted[name] = Confidence.fit(
-                    found, compatible, hits, emptied, shares, is_stated, runtime
-                )
+                outcomes = found, compatible, hits, emptied
+                fitted[name] = Confidence.fit(*outcomes, shares, is_stated, runtime)
     return fitted
 
 
@@ -117,11 +116,8 @@ def _stated_shares(vocabulary: Vocabulary, settings: Settings) -> dict[str, floa
 def _closed(snapshot: Snapshot, settings: Settings) -> Ints:
     """The targets not to be completed: relations, and roles of intermediate nodes."""
     vocab = snapshot.vocabulary
-    names = [
-        name for name, own in {**settings.types, **settings.statements}.items() if not own.complete
-    ]
+    chosen = {**settings.types, **settings.statements}
+    names = [name for name, own in chosen.items() if not own.complete]
     roles = {role_name(name, incoming) for name in names for incoming in (False, True)}
     roles &= {role for each in snapshot.schema.reified.values() for role in each.roles}
-    return np.concatenate(
-        [role_of(vocab.numbers_of(names), HEAD), role_of(vocab.numbers_of(roles), KEY)]
-    )
+    return np.append(role_of(vocab.numbers_of(names), HEAD), role_of(vocab.numbers_of(roles), KEY))

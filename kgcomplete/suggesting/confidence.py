@@ -82,12 +82,9 @@ class Confidence:
         """Takes each target's missing share. `stated` marks those that were set one by one."""
         features, roles, size = candidates.features, candidates.asked, len(shares)
         hit, odds = Classifier.fit(_TASK, features, roles, size, hits, runtime)
-        misses = np.argsort(np.where(hits, np.inf, -odds), kind="stable")[
-            : _MISSES_A_HIT * hits.sum()
-        ]
-        emptying, _ = Classifier.fit(
-            _TASK, features[misses], roles[misses], size, emptied[misses], runtime
-        )
+        misses = np.argsort(np.where(hits, np.inf, -odds), kind="stable")
+        top = misses[: _MISSES_A_HIT * hits.sum()]
+        emptying, _ = Classifier.fit(_TASK, features[top], roles[top], size, emptied[top], runtime)
         assumed = shares / (1 - shares) / HIDDEN
         order = np.argsort(-odds, kind="stable")
         kept = order[compatible(candidates.statements.take(order))]
@@ -148,9 +145,8 @@ def _curve(chances: Floats, hits: Mask, scales: Floats) -> Floats:
     for number in distinct(bins):
         inside = bins == number
         found, chance = hits[inside].sum(), levels * np.mean(1 / scales[inside])
-        fits.append(
-            softmax(found * np.log(chance) + (inside.sum() - found) * np.log1p(-chance)) + 1e-30
-        )
+        log_likelihood = found * np.log(chance) + (inside.sum() - found) * np.log1p(-chance)
+        fits.append(softmax(log_likelihood) + 1e-30)
         centres.append(claimed[inside].mean())
     # From one bin to the next, the curve rises by an exponential step of the mean that t claims.
     rises = levels - levels[:, None]
@@ -161,10 +157,8 @@ def _curve(chances: Floats, hits: Mask, scales: Floats) -> Floats:
         forward.append(_scaled(forward[-1] @ step * fit))
     for fit, step in zip(fits[::-1], steps[::-1], strict=True):
         backward.insert(0, _scaled(step @ (fit * backward[0])))
-    means = [
-        _scaled(ahead * behind) @ levels for ahead, behind in zip(forward, backward, strict=True)
-    ]
-    return np.array([centres, [0, *means[1:]]])
+    means = [_scaled(each) @ levels for each in np.multiply(forward, backward)[1:]]
+    return np.array([centres, [0, *means]])
 
 
 def _scaled(weights: Floats) -> Floats:

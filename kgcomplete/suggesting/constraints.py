@@ -5,18 +5,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from kgcomplete.data import terms
-from kgcomplete.data.arrays import (
-    Hashes,
-    Ints,
-    Mask,
-    among,
-    distinct,
-    find,
-    mix,
-    rank_within,
-    run_starts,
-)
+from kgcomplete.data import arrays, terms
+from kgcomplete.data.arrays import Hashes, Ints, Mask, among, distinct, find, mix
 from kgcomplete.data.redundancy import REDUNDANT_SHARE, Redundancy
 from kgcomplete.data.roles import HEAD, TAIL, role_of
 from kgcomplete.data.snapshot import Snapshot
@@ -43,20 +33,18 @@ class Constraints:
         nodes = ~vocabulary.is_value[facts.entities]
         self._fillers = distinct(mix(facts.roles[~nodes], facts.entities[~nodes]))
         self._fitting_labels = np.zeros((vocabulary.n_roles, len(vocabulary.label_sets)), bool)
-        self._fitting_labels[facts.roles[nodes], vocabulary.label_set_of[facts.entities[nodes]]] = (
-            True
-        )
+        seen = facts.roles[nodes], vocabulary.label_set_of[facts.entities[nodes]]
+        self._fitting_labels[seen] = True
         sets = [set(labels) for labels in vocabulary.label_sets]
         for role in np.flatnonzero(self._fitting_labels.any(1)):
-            if shared := set.intersection(
-                *(sets[at] for at in np.flatnonzero(self._fitting_labels[role]))
-            ):
+            own = (sets[at] for at in np.flatnonzero(self._fitting_labels[role]))
+            if shared := set.intersection(*own):
                 self._fitting_labels[role] |= [shared <= labels for labels in sets]
 
         holders = facts.piecewise(lambda rows: slot_keys(rows, of_whole=True))
         order = np.argsort(holders)
         holders.sort()
-        first = np.flatnonzero(run_starts(holders))
+        first = np.flatnonzero(arrays.run_starts(holders))
         self._filled = holders[first]
         roles, values = facts.roles[order[first]], facts.entities[order]
         is_alone = np.minimum.reduceat(values, first) == np.maximum.reduceat(values, first)
@@ -117,7 +105,7 @@ class Constraints:
         slots, says = kind.filled_slots(statements), kind.duplicate_keys(statements, self)
         is_single, kept = self.single[statements.roles[slots]], np.arange(len(statements))
         for keys in (says, *np.where(is_single, slot_keys(statements)[slots], says[:, None]).T):
-            kept = kept[rank_within(keys[kept]) == 0]
+            kept = kept[arrays.rank_within(keys[kept]) == 0]
         return kept
 
     def inverses(self, statements: Statements) -> Statements:

@@ -80,16 +80,13 @@ class MissingEnds:
     def find(self, generator: CandidateGenerator) -> tuple[Candidates, Floats]:
         """The best answer for each such node, with its confidence."""
         every = _unfinished(generator)
-        rows, found = _answers(
-            generator, every[among(every.roles, self.roles)][: generator.max_queries]
-        )
+        wanted = every[among(every.roles, self.roles)]
+        rows, found = _answers(generator, wanted[: generator.max_queries])
         if not len(rows):
             return found, np.zeros(0)
         # If more nodes lack a role than the missing share explains, not all should have it.
-        have = np.bincount(generator.snapshot.facts.roles, minlength=every.roles.max() + 1)[
-            found.asked
-        ]
-        missing = self.odds[np.searchsorted(self.roles, found.asked)] * have
+        have = np.bincount(generator.snapshot.facts.roles, minlength=every.roles.max() + 1)
+        missing = self.odds[np.searchsorted(self.roles, found.asked)] * have[found.asked]
         is_due = np.minimum(missing / np.bincount(every.roles)[found.asked], _SUREST)
         confidence = is_due * expit(self.right.log_odds(found.features, found.asked))
         order = np.argsort(-confidence, kind="stable")
@@ -114,8 +111,6 @@ def _unfinished(generator: CandidateGenerator) -> Queries:
 def _answers(generator: CandidateGenerator, queries: Queries) -> tuple[Ints, Candidates]:
     if not len(queries):
         return np.zeros(0, np.int64), Candidates.none()
-    rates = np.zeros(len(queries))
-    rows, answers, features = generator.answer(
-        _TASK, queries, rates, _ANSWERS, _ANSWERS * len(queries)
-    )
+    rates, most = np.zeros(len(queries)), _ANSWERS * len(queries)
+    rows, answers, features = generator.answer(_TASK, queries, rates, _ANSWERS, most)
     return rows, Candidates.of(queries[rows].filled(answers), [features], queries.roles[rows])

@@ -123,10 +123,8 @@ class CandidateGenerator:
         best = np.argsort(-priors, axis=None, kind="stable")[:most]
         rows, ranks = np.unravel_index(best[np.isfinite(priors.ravel()[best])], priors.shape)
         own = [priors[rows, ranks], rates[rows], found.log_chances[rows, ranks], np.log1p(ranks)]
-        features = np.hstack(
-            [np.column_stack(own).clip(LOG_FLOOR), found.features[rows, ranks]], dtype=np.float32
-        )
-        return order[rows], found.entities[rows, ranks], features
+        parts = np.column_stack(own).clip(LOG_FLOOR), found.features[rows, ranks]
+        return order[rows], found.entities[rows, ranks], np.hstack(parts, dtype=np.float32)
 
     def weigh(self, task: str, queries: Queries) -> Floats:
         """The model's log chance and features for what now fills each blank."""
@@ -148,10 +146,8 @@ class CandidateGenerator:
             """For each triple, count the facts that share these columns: by key, and in all."""
             ours, theirs = (mix(*(getattr(part, c) for c in columns)) for part in (triples, facts))
             groups, group = np.unique(ours, return_inverse=True)
-            member = find(groups, theirs)
-            members = tally(
-                member[member >= 0], np.flatnonzero(member >= 0), (len(groups), len(facts))
-            )
+            rows = np.flatnonzero((member := find(groups, theirs)) >= 0)
+            members = tally(member[rows], rows, (len(groups), len(facts)))
             return (members @ has)[group][:, keys].toarray(), members.sum(axis=1)[group, None]
 
         having, alike = among_alike("relations")

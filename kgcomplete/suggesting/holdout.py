@@ -34,6 +34,4 @@ class Holdout:
 
     def confirms(self, candidates: Statements, kind: Kind) -> Mask:
         """Whether each is one of the hidden examples."""
-        return among(
-            *(kind.hit_keys(each, self.visible) for each in (candidates, self.hidden[kind]))
-        )
+        return among(*(kind.hit_keys(x, self.visible) for x in (candidates, self.hidden[kind])))

@@ -26,9 +26,8 @@ class _Index:
                 self.found[text.casefold()].append((precedence, text, number))
 
     def matches(self, text: str) -> list[int]:
-        found = [
-            ((exact != text, rank), n) for rank, exact, n in self.found.get(text.casefold(), [])
-        ]
+        entries = self.found.get(text.casefold(), [])
+        found = [((exact != text, rank), number) for rank, exact, number in entries]
         if not found:
             known = [entries[0][1] for entries in self.found.values()]
             raise InputError(f"The graph has no {self.noun} {text!r}.{did_you_mean(text, known)}")

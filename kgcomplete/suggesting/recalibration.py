@@ -17,7 +17,7 @@ from kgcomplete.data.arrays import Floats, Hashes, distinct, find, hash_texts, m
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Feedback
 from kgcomplete.data.vocabulary import Vocabulary
-from kgcomplete.learn.rates import Matrix
+from kgcomplete.learn.rates import Matrix, tally
 from kgcomplete.suggesting.candidates import Candidates
 from kgcomplete.suggesting.kinds import KINDS
 
@@ -39,9 +39,8 @@ class Recalibration:
         corrected, statements, hashes = confidence.copy(), found.statements, vocab.entity_hashes
         for (kind, name), correction in self._corrections.items():
             is_own = predicate_of(found.asked) == vocab.predicate_numbers.get(name, -1)
-            rows = np.flatnonzero(
-                is_own & KINDS[kind].is_target(found.asked) & (confidence > _EDGE)
-            )
+            is_own &= KINDS[kind].is_target(found.asked)
+            rows = np.flatnonzero(is_own & (confidence > _EDGE))
             ends = hashes[statements.heads[rows]], hashes[KINDS[kind].answers(statements)[rows]]
             corrected[rows] = correction.of(_nodes(*ends), confidence[rows])
         return corrected
@@ -68,10 +67,7 @@ class _Correction:
     def _terms(self, nodes: Hashes, odds: Floats) -> Matrix:
         columns = find(self._known, nodes)
         rows, ends = np.nonzero(columns >= 0)
-        shifts = sparse.csr_array(
-            (np.full(len(rows), _NODE_SHIFT), (rows, columns[rows, ends])),
-            shape=(len(odds), len(self._known)),
-        )
+        shifts = _NODE_SHIFT * tally(rows, columns[rows, ends], (len(odds), len(self._known)))
         whole = np.column_stack([np.full(len(odds), _WHOLE_SHIFT), _SLOPE * odds])
         return sparse.hstack([shifts, sparse.csr_array(whole * self._is_sample)], "csr")
 

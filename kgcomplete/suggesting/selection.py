@@ -62,9 +62,8 @@ def rank(trained: Trained, generator: CandidateGenerator) -> Iterator[Ranked]:
             found = generator.search(kind, name)
             found = found.take(found.statements.relations < trained.vocabulary.n_predicates)
             part = _ranked(trained, kind, found, trained.confidence[name].of(found))
-            own.append(
-                part.take(generator.constraints.compatible(part.candidates.statements, kind))
-            )
+            kept = generator.constraints.compatible(part.candidates.statements, kind)
+            own.append(part.take(kept))
     if ends := trained.ends:
         parts[ends.kind].append(_ranked(trained, ends.kind, *ends.find(generator)))
     for kind, own in parts.items():
@@ -75,6 +74,5 @@ def rank(trained: Trained, generator: CandidateGenerator) -> Iterator[Ranked]:
 
 def _ranked(trained: Trained, kind: Kind, found: Candidates, first: Floats) -> Ranked:
     confidence = trained.corrected(found, first)
-    return Ranked(kind, found, confidence, first).take(
-        np.lexsort((-found.features[:, PRIOR], -confidence))
-    )
+    order = np.lexsort((-found.features[:, PRIOR], -confidence))
+    return Ranked(kind, found, confidence, first).take(order)

@@ -90,9 +90,8 @@ def _test(trained: Trained, snapshot: Snapshot, is_new: Mask, is_old: Mask) -> n
     model, identity = trained.model, snapshot.identity
     before = snapshot.with_facts(snapshot.facts.take(is_old))
     new = identity.of(snapshot.facts.take(is_new))
-    new = new.take(
-        unlinked(new, before) & ~new.mention(new.entities >= trained.vocabulary.n_entities)
-    )
+    is_unseen = new.mention(new.entities >= trained.vocabulary.n_entities)
+    new = new.take(unlinked(new, before) & ~is_unseen)
     promised = np.zeros(snapshot.vocabulary.n_roles)
     for each in trained.quality:
         promised[each.target] = 0 if each.refusal else each.mrr or 0

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from kgcomplete.data import arrays, statements
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.statements import Statements
-from kgcomplete.models.evidence import adjacency
+from kgcomplete.models.evidence import csr
 
 numbers = st.lists(st.integers(0, 12), max_size=30).map(lambda rows: np.array(rows, np.int64))
 small = st.integers(0, 3)
@@ -44,12 +44,12 @@ def test_any_order_of_statements_sorts_the_same(rows, random):
 def test_working_in_pieces_changes_nothing(rows):
     def results():
         facts = built(rows)
-        graph = adjacency.EdgeIndex(facts, 4).adjacency(np.arange(len(facts)) % 3 > 0)
+        graph = csr.EdgeIndex(facts, 4).adjacency(np.arange(len(facts)) % 3 > 0)
         known = KnownAnswers(facts).others(Queries.every(facts))
         return [each.tolist() for each in (facts.content_keys(), *known, *graph)]
 
     whole = results()
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(statements, "_PIECE", 2)
-        patch.setattr(adjacency, "_RUN", 3)
+        patch.setattr(csr, "_RUN", 3)
         assert results() == whole

@@ -1,7 +1,7 @@
 import numpy as np
 
 from kgcomplete.data.queries import KnownAnswers, Queries
-from kgcomplete.models.evidence.adjacency import EdgeIndex
+from kgcomplete.models.evidence.csr import EdgeIndex
 from kgcomplete.models.evidence.gather import Gatherer
 from kgcomplete.models.evidence.view import GraphView
 

@@ -12,7 +12,7 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.errors import OutdatedModelError
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.evidence.adjacency import ContextSlots, EdgeIndex, inverse
+from kgcomplete.models.evidence.csr import ContextSlots, EdgeIndex, inverse
 from kgcomplete.models.evidence.features import registry
 from kgcomplete.models.evidence.features.base import Batch, Family, Feature
 from kgcomplete.models.evidence.model import Evidence
@@ -198,7 +198,7 @@ def check_embedding_scores(graph_of, family):
 
 CHECKS = {
     "EmbeddingScores": check_embedding_scores,
-    "OpenSlots": check_open_slots,
+    "OpenSlotRates": check_open_slots,
     "PathRules": check_path_rules,
     "Lookalikes": check_lookalikes,
     "AnswerSimilarity": check_answer_similarity,

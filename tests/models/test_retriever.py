@@ -7,7 +7,7 @@ import torch
 from kgcomplete.data.queries import Queries
 from kgcomplete.errors import TrainingError
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.evidence.adjacency import edge_types
+from kgcomplete.models.evidence.csr import edge_types
 from kgcomplete.models.evidence.retriever import EmbeddingTable, Recipe, Retriever
 
 RECIPE = Recipe(width=8, init_std=0.5, qualifier_dropout=0, epochs=1)

@@ -23,6 +23,7 @@ Change = dict[str, Any]
 Provenance = dict[str, Any]
 """The parameters that mark a new element as made for a suggestion."""
 
+ACCEPTED, REJECTED = "accepted", "rejected"
 EDITED = "it has been edited since it was accepted"
 
 
@@ -111,9 +112,8 @@ class Editor:
         self, start: str, type: str, end: str, properties: list[Property], marks: Provenance
     ) -> str:
         row = {"start": start, "end": end, "properties": properties}
-        return str(
-            self.run(statement("edit/create_relationship", type=type), row=row, **marks)[0][0]
-        )
+        query = statement("edit/create_relationship", type=type)
+        return str(self.run(query, row=row, **marks)[0][0])
 
     def link_role(self, node: str, role: str, other: str, marks: Provenance) -> str:
         type, incoming = role_parts(role)

@@ -116,13 +116,10 @@ def parallels(
         rows[place.is_reified].append(place._asdict() | asked)
     found = defaultdict[Between, Parallels](Parallels)
     for is_reified, own in rows.items():
-        query = statement(
-            "edit/find_intermediate_nodes" if is_reified else "edit/find_relationships"
-        )
-        for number, element, pairs, marks, links in run(
-            query, rows=own, hidden=screen["hidden"], whole=True
-        ):
-            roles = {(role_name(kind, inward), other): ours for kind, inward, other, ours in links}
+        file = "edit/find_intermediate_nodes" if is_reified else "edit/find_relationships"
+        matches = run(statement(file), rows=own, hidden=screen["hidden"], whole=True)
+        for number, element, pairs, marks, links in matches:
+            roles = {(role_name(type, inward), other): ours for type, inward, other, ours in links}
             held = frozenset([*((key, terms.value_term(value)) for key, value in pairs), *roles])
             ours = [tuple(json.loads(mark)[1:]) for mark in marks or ()]
             accepted = frozenset([*ours, *filter(roles.get, roles)])

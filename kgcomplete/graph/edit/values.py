@@ -102,9 +102,8 @@ class Conventions:
 
     def _sample(self, query: str, key: str = "", **given: Any) -> list[list[Any]]:
         holders = "nodes" if self.is_reified else "relationships"
-        return self.run(
-            statement(f"edit/{query}_of_{holders}", type=self.relation, key=key), **given
-        )
+        file = f"edit/{query}_of_{holders}"
+        return self.run(statement(file, type=self.relation, key=key), **given)
 
     def type_of(self, key: str) -> str:
         """Such as `LIST<STRING>`. Empty if none has the property."""

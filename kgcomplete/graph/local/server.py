@@ -128,9 +128,7 @@ class LocalServer:
         return self._login(record)
 
     def _launch(self, port: int, config: Mapping[str, str], progress: Progress) -> int:
-        classpath = os.pathsep.join(
-            map(str, jars.fetch(jars.pinned(self._version), progress=progress))
-        )
+        paths = jars.fetch(jars.pinned(self._version), progress=progress)
         folder = self.home / "conf"
         folder.mkdir(exist_ok=True)
         main, own = _SERIES[self._version.startswith("5.")]
@@ -146,7 +144,7 @@ class LocalServer:
         with (self.home / "console.log").open("w") as log:
             return subprocess.Popen(
                 command,
-                env=os.environ | {"CLASSPATH": classpath},
+                env=os.environ | {"CLASSPATH": os.pathsep.join(map(str, paths))},
                 cwd=self.home,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

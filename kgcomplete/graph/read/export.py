@@ -70,7 +70,7 @@ class Reader:
     def read(self, transaction: ManagedTransaction) -> SourceGraph:
         """All in one transaction, because internal ids hold no longer than that."""
         self.builder, self.nodes = SnapshotBuilder(), Nodes(self.naming)
-        self._traits: list[tuple[Ints, list[tuple[str, Column]]]] = []
+        self._properties: list[tuple[Ints, list[tuple[str, Column]]]] = []
         self._unread: dict[tuple[str, str], str] = {}
         self._reserved: set[str] = set()
         for record in self.records.values():
@@ -82,9 +82,8 @@ class Reader:
             self.check_size(nodes.count, links.count)
         # The names are read last of all, so that a secret that is new to the graph is among them.
         labels, types, properties = transaction.run(statement("server/list_names")).values()[0]
-        self.reading = self.privacy.parameters([*labels, *types], properties) | {
-            "whole": self.whole
-        }
+        self.reading = self.privacy.parameters([*labels, *types], properties)
+        self.reading["whole"] = self.whole
         self._read_nodes(transaction, nodes)
         strays = self._read_relationships(links)
         left_out = {"relationships to nodes that were not read": strays} if strays else {}
@@ -105,7 +104,7 @@ class Reader:
             if keys is not None and not any(label.startswith("Kgc") for label in labels):
                 self._passed(labels, keys, is_foreign)
                 nodes.add(ids, labels, keys, dict(columns))
-                self._traits.append((np.array(ids), columns))
+                self._properties.append((np.array(ids), columns))
         scan.require_whole(read)
         waiting = list(nodes.keyless)
         given = self.reading | {"keys": self.naming.keys}
@@ -114,10 +113,10 @@ class Reader:
             for id, pairs in rows.values()[0][0]:
                 nodes.add_whole(id, dict(pairs or ()))
 
-    def _add_traits(self) -> None:
+    def _add_properties(self) -> None:
         builder = self.builder
-        while self._traits:
-            ids, columns = self._traits.pop()
+        while self._properties:
+            ids, columns = self._properties.pop()
             for key, column in columns:
                 cells, values = numbered(column, builder)
                 nodes, builder.predicate_names[PROPERTY + key] = self.nodes.numbers(ids[cells]), key
@@ -126,7 +125,7 @@ class Reader:
     def _read_relationships(self, scan: Scan) -> int:
         coming = scan.rows(self.reading, self.database.progress)  # The server starts on these now.
         self.nodes.enter(self.builder)
-        self._add_traits()
+        self._add_properties()
         read, strays, record_of = 0, 0, self.nodes.last_of(list(self.records))
         for count, group in coming:
             read += count

@@ -30,7 +30,7 @@ class Scan:
         everything = list(scope.values()) == [None, [], None, []]
         self._given = scope | {"everything": everything, "size": size}
         self._blocks = self._survey()
-        self.count = sum(block[3] for block in self._blocks)
+        self.count = _total(self._blocks)
 
     def _survey(self) -> list[list[int]]:
         query = statement(f"export/{self._kind}_blocks")
@@ -58,14 +58,17 @@ class Scan:
         """What was read must lie between the counts before and after, or close to them."""
 
         def is_within(*counts: int) -> bool:
-            return (
-                min(counts) * (1 - _SHARE) - _SLACK <= read <= max(counts) * (1 + _SHARE) + _SLACK
-            )
+            least, most = min(counts) * (1 - _SHARE), max(counts) * (1 + _SHARE)
+            return least - _SLACK <= read <= most + _SLACK
 
         if not is_within(self.count):
-            after = sum(block[3] for block in self._survey())
+            after = _total(self._survey())
             if not is_within(self.count, after):
                 raise GateError(
                     f"The export is incomplete: it read {read:,} {self._kind}s, where the graph "
                     f"had {self.count:,} before and {after:,} after. Run it at a quieter time."
                 )
+
+
+def _total(blocks: list[list[int]]) -> int:
+    return sum(count for *_, count in blocks)

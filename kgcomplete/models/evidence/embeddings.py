@@ -14,7 +14,7 @@ from torch.nn.functional import normalize
 from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.learn.compiled import kernel
 from kgcomplete.learn.runtime import in_threads, to_numpy
-from kgcomplete.models.evidence.adjacency import Adjacency, inverse
+from kgcomplete.models.evidence.csr import Adjacency, inverse
 from kgcomplete.models.evidence.retriever import Retriever
 from kgcomplete.progress import chunks
 

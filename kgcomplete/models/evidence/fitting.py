@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from kgcomplete.config.models import vector_width
 from kgcomplete.data.arrays import Ints, Mask, distinct
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
@@ -17,14 +18,13 @@ from kgcomplete.learn.ranking import filtered_ranks
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter
-from kgcomplete.models.evidence.adjacency import EdgeIndex
+from kgcomplete.models.evidence.csr import EdgeIndex
 from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
 from kgcomplete.models.evidence.ranker import Examples, Ranker, conditions_of
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.evidence.rules import Rules
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.models.evidence.walks import affordable
-from kgcomplete.models.evidence.width import vector_width
 from kgcomplete.progress import chunks
 
 _GATHERING = "Gathering evidence"
@@ -109,13 +109,12 @@ def _fit_retriever(snapshot: Snapshot, held: Mask, runtime: Runtime) -> Retrieve
     stopping = None
     if len(checks) and recipe.epochs > 2 and runtime.budget.left > _WORTH_CHECKING:
         known = KnownAnswers(facts)
-        ranks = partial(
-            filtered_ranks, retriever.score, checks[known.affordable(checks)], known, size
-        )
+        checks = checks[known.affordable(checks)]
+        ranks = partial(filtered_ranks, retriever.score, checks, known, size)
         stopping = Stopping(lambda: float(np.mean(1 / ranks())), patience=2, gain=0.005)
     with runtime.budget.share(0.6):
         epochs = retriever.learn("Training the retriever", queries, recipe, stopping)
-    settling = replace(recipe, epochs=max(epochs // 2, 1), cooling=True)
+    settling = replace(recipe, epochs=max(epochs // 2, 1), decays=True)
     retriever.learn("Settling the retriever", queries, settling)
     retriever.entities.rest()
     return retriever

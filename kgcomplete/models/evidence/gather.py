@@ -11,15 +11,15 @@ from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.learn.distributed import Arrays
 from kgcomplete.learn.runtime import in_threads, to_numpy
 from kgcomplete.models.base import UNSEEN
-from kgcomplete.models.evidence.adjacency import ContextSlots
+from kgcomplete.models.evidence.csr import ContextSlots
 from kgcomplete.models.evidence.features.base import Batch
 from kgcomplete.models.evidence.features.registry import QUERIES_A_JOB, FeatureExtractor
 from kgcomplete.models.evidence.retrieval import Retrieval
-from kgcomplete.models.evidence.rules import nominate
+from kgcomplete.models.evidence.rules import NOMINATED, nominate
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.progress import chunks
 
-RETRIEVED, NOMINATED = 48, 32  # By embeddings and by rules. More would buy recall with time.
+RETRIEVED = 48  # Candidates by embeddings, beside those by rules. More would buy recall with time.
 QUERIES_AT_ONCE = 512  # Their features take about 20 MB.
 
 
@@ -79,19 +79,9 @@ class Gatherer:
         view, candidates, rows = self.view, batch.candidates, np.arange(len(real))
         owners = np.concatenate([np.repeat(rows, batch.n_known), np.repeat(rows, RETRIEVED)])
         barred = np.append(known, candidates[:, :RETRIEVED])[np.argsort(owners, kind="stable")]
-        nominees = np.full((len(candidates), NOMINATED), -1)
         with view.scratch() as scratch:
-            bounds, work = offsets_of(np.bincount(owners)), (scratch.totals, scratch.touched)
-            nominate(
-                view.graph,
-                batch.slots,
-                scratch.tree,
-                view.rule_table,
-                barred,
-                bounds,
-                *work,
-                nominees,
-            )
+            taken = barred, offsets_of(np.bincount(owners))
+            nominees = nominate(view.graph, batch.slots, view.rule_table, taken, scratch)
         spare = candidates[:, RETRIEVED:]
         repeated = (spare[:, :, None] == nominees[:, None, :]).any(-1)
         usable = np.hstack([nominees >= 0, ~repeated & real[:, RETRIEVED:]])

@@ -19,7 +19,7 @@ from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models import newcomers
 from kgcomplete.models.base import Model, Options, Reason, TrainingSetup
 from kgcomplete.models.evidence import predicates
-from kgcomplete.models.evidence.adjacency import EdgeIndex
+from kgcomplete.models.evidence.csr import EdgeIndex
 from kgcomplete.models.evidence.fitting import Components, fit_components, recipe_for
 from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
 from kgcomplete.models.evidence.ranker import conditions_of
@@ -77,9 +77,9 @@ class Evidence(Model):
     def learn(self, is_new: Mask, is_old: Mask) -> None:
         self._drop_cached("gatherer", "explainer")
         facts, retriever = self.snapshot.facts, self.components.retriever
-        lessons = Queries(facts, self.with_replay(is_new[facts.owners], is_old[facts.owners]))
-        recipe = replace(recipe_for(len(facts.roles)), epochs=1, cooling=True)
-        retriever.learn("Learning further facts", lessons, recipe)
+        examples = Queries(facts, self.with_replay(is_new[facts.owners], is_old[facts.owners]))
+        recipe = replace(recipe_for(len(facts.roles)), epochs=1, decays=True)
+        retriever.learn("Learning further facts", examples, recipe)
         retriever.entities.rest()
 
     def renew(self, first: int, links: Statements, gone: Mask) -> None:
@@ -98,10 +98,8 @@ class Evidence(Model):
             # Whatever is newer than the model may have another number in the next snapshot.
             components, facts = self.components, self.snapshot.facts
             n_roles = len(components.retriever.roles.weights)
-            newer = facts.mention(
-                (facts.entities >= components.n_entities) | (facts.roles >= n_roles)
-            )
-            older = self.snapshot.with_facts(facts.take(~newer))
+            is_newer = (facts.entities >= components.n_entities) | (facts.roles >= n_roles)
+            older = self.snapshot.with_facts(facts.take(~facts.mention(is_newer)))
             components.predicates = predicates.fit(older, components.splitter, self.runtime)
 
     def preparation(self) -> Tree:

@@ -11,13 +11,13 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.wording import predicate_text, qualifier_text, statement_text
 from kgcomplete.models.base import Pattern, Reason
-from kgcomplete.models.evidence.adjacency import Incidence
+from kgcomplete.models.evidence.csr import Incidence
 
 Counted = tuple[int, int, Reason, str]
 """Hits, trials, the cited statement, and a sentence with a place for those counts."""
 
 
-class Parallels:
+class ParallelReasons:
     def __init__(self, snapshot: Snapshot, incidence: Incidence) -> None:
         self.facts, self.vocab, self.incidence = snapshot.facts, snapshot.vocabulary, incidence
         self.identity, self._tags = snapshot.identity, snapshot.identity.tags(snapshot.facts)
@@ -25,7 +25,7 @@ class Parallels:
 
     def of(self, statement: Statements, blank: int) -> Iterator[Counted]:
         if is_key(statement.roles[blank]):
-            yield from self._mirrored(statement, blank)
+            yield from self._from_inverse(statement, blank)
         elif self.identity.covers(statement)[0]:
             yield from self._accompanied(statement)
 
@@ -41,7 +41,7 @@ class Parallels:
 
     @cached_property
     def _agreement(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each role: how often a statement's mirror has the same value, and has any."""
+        """For each role: how often a statement's inverse has the same value, and has any."""
         facts = self.facts
 
         def slots(each: Statements) -> tuple[Hashes, Hashes]:
@@ -51,7 +51,7 @@ class Parallels:
         same, some = map(among, slots(facts.reversed()), slots(facts), strict=False)
         return np.bincount(facts.roles, same), np.bincount(facts.roles, some)
 
-    def _mirrored(self, statement: Statements, blank: int) -> Iterator[Counted]:
+    def _from_inverse(self, statement: Statements, blank: int) -> Iterator[Counted]:
         facts, (head, relation, tail) = self.facts, statement.triples[0]
         role, value = statement.roles[blank], statement.entities[blank]
         mentions = self.incidence.mentions
@@ -59,28 +59,21 @@ class Parallels:
             rows = self._at(tail, facts.heads, relation)
         else:
             rows = self._at(head, facts.tails, relation)
-        rows = rows[facts.heads[rows] == tail]
-        rows = rows[
-            (facts.tails[rows] == head) & (self._tags[rows] == self.identity.tags(statement))
-        ]
+        rows = rows[(facts.heads[rows] == tail) & (facts.tails[rows] == head)]
+        rows = rows[self._tags[rows] == self.identity.tags(statement)]
         _, slots = facts.slots_of(rows)
         for slot in slots[(facts.roles[slots] == role) & (facts.entities[slots] == value)][:1]:
             hits, trials = (int(each[role]) for each in self._agreement)
-            name, key = (
-                predicate_text(self.vocab, each) for each in (relation, predicate_of(role))
-            )
+            name, key = (predicate_text(self.vocab, at) for at in (relation, predicate_of(role)))
             when, then = f"B — {name} → A ({key}: C)", f"A — {name} → B ({key}: C)"
-            cited = self._cite(facts.owners[slot], slot)._replace(
-                pattern=Pattern(when, then, hits, trials)
-            )
+            pattern = Pattern(when, then, hits, trials)
+            cited = self._cite(facts.owners[slot], slot)._replace(pattern=pattern)
             yield hits, trials, cited, "Where both directions have one, it was shared {} times"
 
     def _accompanied(self, fact: Statements) -> Iterator[Counted]:
         """How often, at one end, the identity of a parallel fact goes with this one's."""
         facts, tags, (head, relation, tail) = self.facts, self._tags, fact.triples[0]
-        named = ", ".join(
-            qualifier_text(self.vocab, fact, slot) for slot in range(2, fact.sizes[0])
-        )
+        named = ", ".join(qualifier_text(self.vocab, fact, at) for at in fact.qualifier_slots(0))
         for near, far, nears, fars, side in (
             (head, tail, facts.heads, facts.tails, "from"),
             (tail, head, facts.tails, facts.heads, "to"),

@@ -11,10 +11,10 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.open_slots import role_counts, role_tokens
-from kgcomplete.learn.rates import Bags, Lesson, RateNet, tally, tokens
+from kgcomplete.learn.rates import Bags, RateNet, TrainingFold, tally, tokens
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter, folds_of
-from kgcomplete.models.evidence.adjacency import EdgeIndex
+from kgcomplete.models.evidence.csr import EdgeIndex
 
 _FOLDS = 20  # Many, so that the graph is nearly whole while one is hidden.
 _EXAMPLES = 300_000  # Accuracy against time.
@@ -45,9 +45,8 @@ class Tokeniser:
         own, heads = statements.entities[queries.slots], statements.heads[queries.rows]
         asks_key = statements.is_qualifier[queries.slots]
         keys = np.flatnonzero(asks_key)
-        relations, tails = (
-            part[queries.rows[keys]] for part in (statements.relations, statements.tails)
-        )
+        qualified = queries.rows[keys]
+        relations, tails = statements.relations[qualified], statements.tails[qualified]
         owners, slots = queries.context
         owners, slots = (part[statements.is_qualifier[slots]] for part in (owners, slots))
         bag = [
@@ -75,10 +74,8 @@ class Tokeniser:
         # What the entity has done before in this very place: as a tail, or as a value.
         same = position_of(played.col) == np.where(asks_key[played.row], KEY, TAIL)
         shape = len(items), self.vocabulary.n_predicates
-        counts = sparse.csr_array(
-            (played.data[same], (played.row[same], predicate_of(played.col[same]))), shape=shape
-        )
-        return Bags(bag, counts)
+        cells = played.row[same], predicate_of(played.col[same])
+        return Bags(bag, sparse.csr_array((played.data[same], cells), shape=shape))
 
 
 def fit(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNet:
@@ -87,7 +84,7 @@ def fit(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNet:
     folds = folds_of(splitter.draw_facts(snapshot, "predicates", by_content=True), _FOLDS)
     rng = runtime.rng("predicates")
 
-    def lesson(fold: int) -> Lesson:
+    def training_fold(fold: int) -> TrainingFold:
         hidden = facts.take(folds == fold)
         # Qualified statements are also shown with some qualifiers gone, as partial facts are.
         partial = hidden.take(hidden.sizes > 2)
@@ -96,19 +93,13 @@ def fit(snapshot: Snapshot, splitter: Splitter, runtime: Runtime) -> RateNet:
         queries = queries[rng.permutation(len(queries))[: _EXAMPLES // _FOLDS]]
         items = np.arange(len(queries))
         bags = Tokeniser(vocabulary, index, folds != fold).bags(queries)
-        return Lesson(bags, items, tally(items, queries.answers, bags.counts.shape))
+        return TrainingFold(bags, items, tally(items, queries.answers, bags.counts.shape))
 
-    lessons = [lesson(fold) for fold in range(_FOLDS)]
+    training = [training_fold(fold) for fold in range(_FOLDS)]
+    whole = [token for each in training for token in each.bags.tokens]
+    task, outcomes = "Learning relations and keys", distinct(predicate_of(facts.roles))
     return RateNet.fit(
-        "Learning relations and keys",
-        [token for each in lessons for token in each.bags.tokens],
-        distinct(predicate_of(facts.roles)),
-        lessons,
-        runtime,
-        width=128,
-        min_count=4,
-        epochs=4,
-        exclusive=True,
+        task, whole, outcomes, training, runtime, width=128, min_count=4, epochs=4, exclusive=True
     )
 
 

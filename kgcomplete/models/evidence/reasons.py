@@ -9,18 +9,17 @@ from kgcomplete.data.arrays import Ints, Mask, find
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import HEAD, is_key, position_of, predicate_of
 from kgcomplete.data.wording import predicate_text, statement_text
-from kgcomplete.learn.compiled import kernel
+from kgcomplete.learn.compiled import kernel, search
 from kgcomplete.models.base import Pattern, Reason
-from kgcomplete.models.evidence.adjacency import (
+from kgcomplete.models.evidence.csr import (
     Adjacency,
     ContextSlots,
     Incidence,
     edges_of,
     inverse,
     roles_of,
-    search,
 )
-from kgcomplete.models.evidence.parallels import Parallels
+from kgcomplete.models.evidence.parallels import ParallelReasons
 from kgcomplete.models.evidence.rules import PRIOR_MISSES
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.models.evidence.walks import DEEP_SLOTS, SearchTree, walk_to
@@ -40,7 +39,7 @@ class Explainer:
         self.view, self.graph = view, view.graph
         self.vocabulary, self.facts = view.snapshot.vocabulary, view.snapshot.facts
         self._identifies = view.snapshot.identity.marks(self.facts) & self.facts.is_qualifier
-        self._parallels = Parallels(view.snapshot, view.incidence)
+        self._parallels = ParallelReasons(view.snapshot, view.incidence)
         self._context: Ints = np.zeros(0, np.int64)
         self._tree = SearchTree.empty()
         self._is_detail = self.vocabulary.is_value.copy()
@@ -159,9 +158,7 @@ class Explainer:
         lettered = zip(roles_of(edge_type), (LETTERS[source], LETTERS[target]), strict=True)
         ends = sorted(lettered, key=lambda end: position_of(end[0]))
         (first, a), (second, b) = ends
-        one, other = (
-            predicate_text(self.vocabulary, predicate_of(role)) for role in (first, second)
-        )
+        one, other = (predicate_text(self.vocabulary, predicate_of(role)) for role, _ in ends)
         if not is_key(second):
             return f"{a} — {one} → {b}"
         if is_key(first):

@@ -18,7 +18,7 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.learn.loop import Plan, Step, Stopping, train
 from kgcomplete.learn.optimisers import EmbeddingTable
 from kgcomplete.learn.runtime import Runtime
-from kgcomplete.models.evidence.adjacency import ContextSlots, edge_types, inverse, roles_of
+from kgcomplete.models.evidence.csr import ContextSlots, edge_types, inverse, roles_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Recipe:
     qualifier_dropout: float = 0.1
     init_std: float = 1e-2
     epochs: int = 6
-    cooling: bool = False
+    decays: bool = False
     """Whether the rate falls to zero over the epochs."""
 
 
@@ -127,17 +127,14 @@ class Retriever:
         # The logQ correction: the log of each entity's chance to be among the negatives.
         log_included = tensor(np.log(-np.expm1(-half * chance)).astype(np.float32))
 
-        def step(examples: Ints, over: float) -> Tensor:
-            rate = recipe.rate * (1 - recipe.cooling * over)
+        def step(examples: Ints, elapsed: float) -> Tensor:
+            rate = recipe.rate * (1 - recipe.decays * elapsed)
             batch = queries[examples]
             owners, slots = batch.context
-            kept = ~is_key(facts.roles[slots]) | (
-                rng.random(len(slots)) >= recipe.qualifier_dropout
-            )
-            owners, slots = owners[kept], slots[kept]
-            drawn = distinct(
-                np.append(rng.choice(answers, half), rng.integers(n_entities, size=half))
-            )
+            is_kept = rng.random(len(slots)) >= recipe.qualifier_dropout
+            is_kept |= ~is_key(facts.roles[slots])
+            owners, slots = owners[is_kept], slots[is_kept]
+            drawn = distinct(np.r_[rng.choice(answers, half), rng.integers(n_entities, size=half)])
             pair_rows = self.pair_rows(edge_types(facts.roles[slots], batch.roles[owners]))
             columns = np.append(drawn, 0)  # The last one makes room for each query's own answer.
             entity_rows = np.concatenate([facts.entities[slots], batch.answers, columns])

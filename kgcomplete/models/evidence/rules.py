@@ -6,20 +6,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from kgcomplete.data.arrays import Floats, Ints, distinct, rank_within
+from kgcomplete.data.arrays import Ints, Records, distinct, rank_within
 from kgcomplete.data.queries import Queries
-from kgcomplete.learn.compiled import helper, kernel
+from kgcomplete.learn.compiled import helper, kernel, search
 from kgcomplete.learn.distributed import Arrays
 from kgcomplete.learn.runtime import Runtime, in_threads
-from kgcomplete.models.evidence.adjacency import (
-    Adjacency,
-    ContextSlots,
-    EdgeIndex,
-    Records,
-    edges_of,
-    search,
-)
-from kgcomplete.models.evidence.walks import SearchTree, affordable, walk, walk_to
+from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, EdgeIndex, edges_of
+from kgcomplete.models.evidence.walks import Scratch, SearchTree, affordable, walk, walk_to
 
 _TASK = "Counting rules"
 _QUERIES, _CONSIDERED = 90_000, 3_000_000  # Samples, so that the time does not grow with the graph.
@@ -27,6 +20,7 @@ _QUERIES_A_SECOND = 7000
 _RULES_A_SLOT = 64  # Room for what is mined, on average.
 _PARTS = 2  # Fixed, so that sums do not depend on the thread count.
 _SCAN = 200  # A branch of more targets is searched, not scanned.
+NOMINATED = 32  # Candidates for each query. More would buy recall with time.
 NARROW = 16  # A branch of no more targets is cheap, so it is read even if its rule is weak.
 PRIOR_MISSES = 5  # Additive smoothing: a pattern that was seldom tried earns little trust.
 
@@ -137,9 +131,8 @@ def _list_rules(
 
 
 def _count(table: Records, like: Records, graph: Adjacency, queries: Queries) -> Records:
-    counts, known_to = np.zeros_like(like), np.zeros(len(graph.groups), np.int32)
-    slots, answers = ContextSlots.of(queries), queries.answers.astype(np.int64)
-    _count_paths(graph, slots, answers, SearchTree.empty(), table, known_to, counts)
+    counts, answers = np.zeros_like(like), queries.answers.astype(np.int64)
+    _count_paths(graph, ContextSlots.of(queries), answers, SearchTree.empty(), table, counts)
     return counts
 
 
@@ -150,10 +143,9 @@ def _count_paths(
     answers: Ints,
     tree: SearchTree,
     table: Records,
-    known_to: Ints,
     counts: Records,
 ) -> None:
-    """`known_to` marks a known answer with its slot's number, from 1."""
+    known_to = np.zeros(len(graph.groups), np.int32)  # A known answer's slot number, from 1.
     (offsets, entities, types), (states, branches), targets = slots, tree, graph.targets
     for query in range(len(answers)):
         for slot in range(offsets[query], offsets[query + 1]):
@@ -193,19 +185,12 @@ def _count_paths(
 
 @kernel
 def nominate(
-    graph: Adjacency,
-    slots: ContextSlots,
-    tree: SearchTree,
-    table: Records,
-    barred: Ints,
-    barred_offsets: Ints,
-    totals: Floats,
-    touched: Ints,
-    nominees: Ints,
-) -> None:
-    """Fill each row of `nominees` with the entities that rules favour most, if not barred."""
+    graph: Adjacency, slots: ContextSlots, table: Records, taken: tuple[Ints, Ints], work: Scratch
+) -> Ints:
+    """The entities that rules favour most for each query, or -1. `taken` lists those barred."""
+    (barred, barred_offsets), tree, totals, touched = taken, work.tree, work.totals, work.touched
     (offsets, entities, types), (states, branches), targets = slots, tree, graph.targets
-    size = nominees.shape[1]
+    size, nominees = NOMINATED, np.full((len(offsets) - 1, NOMINATED), -1)
     for query in range(len(nominees)):
         n_touched = 0
         for slot in range(offsets[query], offsets[query + 1]):
@@ -240,3 +225,4 @@ def nominate(
                 nominees[query, at] = entity
         for number in range(n_touched):
             totals[touched[number]] = 0
+    return nominees

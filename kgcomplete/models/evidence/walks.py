@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kgcomplete.data.arrays import Floats, Ints, Records
 from kgcomplete.data.queries import Queries
-from kgcomplete.learn.compiled import helper, kernel
-from kgcomplete.models.evidence.adjacency import Adjacency, Records, fair_share, search, spaced
+from kgcomplete.learn.compiled import helper, kernel, search, spaced
+from kgcomplete.models.evidence.csr import Adjacency, fair_share
 
 # Each limit trades the paths that are found against time.
 DEEP_SLOTS = 6  # Context slots after this many are followed for one step only.
@@ -42,6 +43,30 @@ class SearchTree(NamedTuple):
     def empty(cls) -> SearchTree:
         states = np.empty(_MAX_STATES, np.dtype(_STATE, align=True))
         return cls(states, np.empty(_MAX_BRANCHES, np.dtype(_BRANCH, align=True)))
+
+
+class Scratch(NamedTuple):
+    """One thread's arrays, too large to clear for each query. Kernels undo what they write."""
+
+    tree: SearchTree
+    places: Ints  # Each entity's in the shortlist: see `set_places`.
+    totals: Floats
+    bit_sets: Ints
+    touched: Ints  # Lists the entities to be cleared.
+    group_counts: Ints
+
+    @classmethod
+    def empty(cls, graph: Adjacency) -> Scratch:
+        size, counts = len(graph.groups), np.zeros(len(graph.types), np.int16)
+        by_entity = np.zeros(size, np.float32), np.zeros(size, np.int64), np.empty(size, np.int32)
+        return cls(SearchTree.empty(), np.full(size, -1, np.int16), *by_entity, counts)
+
+
+@helper
+def set_places(places: Ints, candidates: Ints, query: int, listed: int) -> None:
+    """Note each candidate's place in a query's shortlist, or if not `listed`, clear it to -1."""
+    for place in range(candidates.shape[1]):
+        places[candidates[query, place]] = place if listed else -1
 
 
 def affordable(queries: Queries, most: int) -> Queries:

@@ -109,10 +109,8 @@ class Ntn(Model):
 
     def _learn(self, task: str, facts: Statements, recipe: Recipe) -> None:
         facts = Statements.build(facts.triples[among(facts.relations, self.relations)])
-        rows = find(self.relations, facts.relations)
-        train_ntn(
-            task, self.layers, rows, self.table, self.entity_words, facts, recipe, self.runtime
-        )
+        rows, words = find(self.relations, facts.relations), self.entity_words
+        train_ntn(task, self.layers, rows, self.table, words, facts, recipe, self.runtime)
         vars(self).pop("vectors", None)
 
     def observe(self, snapshot: Snapshot) -> None:

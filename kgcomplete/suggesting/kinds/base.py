@@ -348,9 +348,7 @@ class Suggestion(ABC):
         def shown(given: dict[str, Any]) -> dict[str, Any]:
             return {k: v for k, v in given.items() if not privacy.why_hidden(k, [self.relation])}
 
-        return change | {
-            part: shown(change[part]) for part in ("key", "properties") if part in change
-        }
+        return change | {at: shown(change[at]) for at in ("key", "properties") if at in change}
 
     @abstractmethod
     def feedback(self, confidence: float, is_right: bool) -> Feedback:

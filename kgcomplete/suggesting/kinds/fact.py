@@ -6,20 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from kgcomplete.data import terms
-from kgcomplete.data.arrays import (
-    Floats,
-    Hashes,
-    Ints,
-    Mask,
-    among,
-    distinct,
-    distinct_pairs,
-    find,
-    mix,
-    rank_within,
-    spread,
-)
+from kgcomplete.data import arrays, terms
+from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, mix, rank_within
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import ENDS, HEAD, TAIL, is_key, position_of, predicate_of, role_of
 from kgcomplete.data.schema import role_parts
@@ -100,14 +88,13 @@ class Fact(Suggestion):
     def popular(cls, snapshot: Snapshot, count: int) -> Statements:
         """The triples whose ends play their roles most often, for the size of their relation."""
         facts, triples, scores, most = snapshot.facts, [], [], 3 * count
-        for relation in distinct(facts.relations):
+        for relation in arrays.distinct(facts.relations):
             own = facts.relations == relation
-            (heads, as_head), (tails, as_tail) = map(
-                _by_count, (facts.heads[own], facts.tails[own])
-            )
+            heads, as_head = _by_count(facts.heads[own])
+            tails, as_tail = _by_count(facts.tails[own])
             # The best n products all have ranks whose own product is at most n.
             widths = np.minimum(most // np.arange(1, len(heads) + 1), len(tails))
-            head, tail = spread(np.zeros(len(heads), np.int64), widths)
+            head, tail = arrays.spread(np.zeros(len(heads), np.int64), widths)
             score = as_head[head] * as_tail[tail] / own.sum()
             best = np.argsort(-score, kind="stable")[:most]
             found = np.column_stack([heads[head], np.full(len(head), relation), tails[tail]])
@@ -233,10 +220,8 @@ class Fact(Suggestion):
             return {}
         for side in self.single:
             if self._has_other(side, editor, nodes):
-                holder = self.head_name if side == "tail" else self.tail_name
-                raise ConflictError(
-                    f"{holder} has another {self.relation} now, and may have only one"
-                )
+                who = self.head_name if side == "tail" else self.tail_name
+                raise ConflictError(f"{who} has another {self.relation} now, and may have only one")
         change: Change = {"type": self.relation, "is_node": bool(self.reification)}
         marks, given = self.provenance(verdict), self.conventions(editor).typed(verdict.properties)
         properties = self._likely_properties(editor, verdict) + given
@@ -316,7 +301,7 @@ def _search_triples(generator: CandidateGenerator) -> Candidates:
     targets = targets[Fact.is_target(targets)]
     entities, roles = generator.open_roles(targets)
     inverses = _missing_inverses(generator, targets)
-    entities, roles = distinct_pairs(
+    entities, roles = arrays.distinct_pairs(
         np.append(entities, inverses.heads), np.append(roles, role_of(inverses.relations, HEAD))
     )
     fit = generator.constraints.can_play(roles, entities)
@@ -339,7 +324,7 @@ def triples_at(
     keys = triples.triple_keys()
     turn = rank_within(keys)
     repeats = np.flatnonzero(turn == 1)[np.argsort(keys[turn == 1])]
-    repeat = find(keys[repeats], keys)
+    repeat = arrays.find(keys[repeats], keys)
     other_prior = np.append(features[repeats, PRIOR], LOG_FLOOR)[repeat]
     other_rate = generator.open_rate(answer, asked).clip(LOG_FLOOR)
     other_was_asked = among(mix(answer, asked), mix(entities, roles))

@@ -11,18 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from kgcomplete.config.privacy import Privacy
-from kgcomplete.data import terms
-from kgcomplete.data.arrays import (
-    Hashes,
-    Ints,
-    Mask,
-    among,
-    find,
-    hash_texts,
-    mix,
-    rank_within,
-    spread,
-)
+from kgcomplete.data import arrays, terms
+from kgcomplete.data.arrays import Hashes, Ints, Mask, among, mix, rank_within
 from kgcomplete.data.magnitudes import within
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import ENDS, HEAD, KEY, TAIL, is_key, position_of, predicate_of
@@ -31,18 +21,9 @@ from kgcomplete.data.snapshot import Feedback, Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.wording import Detail, statement_fields
 from kgcomplete.errors import ConflictError, MissingValueError
-from kgcomplete.graph.edit import values
+from kgcomplete.graph.edit import lookup, values
 from kgcomplete.graph.edit.editor import EDITED, Change, Editor, Verdict
-from kgcomplete.graph.edit.lookup import (
-    OBSTACLES,
-    OPEN,
-    Between,
-    LiveStatement,
-    Match,
-    Pair,
-    Parallels,
-    under,
-)
+from kgcomplete.graph.edit.lookup import Between, LiveStatement, Match, Pair, Parallels
 from kgcomplete.graph.edit.values import Property
 from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting.candidates import ANSWERS, Candidates
@@ -50,6 +31,8 @@ from kgcomplete.suggesting.kinds.base import Nodes, Suggestion
 from kgcomplete.suggesting.kinds.fact import Fact
 lazy from kgcomplete.suggesting.constraints import Constraints
 lazy from kgcomplete.suggesting.generator import CandidateGenerator
+
+_TASK = "Finding qualifiers"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,7 +115,9 @@ class Qualifier(Suggestion):
         best = np.argsort(-times / sizes[relations], kind="stable")
         best = best[rank_within(mix(relations, keys)[best]) == 0]
         best = best[np.cumsum(sizes[relations[best]]) - sizes[relations[best]] < 100 * count]
-        which, at = spread((np.cumsum(sizes) - sizes)[relations[best]], sizes[relations[best]])
+        which, at = arrays.spread(
+            (np.cumsum(sizes) - sizes)[relations[best]], sizes[relations[best]]
+        )
         holders = facts.take(np.argsort(facts.relations, kind="stable")[at])
         return holders.with_qualifier(keys[best[which]], answers[best[which]])
 
@@ -178,12 +163,9 @@ class Qualifier(Suggestion):
             np.array([keys[s.addition.key] for s in known], np.int64),
             np.array([entities[s.answer] for s in known], np.int64),
         )
-        snapshot = snapshot.with_decided_facts(
-            statements([s for s in decided if s.end is not None])
-        )
-        return replace(
-            snapshot, decided_qualifiers=Statements.concat([snapshot.decided_qualifiers, added])
-        )
+        ends = statements([s for s in decided if s.end is not None])
+        qualifiers = Statements.concat([snapshot.decided_qualifiers, added])
+        return replace(snapshot.with_decided_facts(ends), decided_qualifiers=qualifiers)
 
     # Wording.
 
@@ -194,12 +176,10 @@ class Qualifier(Suggestion):
         """The model saw binned values. Each is told with the exact ones that its statement has."""
         vocab, exact = generator.snapshot.vocabulary, generator.model_input.exact
         statements, blanks = candidates.statements, candidates.queries.slots
-        nodes = dict(
-            zip(hash_texts(exact.statement_nodes).tolist(), exact.statement_nodes, strict=True)
-        )
-        for slot, (own, is_alone) in zip(
-            blanks, _exact_statements(candidates, generator), strict=True
-        ):
+        nodes = exact.statement_nodes
+        node_at = dict(zip(arrays.hash_texts(nodes).tolist(), nodes, strict=True))
+        owners = _exact_statements(candidates, generator)
+        for slot, (own, is_alone) in zip(blanks, owners, strict=True):
             role, value = statements.roles[slot], statements.entities[slot]
             end = None if is_key(role) else position_of(role)
             fields = statement_fields(exact.vocabulary, own, 0, blank=end)
@@ -214,7 +194,7 @@ class Qualifier(Suggestion):
                 "addition": addition,
                 "is_one_of_many": end is None and not generator.constraints.single[role],
                 "identity": exact.schema.identity.get(fields["relation"], []),
-                "node": nodes.get(int(own.all_places[0])),
+                "node": node_at.get(int(own.all_places[0])),
                 "is_alone": is_alone,
             }
 
@@ -299,10 +279,10 @@ class Qualifier(Suggestion):
         rivals = own.pairs - own.accepted if self.is_one_of_many else own.pairs
         if addition in own.pairs:
             outcome = "exists"
-        elif under(rivals - had, [key]):
+        elif lookup.under(rivals - had, [key]):
             outcome = "other_value"
         else:
-            outcome = "reserved" if own.has_foreign_marks and not self.role else OPEN
+            outcome = "reserved" if own.has_foreign_marks and not self.role else lookup.OPEN
         edge = (own.element, value) if self.role else (nodes[self.head], nodes[self.tail])
         rest = sorted((k, v) for k, v in self._seen_of(own) - own.accepted if k != key)
         return Match(outcome, *edge, [own.element, terms.digest(rest)])
@@ -337,7 +317,7 @@ class Qualifier(Suggestion):
         if self.keys is None:
             return found.pairs
         roles = self.reification.roles if self.reification else []
-        return under(found.pairs, {*self.keys, *roles, self.addition.key})
+        return lookup.under(found.pairs, {*self.keys, *roles, self.addition.key})
 
     # Accepting and undoing.
 
@@ -362,7 +342,7 @@ class Qualifier(Suggestion):
         if not found.is_to_do():
             return {}
         if not found.pin or pin not in (None, [], found.pin):
-            raise ConflictError(OBSTACLES["statement_changed"])
+            raise ConflictError(lookup.OBSTACLES["statement_changed"])
         element, _ = found.pin
         if not self.role:
             return self._set_property(editor, element)
@@ -385,7 +365,7 @@ class Qualifier(Suggestion):
         before = editor.contents(element, is_node, key)
         held, was_list = before.under(key), key in before.lists
         if held and not was_list:
-            raise ConflictError(OBSTACLES["other_value"])
+            raise ConflictError(lookup.OBSTACLES["other_value"])
         is_list = was_list or self.conventions(editor).type_of(key).startswith("LIST")
         mark = json.dumps([self.id, key, terms.value_term(value)])
         edit = {"key": key, "value": value, "mark": mark}
@@ -422,9 +402,7 @@ def _search(generator: CandidateGenerator) -> Candidates:
         return Candidates.none()
     blanks = statements.with_qualifier(keys, statements.heads)
     queries, most = Queries(blanks, blanks.lasts), generator.max_queries
-    rows, answers, features = generator.answer(
-        "Finding qualifiers", queries, rates, ANSWERS // 2, most
-    )
+    rows, answers, features = generator.answer(_TASK, queries, rates, ANSWERS // 2, most)
     columns = [features, np.log1p(times_had[rows])]
     return Candidates.of(queries[rows].filled(answers), columns, queries.roles[rows])
 
@@ -443,9 +421,7 @@ def _exact_statements(
         TAIL: (exact.tailless, _first_rows(binned.tailless, keys)),
         KEY: (exact.facts, origins[_first_rows(binned.facts, keys) % len(origins)]),
     }
-    identities = {
-        at: np.sort(table.triple_keys() + table.all_places) for at, (table, _) in sources.items()
-    }
+    identities = {at: np.sort(t.triple_keys() + t.all_places) for at, (t, _) in sources.items()}
     for number, position in enumerate(positions.tolist()):
         (table, rows), alike = sources[position], identities[position]
         own = table.take(rows[number : number + 1])
@@ -456,4 +432,4 @@ def _exact_statements(
 def _first_rows(table: Statements, keys: Hashes) -> Ints:
     rows = np.flatnonzero(among(every := table.row_keys(), keys))
     known, first = np.unique(every[rows], return_index=True)
-    return np.append(rows[first], 0)[find(known, keys)]
+    return np.append(rows[first], 0)[arrays.find(known, keys)]

@@ -7,18 +7,9 @@ import math
 
 import numpy as np
 
-from kgcomplete.data.arrays import Floats, Ints
-from kgcomplete.learn.compiled import helper, kernel
-from kgcomplete.models.evidence.adjacency import (
-    Adjacency,
-    ContextSlots,
-    Records,
-    all_edges_of,
-    edges_of,
-    inverse,
-    search,
-    spaced,
-)
+from kgcomplete.data.arrays import Floats, Ints, Records
+from kgcomplete.learn.compiled import helper, kernel, search, spaced
+from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, all_edges_of, edges_of, inverse
 from kgcomplete.models.evidence.features.base import MAIN_SLOTS, Batch, Family, Feature
 
 _SAMPLE = 128  # Of answers and of links, so that hubs take no longer.

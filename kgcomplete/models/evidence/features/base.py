@@ -5,9 +5,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from kgcomplete.data.arrays import Floats, Ints
+from kgcomplete.data.arrays import Floats, Ints, Records
 from kgcomplete.data.queries import Queries
-from kgcomplete.models.evidence.adjacency import ContextSlots, Records
+from kgcomplete.models.evidence.csr import ContextSlots
 from kgcomplete.models.evidence.view import GraphView
 
 MAIN_SLOTS = 4
@@ -53,9 +53,7 @@ class Family(ABC):
         self.view, self._forms = view, self.forms(view.retriever.knows_qualifiers)
         self._dtype = np.dtype([(each.name, "f4") for each in self.features], align=True)
         self._scaled = [at for at, each in enumerate(self.features) if each.unit]
-        self._units = np.array([each.unit for each in self.features if each.unit], np.float32)[
-            :, None
-        ]
+        self._units = np.array([[each.unit] for each in self.features if each.unit], np.float32)
 
     @abstractmethod
     def fill(self, batch: Batch, out: Records) -> None:
@@ -75,9 +73,12 @@ class Family(ABC):
         records = np.zeros((rows, batch.candidates.shape[1]), self._dtype)
         self.fill(batch, records)
         values = records[..., None].view(np.float32).transpose(0, 2, 1).copy()
-        values[:, self._scaled] = np.log(values[:, self._scaled] / self._units + 1)
-        forms: dict[str, Floats] = (
-            _pooled(values, batch.slots.offsets) if self.per_slot else {"": values}
+        if self._scaled:
+            values[:, self._scaled] = np.log(values[:, self._scaled] / self._units + 1)
+        forms = (
+            _pooled(values, batch.slots.offsets)
+            if self.per_slot
+            else dict[str, Floats]({"": values})
         )
         forms[".gap"] = forms[""] - forms[""].max(-1, keepdims=True)
         return np.hstack([forms[suffix][:, chosen] for suffix, chosen in self._forms.items()])

@@ -6,19 +6,17 @@ context entity, and votes if it has any answer.
 
 import numpy as np
 
-from kgcomplete.data.arrays import Floats, Ints
-from kgcomplete.learn.compiled import kernel
-from kgcomplete.models.evidence.adjacency import (
+from kgcomplete.data.arrays import Ints, Records
+from kgcomplete.learn.compiled import kernel, spaced
+from kgcomplete.models.evidence.csr import (
     Adjacency,
     ContextSlots,
-    Records,
     all_edges_of,
     edges_of,
     fair_share,
-    spaced,
 )
 from kgcomplete.models.evidence.features.base import MAIN_SLOTS, Batch, Family, Feature
-from kgcomplete.models.evidence.view import set_places
+from kgcomplete.models.evidence.walks import Scratch, set_places
 
 _LINKS = 62  # Each is a bit of an int64.
 _SAMPLE = 128  # Of a link's holders, and of a voter's answers, so that hubs take no longer.
@@ -40,29 +38,18 @@ class Lookalikes(Family):
     )
 
     def fill(self, batch: Batch, out: Records) -> None:
-        tallies = np.empty((out.shape[1] + 2, _LINKS), np.float32)
         with self.view.scratch() as scratch:
-            work = scratch.places, scratch.bit_sets, scratch.totals, scratch.touched
-            links = np.empty(_LINKS, np.int32)
-            _vote(self.view.graph, batch.slots, batch.candidates, *work, links, tallies, out)
+            _vote(self.view.graph, batch.slots, batch.candidates, scratch, out)
 
 
 @kernel
 def _vote(
-    graph: Adjacency,
-    slots: ContextSlots,
-    candidates: Ints,
-    places: Ints,
-    shared: Ints,
-    similarities: Floats,
-    lookalikes: Ints,
-    links: Ints,
-    tallies: Floats,
-    out: Records,
+    graph: Adjacency, slots: ContextSlots, candidates: Ints, scratch: Scratch, out: Records
 ) -> None:
     """`tallies` counts, by link: each candidate's voters, then all voters, then all holders."""
     (groups, _, edges, targets, inverse_groups), (offsets, entities, types) = graph, slots
-    size = candidates.shape[1]
+    (_, places, similarities, shared, lookalikes, _), size = scratch, candidates.shape[1]
+    links, tallies = np.empty(_LINKS, np.int32), np.empty((size + 2, _LINKS), np.float32)
     voters, holders = size, size + 1
     for query in range(len(candidates)):
         set_places(places, candidates, query, True)

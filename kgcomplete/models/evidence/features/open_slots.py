@@ -1,13 +1,13 @@
 """Whether a candidate seems to lack the blank's role, and plain counts."""
 
+from kgcomplete.data.arrays import Records
 from kgcomplete.learn.runtime import to_numpy
-from kgcomplete.models.evidence.adjacency import Records
 from kgcomplete.models.evidence.features.base import Batch, Family, Feature
 
 _LEAST_LOG = -14  # Differences further down are noise.
 
 
-class OpenSlots(Family):
+class OpenSlotRates(Family):
     uses_torch = True
     features = (
         Feature("open_rate", "Log of how many facts in this role it should yet gain", gap=True),

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kgcomplete.data.arrays import Ints, Mask
+from kgcomplete.data.arrays import Ints, Mask, Records
 from kgcomplete.data.roles import is_key
 from kgcomplete.learn.compiled import kernel
-from kgcomplete.models.evidence.adjacency import ContextSlots, Incidence, Records, roles_of
+from kgcomplete.models.evidence.csr import ContextSlots, Incidence, roles_of
 from kgcomplete.models.evidence.features.base import Batch, Family, Feature
-from kgcomplete.models.evidence.view import set_places
+from kgcomplete.models.evidence.walks import Scratch, set_places
 
 _STATEMENTS = 3000  # Sampled for a query, so that hubs take no longer.
 
@@ -27,30 +27,24 @@ class QualifierOverlap(Family):
     )
 
     def fill(self, batch: Batch, out: Records) -> None:
-        facts, is_value = self.view.incidence, is_key(roles_of(batch.slots.types)[0])
-        read_by = np.zeros(len(facts.offsets), np.int8)  # A job has under 127 queries.
+        is_value = is_key(roles_of(batch.slots.types)[0])
         with self.view.scratch() as scratch:
-            _overlap(facts, batch.slots, is_value, batch.candidates, scratch.places, read_by, out)
+            _overlap(self.view.incidence, batch.slots, is_value, batch.candidates, scratch, out)
 
 
 @kernel
 def _overlap(
-    facts: Incidence,
-    slots: ContextSlots,
-    is_value: Mask,
-    candidates: Ints,
-    places: Ints,
-    read_by: Ints,
-    out: Records,
+    facts: Incidence, slots: ContextSlots, is_value: Mask, listed: Ints, work: Scratch, out: Records
 ) -> None:
     mentions, rows, offsets, roles, entities = facts
-    starts, context, types = slots
-    for query in range(len(candidates)):
+    (starts, context, types), places = slots, work.places
+    read_by = np.zeros(len(offsets), np.int8)  # A job has under 127 queries.
+    for query in range(len(listed)):
         start, stop = starts[query], starts[query + 1]
         size, (_, blank_role) = stop - start, roles_of(types[start])
         if size < 2:
             continue
-        set_places(places, candidates, query, True)
+        set_places(places, listed, query, True)
         for slot in range(start, stop):
             low, high = mentions[context[slot]], mentions[context[slot] + 1]
             for mention in range(low, high, 1 + (high - low) * size // _STATEMENTS):
@@ -83,4 +77,4 @@ def _overlap(
                     found.overlaps += common > 1
                     found.jaccard = max(found.jaccard, common / union)
                     found.value_share = max(found.value_share, values / all_values)
-        set_places(places, candidates, query, False)
+        set_places(places, listed, query, False)

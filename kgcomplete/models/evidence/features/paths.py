@@ -2,19 +2,12 @@
 
 import numpy as np
 
-from kgcomplete.data.arrays import Ints
-from kgcomplete.learn.compiled import kernel
-from kgcomplete.models.evidence.adjacency import (
-    Adjacency,
-    ContextSlots,
-    Records,
-    all_edges_of,
-    search,
-)
+from kgcomplete.data.arrays import Ints, Records
+from kgcomplete.learn.compiled import kernel, search
+from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, all_edges_of
 from kgcomplete.models.evidence.features.base import Batch, Family, Feature
 from kgcomplete.models.evidence.rules import NARROW, locate
-from kgcomplete.models.evidence.view import set_places
-from kgcomplete.models.evidence.walks import SearchTree, walk
+from kgcomplete.models.evidence.walks import Scratch, set_places, walk
 
 _WEAK = (0.0, 1e-5, 2e-3)  # The least precision to read a wide branch, after 1, 2 and more steps.
 _SEARCH_COST = 5  # In steps of a scan.
@@ -41,27 +34,20 @@ class PathRules(Family):
     )
 
     def fill(self, batch: Batch, out: Records) -> None:
-        view, best_rules = self.view, np.zeros(out.shape[1], np.int64)
-        with view.scratch() as scratch:
-            work = scratch.tree, scratch.places, best_rules
-            _follow_paths(view.graph, view.rule_table, batch.slots, batch.candidates, *work, out)
+        graph, rules = self.view.graph, self.view.rule_table
+        with self.view.scratch() as scratch:
+            _follow_paths(graph, rules, batch.slots, batch.candidates, scratch, out)
 
 
 @kernel
 def _follow_paths(
-    graph: Adjacency,
-    table: Records,
-    slots: ContextSlots,
-    candidates: Ints,
-    tree: SearchTree,
-    places: Ints,
-    best_rules: Ints,
-    out: Records,
+    graph: Adjacency, table: Records, slots: ContextSlots, listed: Ints, work: Scratch, out: Records
 ) -> None:
+    tree, places, size = work.tree, work.places, listed.shape[1]
     (offsets, entities, types), (states, branches), targets = slots, tree, graph.targets
-    size = candidates.shape[1]
-    for query in range(len(candidates)):
-        set_places(places, candidates, query, True)
+    best_rules = np.zeros(size, np.int64)
+    for query in range(len(listed)):
+        set_places(places, listed, query, True)
         for slot in range(offsets[query], offsets[query + 1]):
             nth = slot - offsets[query]
             for number in range(walk(graph, entities[slot], types[slot], nth, tree)):
@@ -72,7 +58,7 @@ def _follow_paths(
                     continue
                 is_scanned = count <= _SEARCH_COST * size
                 for at in range(count if is_scanned else size):
-                    target = targets[first + at] if is_scanned else candidates[query, at]
+                    target = targets[first + at] if is_scanned else listed[query, at]
                     place = places[target]
                     if place < 0 or target == state.previous:
                         continue
@@ -102,4 +88,4 @@ def _follow_paths(
                     found.best_pra = max(found.best_pra, pra)
                     found.best_confidence = max(found.best_confidence, rule.confidence)
                     found.total_confidence += rule.confidence
-        set_places(places, candidates, query, False)
+        set_places(places, listed, query, False)

@@ -14,7 +14,7 @@ FAMILIES: list[type[Family]] = [
     resolve_name(f"{__package__}.{family}")
     for family in (
         "scores:EmbeddingScores",
-        "open_slots:OpenSlots",
+        "open_slots:OpenSlotRates",
         "paths:PathRules",
         "lookalikes:Lookalikes",
         "answers:AnswerSimilarity",

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from kgcomplete.data.arrays import Records
 from kgcomplete.learn.network import rows_of
 from kgcomplete.learn.runtime import to_numpy
-from kgcomplete.models.evidence.adjacency import Records
 from kgcomplete.models.evidence.features.base import Batch, Family, Feature
 
 _LEAST_LOG = -15  # Differences further down are noise.

@@ -11,11 +11,8 @@ import numpy as np
 from kgcomplete.data.arrays import Ints, Mask, distinct, offsets_of, run_starts
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.statements import Statements
-from kgcomplete.learn.compiled import helper, kernel
+from kgcomplete.learn.compiled import helper, kernel, search
 from kgcomplete.learn.runtime import in_threads
-
-Records = np.ndarray
-"""A structured array. Kernels read its fields as attributes."""
 
 _RUN = 200_000  # Slots sorted at a time, which keeps the memory small.
 _WIDE = 12
@@ -89,10 +86,8 @@ class EdgeIndex:
         self.facts, self.n_entities = facts, n_entities
         self._by_entity = np.argsort(facts.entities, kind="stable").astype(np.int32)
         self._mentions = offsets_of(np.bincount(facts.entities, minlength=n_entities))
-        cuts = distinct(
-            self._mentions[self._mentions.searchsorted(range(0, len(facts.roles), _RUN))]
-        )
-        parts = in_threads(self._sorted, np.split(self._by_entity, cuts[1:]))
+        cuts = self._mentions[self._mentions.searchsorted(range(0, len(facts.roles), _RUN))]
+        parts = in_threads(self._sorted, np.split(self._by_entity, distinct(cuts)[1:]))
         columns = list(zip(*parts, strict=True))
         del parts
         self._rows, self._is_first, targets, sizes, types, sources = (
@@ -167,18 +162,6 @@ def _mark_live(
 
 
 @helper
-def search(values: Ints, first: int, count: int, wanted: int) -> int:
-    """Binary search of a sorted stretch of an array: the value's index, or -1."""
-    if count == 0:
-        return -1
-    while count > 1:
-        half = count >> 1
-        first += half * (values[first + half] <= wanted)
-        count -= half
-    return first if values[first] == wanted else -1
-
-
-@helper
 def edges_of(graph: Adjacency, entity: int, edge_type: int) -> tuple[int, int]:
     """The first of an entity's edges of one type, and how many there are."""
     groups, types, edges, _, _ = graph
@@ -191,12 +174,6 @@ def all_edges_of(graph: Adjacency, entity: int) -> tuple[int, int]:
     """The same for edges of any type."""
     first = graph.edges[graph.groups[entity]]
     return first, graph.edges[graph.groups[entity + 1]] - first
-
-
-@helper
-def spaced(number: int, taken: int, count: int) -> int:
-    """Where each item of an evenly spaced sample lies among `count` items."""
-    return number if taken == count else number * count // taken
 
 
 @helper

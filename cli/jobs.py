@@ -58,24 +58,17 @@ def status(max_age: float | None, count: int, target: Target) -> Result:
         *([f"The next run is due at {due}."] if due and not found.problem else []),
         *filter(None, [found.problem]),
     ]
-    value = {"ok": not found.problem, "problem": found.problem, "next_due": due}
-    return Result(
-        value | {"queue": found.queue, "runs": runs}, lines, _UNHEALTHY if found.problem else 0
-    )
+    health = {"ok": not found.problem, "problem": found.problem, "next_due": due}
+    value = {**health, "queue": found.queue, "runs": runs}
+    return Result(value, lines, _UNHEALTHY if found.problem else 0)
 
 
 def _run_lines(runs: list[dict[str, Any]]) -> list[str]:
     columns = {"status": "", "training": "", "statements": ",", "mrr": ".2f"}
     columns |= {"written": ",", "retired": ","}
-    rows = [
-        [
-            run["id"],
-            *(
-                "-" if run[name] is None else format(run[name], form)
-                for name, form in columns.items()
-            ),
-            f"{sum(run['seconds'].values()):,.0f}" if run["seconds"] else "-",
-        ]
-        for run in runs
-    ]
+    rows = []
+    for run in runs:
+        cells = ("-" if run[name] is None else f"{run[name]:{columns[name]}}" for name in columns)
+        seconds = f"{sum(run['seconds'].values()):,.0f}" if run["seconds"] else "-"
+        rows.append([run["id"], *cells, seconds])
     return output.table_lines([["run", *columns, "seconds"], *rows]) if rows else []
