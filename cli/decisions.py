@@ -20,7 +20,7 @@ from .output import Result
 
 type Verb = Callable[..., pd.DataFrame]
 
-_PREVIEWED = 5
+_PREVIEWED = 5  # At each end of a list, so that it fits a screen.
 _FLAGS = {"key": "--key", "value": "--value", "properties": "--set"}
 _HINTS = {needs: f"Give it with {flag}." for needs, flag in _FLAGS.items()}
 by = click.option(

@@ -13,7 +13,7 @@ from . import logs, options, output, process
 from .options import Target
 from .output import Result
 
-_UNHEALTHY = 14
+_UNHEALTHY = 14  # The exit code after those of errors.py.
 
 
 @click.command()

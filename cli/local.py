@@ -14,7 +14,7 @@ lazy from kgcomplete.api.steps import KINDS
 from . import options, output
 from .output import Result
 
-_NOT_RUNNING = 3
+_NOT_RUNNING = 3  # The exit code that init scripts use for this.
 
 
 def _variables(login: Login) -> dict[str, str]:

@@ -17,7 +17,7 @@ from .decisions import failures, outcome_line, remark_lines
 from .options import Target
 from .output import Result
 
-_SHOWN = 10
+_SHOWN = 10  # Suggestions: with a reason each, one screen.
 _TRAINED = {"full": [], "update": ["Updated the last model."], "none": ["Kept the last model."]}
 
 

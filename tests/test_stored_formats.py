@@ -14,6 +14,7 @@ from kgcomplete.data import archive
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.errors import OutdatedModelError
 from kgcomplete.io.state import State
+from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.registry import REGISTRY
 from kgcomplete.operations.journal import local_records
 from kgcomplete.pipeline import model_file
@@ -30,6 +31,14 @@ def stored_settings(state):
 
 def is_refitted(frame):
     return any(note.startswith("Refitted the model") for note in frame.attrs["notes"])
+
+
+def is_outdated(state):
+    try:
+        model_file.load(state.model, Snapshot.load(state.snapshot), Runtime())
+    except OutdatedModelError:
+        return True
+    return False
 
 
 def question(state):
@@ -59,7 +68,7 @@ def state(refitted_once, tmp_path):
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_a_stored_model_suggests_what_it_did(folder, tmp_path):
     state = State(shutil.copytree(folder, tmp_path / "state"))
-    is_old = "settings" not in archive.load(state.model, "model")
+    is_old = is_outdated(state)
     stored = {s.id: s.confidence for s in Queue.load(state.suggestions).suggestions}
     frame = kgcomplete.suggest(EVERYTHING, state=state.folder)
     found = dict(zip(frame["id"], frame["confidence"], strict=True))

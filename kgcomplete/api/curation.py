@@ -16,7 +16,7 @@ from kgcomplete.curation import queue, restore
 from kgcomplete.curation.backup import Backup
 from kgcomplete.curation.decide import FAILURES as FAILURES
 from kgcomplete.curation.decide import Decider, Outcome
-from kgcomplete.curation.queue import Choice, Filter
+from kgcomplete.curation.queue import Filter
 from kgcomplete.curation.stored import MALFORMED, Stored, as_lines, checked_decision
 from kgcomplete.data import archive
 from kgcomplete.errors import InputError
@@ -35,10 +35,10 @@ _DECIDED = ["status", "decided_by", "decided_at", "bulk", "correction"]
 
 
 def pending(
-    driver: Driver, *, database: str | None = None, **chosen: Unpack[Choice]
+    driver: Driver, *, database: str | None = None, **chosen: Unpack[Filter]
 ) -> pd.DataFrame:
     """The suggestions that wait for a decision, most confident first."""
-    found = queue.pending(Database(driver, database).read, Filter(**chosen))
+    found = queue.pending(Database(driver, database).read, chosen)
     return pd.DataFrame(found, columns=_SHOWN)
 
 
@@ -54,7 +54,7 @@ def accept(
     database: str | None = None,
     state: str | Path = STATE,
     progress: Progress = silent,
-    **chosen: Unpack[Choice],
+    **chosen: Unpack[Filter],
 ) -> pd.DataFrame:
     """Make suggestions real. Returns an `outcome` for each; a conflict changes nothing.
 
@@ -63,7 +63,7 @@ def accept(
     """
     verdict = Verdict(ACCEPTED, by or _user(), None, key, value, ids is None, properties or {})
     graph = Database(driver, database, progress)
-    return _decide(graph, State(state), ids, Filter(**chosen), confirm, verdict)
+    return _decide(graph, State(state), ids, chosen, confirm, verdict)
 
 
 def reject(
@@ -75,12 +75,12 @@ def reject(
     database: str | None = None,
     state: str | Path = STATE,
     progress: Progress = silent,
-    **chosen: Unpack[Choice],
+    **chosen: Unpack[Filter],
 ) -> pd.DataFrame:
     """Take suggestions out of the queue for good."""
     verdict = Verdict(REJECTED, by or _user(), bulk=ids is None)
     graph = Database(driver, database, progress)
-    return _decide(graph, State(state), ids, Filter(**chosen), confirm, verdict)
+    return _decide(graph, State(state), ids, chosen, confirm, verdict)
 
 
 def undo(
@@ -91,12 +91,12 @@ def undo(
     database: str | None = None,
     state: str | Path = STATE,
     progress: Progress = silent,
-    **chosen: Unpack[Choice],
+    **chosen: Unpack[Filter],
 ) -> pd.DataFrame:
     """Take decisions back. An accepted fact that has been edited since is left, as a conflict."""
     graph = Database(driver, database, progress)
     # Later decisions may rest on earlier ones.
-    listed = _ids(ids, Filter(**chosen), confirm, lambda f: queue.decided(graph.read, f)[::-1])
+    listed = _ids(ids, chosen, confirm, lambda f: queue.decided(graph.read, f)[::-1])
     decider = Decider(graph)
     try:
         return outcome_frame(decider.each("Undoing", decider.undo, listed))
@@ -120,7 +120,7 @@ def _decide(
 def _ids(
     ids: Ids, chosen: Filter, confirm: Confirm | None, find: Callable[[Filter], list[Stored]]
 ) -> list[str]:
-    if (ids is None) == (chosen == queue.ANY):
+    if (ids is None) == all(part is None for part in chosen.values()):
         raise InputError("Give either ids, or a relation, kind, node or confidence to choose by.")
     if ids is None:
         found = pd.DataFrame(find(chosen), columns=_SHOWN)
@@ -147,10 +147,10 @@ def decisions(
     *,
     out: str | Path | None = None,
     database: str | None = None,
-    **chosen: Unpack[Choice],
+    **chosen: Unpack[Filter],
 ) -> pd.DataFrame:
     """The decisions on record, oldest first. `out` saves them in the form that can be imported."""
-    found = queue.decided(Database(driver, database).read, Filter(**chosen))
+    found = queue.decided(Database(driver, database).read, chosen)
     if out is not None:
         frames.check_output(out, [".jsonl"])
         with InputError.on_os_error(f"Cannot write {out}"), archive.replacing(Path(out)) as file:

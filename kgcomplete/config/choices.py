@@ -5,15 +5,7 @@ None, everywhere, leaves the choice to what the graph shows.
 
 from typing import Literal
 
-from kgcomplete.config.validation import (
-    Count,
-    Fraction,
-    Names,
-    Share,
-    Switch,
-    Text,
-    validated,
-)
+from kgcomplete.config.validation import Count, Fraction, Names, Share, Switch, Text, validated
 
 
 @validated

@@ -15,15 +15,7 @@ from kgcomplete.config import file, sensitive
 from kgcomplete.config.choices import Intermediate, Label, Relation
 from kgcomplete.config.models import MODELS, OPTION_OWNERS, ModelOptions
 from kgcomplete.config.privacy import Privacy
-from kgcomplete.config.validation import (
-    Amount,
-    Count,
-    Fraction,
-    Names,
-    Share,
-    Text,
-    validated,
-)
+from kgcomplete.config.validation import Amount, Count, Fraction, Names, Share, Text, validated
 from kgcomplete.errors import InputError, require_known, require_one_of
 
 STATE = Path(".kgcomplete")
@@ -31,9 +23,9 @@ CONFIG = Path("kgcomplete.toml")
 TASKS = ("entity", "relation", "flexible-entity", "flexible-relation", "classify", "discover")
 NEO4J_VERSIONS = ("5.26.30", "2026.08.1")
 """Those that the local server can be. The first is the usual one."""
-STUDIED_SLICES = range(3, 11)
-DEMO_STATEMENTS = 4000
-MISSING_SHARE = 0.1
+STUDIED_SLICES = range(3, 11)  # As in the published study.
+DEMO_STATEMENTS = 4000  # Enough to learn from, and quick.
+MISSING_SHARE = 0.1  # An assumption, which the backtest can lower.
 SUGGESTION_TYPE = "SUGGESTED"
 
 _DEFAULT_MODEL = "evidence"

@@ -24,7 +24,7 @@ from kgcomplete.graph.records import FORMAT
 from kgcomplete.io.state import State
 from kgcomplete.progress import log
 
-_LOCK_SECONDS = 60
+_LOCK_SECONDS = 60  # Far longer than copying the decisions takes.
 
 
 class Backup:
@@ -62,7 +62,7 @@ class Backup:
     def save(self, restored: Collection[Path] = ()) -> None:
         """Copy all that the graph has. The files that were `restored` have served."""
         with self._locked():
-            decisions = queue.decided(self.database.read, queue.ANY)
+            decisions = queue.decided(self.database.read, {})
             tokens, path = self._tokens(), None
             if decisions:
                 path = self._path(tokens[0] if tokens else self._new_token(decisions[0]))

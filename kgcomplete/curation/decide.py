@@ -10,7 +10,6 @@ from kgcomplete.curation import marks, profiles
 from kgcomplete.curation.profiles import Profiler
 from kgcomplete.curation.recognition import Recognition, recognise
 from kgcomplete.curation.stored import (
-    DAMAGED,
     Stored,
     is_whole,
     spec_of,
@@ -23,7 +22,7 @@ from kgcomplete.errors import ConflictError, MissingValueError, RefusedError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Rows, Run
 from kgcomplete.graph.edit import values
-from kgcomplete.graph.edit.editor import ACCEPTED, REJECTED, Change, Editor, Verdict
+from kgcomplete.graph.edit.editor import ACCEPTED, DAMAGED, REJECTED, Change, Editor, Verdict
 from kgcomplete.graph.edit.lookup import OBSTACLES, OPEN
 from kgcomplete.graph.identity import confirm, locate
 from kgcomplete.graph.records import FORMAT, suggestion_types

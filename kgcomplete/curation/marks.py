@@ -7,7 +7,7 @@ from kgcomplete.curation.stored import Stored, status_of
 from kgcomplete.data.magnitudes import is_iso_date
 from kgcomplete.graph.edit.editor import ACCEPTED, REJECTED, Verdict
 
-_MANY = 10
+_MANY = 10  # More than someone is likely to have judged in one statement.
 
 
 def verdicts_of(edges: Iterable[Stored]) -> dict[str, Verdict]:

@@ -20,8 +20,8 @@ from kgcomplete.schema.columns import is_bookkeeping
 Trace = tuple[str, "Profile"]
 """A node's term and its profile, as a decision has them."""
 
-KEPT_LINKS = 8
-_LINKS_A_QUERY = 20_000
+KEPT_LINKS = 8  # Enough to tell a node by, and small on every decision.
+_LINKS_A_QUERY = 20_000  # Bounds the server's memory.
 _NAME = re.compile(r".*name|title|label|e?mail|login|handle", re.IGNORECASE)
 _ID = re.compile(r".*(id|code|key)|ur[il]", re.IGNORECASE)
 

@@ -1,6 +1,5 @@
 """Reading the suggestions and decisions that are in the graph."""
 
-from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from kgcomplete.curation.stored import Stored, suggestion_of
@@ -12,8 +11,8 @@ from kgcomplete.graph.records import suggestion_types
 from kgcomplete.suggesting.kinds import KINDS
 
 
-class Choice(TypedDict, total=False):
-    """The fields of a `Filter`, as keyword arguments."""
+class Filter(TypedDict, total=False):
+    """`node` is a name or a key."""
 
     relation: str | None
     kind: str | None
@@ -22,51 +21,37 @@ class Choice(TypedDict, total=False):
     max_confidence: float | None
 
 
-@dataclass(frozen=True)
-class Filter:
-    """`node` is a name or a key."""
-
-    relation: str | None = None
-    kind: str | None = None
-    node: str | None = None
-    min_confidence: float | None = None
-    max_confidence: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.kind:
-            require_one_of("kind", self.kind, tuple(KINDS))
-        for bound in (self.min_confidence, self.max_confidence):
-            if not 0 <= (bound or 0) <= 1:
-                raise InputError(f"A confidence must be from 0 to 1, not {bound}.")
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        most = 1 if self.max_confidence is None else self.max_confidence
-        bounds = {"least": self.min_confidence or 0, "most": most}
-        return {"relation": self.relation, "kind": self.kind, **bounds}
-
-
-ANY = Filter()
+def parameters(chosen: Filter) -> dict[str, Any]:
+    require_known(chosen, Filter.__annotations__, "There is no option")
+    if kind := chosen.get("kind"):
+        require_one_of("kind", kind, tuple(KINDS))
+    least, most = chosen.get("min_confidence"), chosen.get("max_confidence")
+    bounds = {"least": least or 0, "most": 1 if most is None else most}
+    for bound in bounds.values():
+        if not 0 <= bound <= 1:
+            raise InputError(f"A confidence must be from 0 to 1, not {bound}.")
+    return {"relation": chosen.get("relation"), "kind": kind, **bounds}
 
 
 def pending(run: Run, chosen: Filter) -> list[Stored]:
     """Most confident first."""
-    queries = (statement("queue/list_pending", type=type) for type in suggestion_types(run))
-    found = [row[0] for query in queries for row in run(query, **chosen.parameters)]
+    given, types = parameters(chosen), suggestion_types(run)
+    found = [row[0] for t in types for row in run(statement("queue/list_pending", type=t), **given)]
     return _checked(run, chosen, sorted(found, key=lambda each: -each["confidence"]))
 
 
 def decided(run: Run, chosen: Filter) -> list[Stored]:
     """Oldest first."""
-    rows = run(statement("decisions/list"), **chosen.parameters)
+    rows = run(statement("decisions/list"), **parameters(chosen))
     return _checked(run, chosen, [row[0] for row in rows])
 
 
 def _checked(run: Run, chosen: Filter, found: list[Stored]) -> list[Stored]:
-    if chosen.relation and not found:
+    if (relation := chosen.get("relation")) and not found:
         labels, types, _ = run(statement("server/list_names"))[0]
-        require_known([chosen.relation], [*labels, *types], "The graph has no relation")
-    return [each for each in found if not chosen.node or chosen.node.casefold() in _names(each)]
+        require_known([relation], [*labels, *types], "The graph has no relation")
+    node = chosen.get("node")
+    return [each for each in found if not node or node.casefold() in _names(each)]
 
 
 def _names(stored: Stored) -> set[str]:

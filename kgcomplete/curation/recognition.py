@@ -15,7 +15,7 @@ from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Rows
 from kgcomplete.graph.identity import holders
 
-_COMPARED_LINKS = 300
+_COMPARED_LINKS = 300  # So that a hub takes no longer.
 _MOST_ALIKE = 50
 """A value that more nodes share nominates none of them."""
 _IN_PLACE, _SAME_ELEMENT, _KEY, _NAME, _RARE = 4, 3, 2, 2, 2

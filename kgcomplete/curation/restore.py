@@ -131,8 +131,7 @@ class _Restorer:
 
     def _nodes(self, run: Run, stored: Stored) -> dict[str, Recognition]:
         """Those that are sure, and in this transaction still as they were seen."""
-        found = {trace[0]: self.found[trace] for trace in traces_of(stored) if trace in self.found}
-        sure = {term: each for term, each in found.items() if each.is_sure}
-        sure = {term: each for term, each in sure.items() if self.may_follow or not each.has_moved}
+        found = [(t[0], self.found[t]) for t in traces_of(stored) if t in self.found]
+        sure = {t: x for t, x in found if x.is_sure and (self.may_follow or not x.has_moved)}
         located = {term: each.sighting.located for term, each in sure.items()}
         return {term: sure[term] for term in confirm(run, located, sure)}

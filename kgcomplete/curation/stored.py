@@ -16,7 +16,6 @@ from kgcomplete.suggesting.kinds import Suggestion, restored
 
 Stored = dict[str, Any]
 
-DAMAGED = "properties that kgcomplete stored on it have been edited"
 MALFORMED = (ValueError, KeyError, IndexError, TypeError, AttributeError, RecursionError)
 """What reading a record raises if it is not as we stored it."""
 

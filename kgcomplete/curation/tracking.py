@@ -1,33 +1,26 @@
 """An export together with our own records, each traced to the nodes that it is about now."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
-from kgcomplete.config.privacy import Privacy
 from kgcomplete.config.settings import Settings
 from kgcomplete.curation import marks
 from kgcomplete.curation.profiles import Profile, Profiler
-from kgcomplete.curation.queue import ANY
+from kgcomplete.curation.queue import parameters
 from kgcomplete.curation.recognition import recognise
-from kgcomplete.curation.stored import (
-    DAMAGED,
-    Stored,
-    is_whole,
-    status_of,
-    suggestion_of,
-    traces_of,
-)
+from kgcomplete.curation.stored import Stored, is_whole, status_of, suggestion_of, traces_of
 from kgcomplete.data import terms
 from kgcomplete.data.plural import counted
 from kgcomplete.data.snapshot import Feedback
 from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction, Rows, streaming
-from kgcomplete.graph.edit.editor import ACCEPTED, REJECTED
+from kgcomplete.graph.edit.editor import ACCEPTED, DAMAGED, REJECTED
 from kgcomplete.graph.read.export import Reader, SizeCheck, in_one_read
 from kgcomplete.suggesting.kinds import Suggestion
+
+type Records = Sequence[Stored]
 
 
 @dataclass(frozen=True)
@@ -55,22 +48,19 @@ class Tracked:
 
 
 def export(
-    database: Database,
-    settings: Settings,
-    check_size: SizeCheck | None = None,
-    lost: Sequence[Stored] = (),
+    database: Database, settings: Settings, check: SizeCheck | None = None, lost: Records = ()
 ) -> tuple[SourceGraph, list[Tracked]]:
     """`lost` has decisions that count although the graph lacks them."""
-    reader = Reader(database, settings, check_size=check_size)
+    reader = Reader(database, settings, check_size=check)
 
     def read(transaction: ManagedTransaction) -> tuple[SourceGraph, list[Tracked]]:
         source, run = reader.read(transaction), streaming(transaction)
-        decisions = [stored for (stored,) in run(statement("decisions/list"), **ANY.parameters)]
+        decisions = [stored for (stored,) in run(statement("decisions/list"), **parameters({}))]
         known = {stored["id"] for stored in decisions}
         decisions += [stored for stored in lost if stored["id"] not in known]
         edges = _edges(run, reader.suggestion_types, settings, source.has_secrets)
         whole = list(filter(is_whole, decisions)), [row for row in edges if is_whole(row[0])]
-        tracked = _track(run, settings.privacy, *whole, partial(reader.terms_of, run))
+        tracked = _track(run, reader, *whole)
         tracked.sort(key=lambda each: each.stored["id"])
         if damaged := len(decisions) + len(edges) - len(tracked):
             source.remarks.append(f"Passed over {counted(damaged, 'decision')}, where {DAMAGED}.")
@@ -97,23 +87,17 @@ def _edges(
     return edges
 
 
-def _track(
-    run: Rows,
-    privacy: Privacy,
-    decisions: Sequence[Stored],
-    edges: Sequence[Sequence[Any]],
-    terms_of: Callable[[list[str]], Mapping[str, str]],
-) -> list[Tracked]:
-    """An edge comes with its two nodes. `terms_of` names those elements that the export read."""
+def _track(run: Rows, reader: Reader, decisions: Records, edges: Sequence[Any]) -> list[Tracked]:
+    """An edge comes with its two nodes."""
     if not decisions and not edges:
         return []
     records = [(stored, suggestion_of(stored), dict[str, str]()) for stored in decisions]
     for stored, start, end in edges:
         records.append((stored, each := suggestion_of(stored), each.edge_nodes(start, end)))
     sought = [[t for t in traces_of(stored) if t[0] not in ends] for stored, _, ends in records]
-    found = recognise(run, Profiler(run, privacy), (trace for own in sought for trace in own))
+    found = recognise(run, Profiler(run, reader.privacy), (*own for own in sought))
     on_edges = (element for _, _, ends in records for element in ends.values())
-    names = terms_of(sorted({*(each.element for each in found.values()), *on_edges}))
+    names = reader.terms_of(run, sorted({*(each.element for each in found.values()), *on_edges}))
     tracked = []
     for (stored, suggestion, ends), traces in zip(records, sought, strict=True):
         own = {trace[0]: found[trace] for trace in traces if trace in found}

@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -19,18 +18,14 @@ from kgcomplete.graph.records import FORMAT
 
 
 def refresh(
-    database: Database,
-    tracked: Iterable[Tracked],
-    vocab: Vocabulary,
-    privacy: Privacy,
-    has_secrets: bool,
+    database: Database, tracked: list[Tracked], vocab: Vocabulary, privacy: Privacy, secrets: bool
 ) -> int:
-    """Store what has changed. Returns how many records were scrubbed."""
+    """Store what has changed, and count the records scrubbed. `secrets`: if the graph has any."""
     rows: dict[str | None, list[dict[str, Any]]] = defaultdict(list)
     scrubbed = 0
     for each in tracked:
         stored = each.stored
-        if privacy.forbids(stored["kgc_privacy"], has_secrets) or _shows_address(stored):
+        if privacy.forbids(stored["kgc_privacy"], secrets) or _shows_address(stored):
             row, scrubbed = _scrubbed(each, vocab, privacy), scrubbed + 1
         elif each.is_edge:
             continue

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from kgcomplete.config.privacy import Privacy
 from kgcomplete.config.settings import DEFAULTS, Settings
@@ -57,11 +58,7 @@ def has_written(database: Database) -> bool:
 
 
 def write(
-    database: Database,
-    queue: Queue,
-    type: str,
-    settings: Settings = DEFAULTS,
-    figures: object = None,
+    database: Database, queue: Queue, type: str, settings: Settings = DEFAULTS, figures: Any = None
 ) -> Written:
     """`settings` say which part of the graph the job reads. `figures` are kept for the gate."""
     if queue.source not in ("", database.id):

@@ -12,6 +12,9 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.data.terms import Value, display, plain, value_term
 from kgcomplete.data.vocabulary import Vocabulary
 
+type _Pairs = Iterable[tuple[str, int]]
+type _Columns = Iterable[tuple[str, Ints, Ints]]
+
 
 class SnapshotBuilder:
     """Collects statements in any order, into named tables, and numbers everything by its text."""
@@ -53,12 +56,7 @@ class SnapshotBuilder:
         return np.fromiter(map(known.__getitem__, column), np.int64, len(column))
 
     def extend(
-        self,
-        table: str,
-        heads: Ints,
-        relation: str,
-        tails: Ints,
-        qualifiers: Iterable[tuple[str, Ints, Ints]] = (),
+        self, table: str, heads: Ints, relation: str, tails: Ints, qualifiers: _Columns = ()
     ) -> None:
         """Add statements of one relation. A qualifier is a key, rows among these, and values."""
         triples, pairs = self._tables.setdefault(table, (array("i"), array("i")))
@@ -69,14 +67,7 @@ class SnapshotBuilder:
                 middle = np.full(len(left), known.setdefault(predicate, len(known)))
                 target.frombytes(np.column_stack([left, middle, right]).astype(np.int32).tobytes())
 
-    def add(
-        self,
-        table: str,
-        head: int,
-        relation: str,
-        tail: int,
-        qualifiers: Iterable[tuple[str, int]] = (),
-    ) -> None:
+    def add(self, table: str, head: int, relation: str, tail: int, qualifiers: _Pairs = ()) -> None:
         if table not in self._tables:
             self._tables[table] = array("i"), array("i")
         (triples, pairs), known = self._tables[table], self.predicates

@@ -29,8 +29,8 @@ _GOODS = ("Compressor", "Conveyor", "Mixer", "Chiller", "Winch", "Lathe", "Dryer
 _STARTS = ("Al", "Bre", "Cor", "Dun", "El", "Fen", "Gal", "Hal", "Ist", "Kel", "Lor", "Mar", "Nor")
 _ENDS = ("dora", "vik", "mont", "beck", "tano", "field", "wick", "sara", "holm", "ridge", "vane")
 _TRADES = ("Industries", "Components", "Works", "Supply", "Engineering")
-_STATEMENTS_A_CATEGORY = 160
-_NOISE = 0.03
+_STATEMENTS_A_CATEGORY = 160  # Leaves about half of the graph to products and plants.
+_NOISE = 0.03  # The share of links that follow no pattern.
 
 
 class _World:

@@ -16,7 +16,7 @@ from kgcomplete.data.statements import Statements
 
 Blank = Literal["entity", "predicate"]
 
-_LISTED = 2**21
+_LISTED = 2**21  # Known answers for the repeats of one question. Bounds the memory.
 
 
 @dataclass(frozen=True, eq=False)

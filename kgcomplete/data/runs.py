@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-KEPT = 50
+KEPT = 50  # Records: over a month of nightly runs.
 GOOD = ("complete", "unchanged")
 OPEN = ("running", "writing")
 

@@ -44,8 +44,7 @@ class SourceGraph:
             slots = mix(facts.relations[facts.owners], predicate_of(facts.roles))
             facts = facts.without_qualifiers(among(slots, mix(relations[hidden], keys[hidden])))
         found = sorted((reasons | self.unread).items())
-        secrets = {".".join(pair): why for pair, why in found if why not in ("", EXCLUDED)}
-        return facts, secrets
+        return facts, {".".join(pair): why for pair, why in found if why not in ("", EXCLUDED)}
 
 
 def names_secret(properties: list[str]) -> bool:

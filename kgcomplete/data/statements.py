@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike, NDArray
 from kgcomplete.data.arrays import Hashes, Ints, Mask, mix, offsets_of, spread
 from kgcomplete.data.roles import HEAD, KEY, TAIL, is_key, position_of, predicate_of, role_of
 
-MAX_QUALIFIERS = 256
-_PIECE = 250_000
+MAX_QUALIFIERS = 256  # A query reads all the others, so the work is quadratic.
+_PIECE = 250_000  # Statements at a time, so that temporary arrays stay small.
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from kgcomplete.suggesting.audit import corrupted
 from kgcomplete.suggesting.backtest import require_enough
 
 _SPLITS = ("train", "valid", "test", "valid-false", "test-false")
-_TRIES = 5
+_TRIES = 5  # Swaps for each fact, since a swap may give another fact.
 _ENDINGS = ("", ".tsv", ".txt", ".gz", ".tsv.gz", ".txt.gz")
 
 

@@ -19,7 +19,7 @@ from kgcomplete.suggesting.selection import rank
 
 DEPTHS = (100, 1000, 10_000)
 _CALIBRATED = 1000  # The length of a default queue.
-_BINS = 5
+_BINS = 5  # Few, so that each has enough suggestions to measure.
 
 
 def withhold_test(data: Dataset) -> Holdout:

@@ -23,7 +23,7 @@ from kgcomplete.models.registry import REGISTRY
 
 Report = dict[str, Any]
 
-MAX_FLEXIBLE_QUALIFIERS = 12
+MAX_FLEXIBLE_QUALIFIERS = 12  # 4,096 subsets of one statement.
 
 
 def rank(

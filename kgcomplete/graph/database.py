@@ -28,12 +28,12 @@ Rows = Callable[..., Iterable[Sequence[Any]]]
 type Work[Row, Result] = Callable[[Run, Sequence[Row]], Result]
 
 _BATCH, _FETCHED = 2000, 10_000  # Rows: few enough for a small heap.
-_ATTEMPTS = 5
-_BRIEF_SECONDS = 10
+_ATTEMPTS = 5  # For one batch, beyond the driver's own retries.
+_BRIEF_SECONDS = 10  # Well within a lease's life.
 _PAUSES = (0.2, 1, 2, 4, 8, 15)
 """Seconds between tries after a transient error. A cluster elects a leader within their sum."""
 _NO_LEADER = (faults.SessionExpired, faults.WriteServiceUnavailable)
-_OLDEST = 5, 26
+_OLDEST = 5, 26  # The long-term release, and the oldest that is tested.
 _TOO_OLD = "kgcomplete needs Neo4j {}.{} or later".format(*_OLDEST)
 _TOO_BIG = ("OutOfMemory", "TransactionMemoryLimit", "TransactionTimedOut")
 _as_ours = neo4j.unit_of_work(metadata={"app": "kgcomplete"})

@@ -14,7 +14,7 @@ from kgcomplete.graph.database import Database, Rows, Run, is_forbidden
 from kgcomplete.progress import chunks
 
 _KEY_NAMES = ("id", "uu?id", "{label}_?id", "key|code|ur[il]", ".*_?(id|code|key)", "name|title")
-_LOOKED_UP = 20_000
+_LOOKED_UP = 20_000  # Keys in one query. Bounds the server's memory.
 
 Located = tuple[str, list[str], list[Any]]
 """A node's element id, and the labels and the pairs of key and value that it is known by."""
@@ -50,7 +50,7 @@ class Naming:
             elif label not in settings.exclude_labels:
                 present = database.read(statement("nodes/sample_properties", label=label))
                 readable = [key for (key,) in present if not privacy.why_hidden(key, [label])]
-                for key in _named_like(_KEY_NAMES, label, readable):
+                for key in named_like(_KEY_NAMES, label, readable):
                     if database.read(statement("nodes/is_unique_key", label=label, key=key))[0][0]:
                         keys[label] = [key]
                         break
@@ -74,7 +74,7 @@ def _constraints(database: Database) -> list[list[Any]] | None:
         return None
 
 
-def _named_like(patterns: Iterable[str], label: str, properties: Iterable[str]) -> list[str]:
+def named_like(patterns: Iterable[str], label: str, properties: Iterable[str]) -> list[str]:
     """The properties that match any of the patterns, in the order of the patterns."""
     found = (
         name

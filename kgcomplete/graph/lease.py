@@ -22,8 +22,8 @@ from kgcomplete.graph.database import Database, Run
 from kgcomplete.graph.records import FORMAT, require_known_format
 from kgcomplete.progress import log
 
-SECONDS = 30.0
-_RENEWALS = 6
+SECONDS = 30.0  # How long a dead run keeps others waiting.
+_RENEWALS = 6  # In that time, so that a few may fail.
 
 
 def leases(database: Database) -> list[tuple[dict[str, Any], bool]]:

@@ -21,7 +21,7 @@ from kgcomplete.graph.edit.values import properties_of
 from kgcomplete.graph.read.export import export
 from kgcomplete.graph.records import LoadRecord, load_records
 
-_LONGEST_ID = 8000
+_LONGEST_ID = 8000  # Bytes. An index takes little more.
 _Kind = tuple[str, str, str]
 """A head label, a type and a tail label."""
 

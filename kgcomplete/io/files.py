@@ -13,7 +13,7 @@ from kgcomplete.data.statements import MAX_QUALIFIERS
 from kgcomplete.data.terms import LOADED_LABEL, Value, node_term, value_term
 from kgcomplete.errors import InputError
 
-MAX_LINE = 1_000_000
+MAX_LINE = 1_000_000  # Characters. A longer line is no statement, and could fill the memory.
 
 
 class Typed(NamedTuple):
@@ -69,14 +69,11 @@ def read_names(path: Path) -> dict[str, str]:
 
 
 def collect(
-    tables: Mapping[str, Iterable[Row]],
-    names: Mapping[str, str] | None = None,
-    label: str = LOADED_LABEL,
+    tables: Mapping[str, Iterable[Row]], names: Mapping[str, str] = {}, label: str = LOADED_LABEL
 ) -> SnapshotBuilder:
     """Check rows and add them to a builder, with the terms that `load` gives them in a graph."""
     builder = SnapshotBuilder()
-    named = names or {}
-    builder.predicate_names.update(named)
+    builder.predicate_names.update(names)
 
     spellings: dict[str, str] = {}
 
@@ -87,7 +84,7 @@ def collect(
                 f"{where}: {key!r} came earlier with its accents encoded another way. "
                 "Save the input in one Unicode form, such as NFC."
             )
-        return builder.entity(node_term(label, {"id": key}), named.get(key, key), (label,))
+        return builder.entity(node_term(label, {"id": key}), names.get(key, key), (label,))
 
     def value(field: str | Typed) -> int:
         return entity(field) if isinstance(field, str) else builder.entity(value_term(field.value))

@@ -38,7 +38,7 @@ def read(source: Source, names: Names, label: str, chosen: Columns) -> Snapshot:
         for table in tables:
             yield from tabular.rows_of(table, chosen, ids)
 
-    snapshot = files.collect({"facts": rows()}, named, label).snapshot()
+    snapshot = files.collect({"facts": rows()}, named or {}, label).snapshot()
     if not len(snapshot.facts):
         raise InputError("There are no statements in the input.")
     return snapshot

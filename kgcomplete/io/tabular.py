@@ -16,7 +16,7 @@ from kgcomplete.io import cells, files
 from kgcomplete.io.files import Row, Typed
 
 _ENDS = ("head", "relation", "tail")
-_TITLE_LINES = 20
+_TITLE_LINES = 20  # Spreadsheets often have a title above the header.
 
 
 class Columns(TypedDict, total=False):

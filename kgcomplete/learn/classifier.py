@@ -86,7 +86,7 @@ class Classifier(Network):
         return cls(len(tree["groups"]), len(tree["mean"]), runtime).load_tree(tree)
 
 
-_NETWORKS_ALONE = np.array([1.0, 0, 0, 0])
+_NETWORKS_ALONE = np.array([1.0, 0, 0, 0])  # Weights for the `_terms`: the ridge's centre.
 
 
 def _terms(odds: Floats, features: Floats) -> Floats:

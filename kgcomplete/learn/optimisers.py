@@ -13,13 +13,9 @@ from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.learn.runtime import Runtime, to_numpy
 
-_EPSILON = 1e-12
-_ADAM: dict[str, Any] = {
-    "beta1": 0.9,
-    "beta2": 0.99,
-    "eps": 1e-8,
-}  # A short memory, for short runs.
-_ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
+_EPSILON = 1e-12  # Keeps a first step finite.
+_ADAM: dict[str, Any] = {"fused": True, "amsgrad": False, "maximize": False, "eps": 1e-8}
+_ADAM |= {"beta1": 0.9, "beta2": 0.99}  # A short memory, for short runs.
 
 
 class EmbeddingTable:

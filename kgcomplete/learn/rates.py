@@ -24,7 +24,7 @@ Tokens = tuple[Ints, Hashes, Floats]
 """For each token in some bag: the bag's number, the token and its weight."""
 
 _MAX_TOKENS = 20_000  # Each step updates the whole embedding table.
-_BATCH = 512
+_BATCH = 512  # At most. Smaller ones would spend their time on overhead.
 _MOST_KEPT = 500_000  # Hidden vectors: 128 MB at the default width.
 _MAX_LOG_RATE = 12  # Keeps exp() finite.
 _NEVER = -20.0  # The log rate of an unknown outcome.

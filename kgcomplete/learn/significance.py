@@ -1,6 +1,6 @@
 """Whether a fall in a model's quality is both large and more than chance."""
 
-_LEAST_KEPT = 0.75
+_LEAST_KEPT = 0.75  # A smaller fall is no cause to stop, even if it is real.
 _STANDARD_ERRORS = 3  # A nightly job should almost never stop by bad luck.
 
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from kgcomplete.data.runs import GOOD, OPEN, RunRecord
 from kgcomplete.operations.timetable import Timetable
 
-GRACE = timedelta(minutes=5)
+GRACE = timedelta(minutes=5)  # For a run that is due to show itself.
 
 
 def merged(

@@ -10,15 +10,9 @@ lazy from tzlocal import get_localzone_name
 
 from kgcomplete.errors import InputError, require_known
 
-_NAMED = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@midnight": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@yearly": "0 0 1 1 *",
-    "@annually": "0 0 1 1 *",
-}
+_NAMED = {"@hourly": "0 * * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+_NAMED |= dict.fromkeys(("@daily", "@midnight"), "0 0 * * *")
+_NAMED |= dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *")
 
 
 @dataclass(frozen=True)

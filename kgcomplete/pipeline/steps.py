@@ -183,13 +183,9 @@ def suggest(
 
 
 def write(
-    database: Database,
-    queue: Queue,
-    settings: Settings,
-    approve: Approval | None,
-    accept_change: bool,
+    database: Database, queue: Queue, settings: Settings, approve: Approval | None, accept: bool
 ) -> writing.Written | None:
-    """None if the first write to this database was not approved."""
+    """None if a first write was not approved. To `accept` a change passes the gate."""
     if queue.source and queue.privacy is None and exporting.has_secrets(database):
         raise StateError(
             "These suggestions are from a release that read secrets, and the graph has some. "
@@ -201,7 +197,7 @@ def write(
     with leased(database, queue.run):
         figures = figures_of(queue.account)
         if figures and queue.source == database.id:
-            gate = enter_gate(database, settings, figures["relations"], accept_change)
+            gate = enter_gate(database, settings, figures["relations"], accept)
             gate.check_quality(figures["quality"])
         figures = figures if queue.source else None
         return writing.write(database, queue, settings.suggestion_type, settings, figures)

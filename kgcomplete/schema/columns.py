@@ -14,11 +14,11 @@ from kgcomplete.data.binning import MOST_EXACT
 from kgcomplete.data.magnitudes import is_moment, magnitude
 from kgcomplete.data.vocabulary import Vocabulary
 
-_SAMPLE = 500
+_SAMPLE = 500  # Values: enough to tell their type.
 ENOUGH = 20
 """With fewer values than this, that none repeats shows nothing."""
-_NEARLY_ALL = 0.9
-_LONG, _WORDY = 100, 4
+_NEARLY_ALL = 0.9  # Real columns have strays.
+_LONG, _WORDY = 100, 4  # Characters and words, on average: beyond a name's.
 _ID_WORDS = {"id", "ids", "uuid", "guid", "uid", "key", "code", "hash", "ref", "no", "zip", "url"}
 _ID_WORDS |= {"uri", "sku", "phone", "fax", "postcode", "extension", "number", "checksum"}
 _EVENTS = r"(created?|creation|updated?|modified|changed|edited|inserted|imported|ingested|loaded"

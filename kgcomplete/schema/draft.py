@@ -24,7 +24,7 @@ version = {version}
 # A type or a statement may also set min_confidence, limit, missing_share, symmetric = true,
 # and cardinality, such as "many-to-one". complete = false learns from it and suggests nothing.
 """
-_SHOWN, _WIDTH = 12, 98
+_SHOWN, _WIDTH = 12, 98  # Names in a comment, and its columns.
 
 
 def draft(survey: Survey) -> str:

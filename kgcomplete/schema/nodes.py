@@ -1,6 +1,5 @@
 """Nodes: their display names, and the properties and labels that inform the model."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -12,16 +11,14 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import GIVEN, PROPERTY
 from kgcomplete.errors import require_known
+from kgcomplete.graph.identity import named_like
 from kgcomplete.schema.columns import NOT_LISTED, SAME, VARIED, Column, judge
 from kgcomplete.schema.survey import Finding
 
-_NAMES = (
-    *("name", "title", "display_?name|full_?name|label", "{label}_?name", ".*name"),
-    *("{label}_?(description|title)", "e?mail|login|handle"),
-)
-_CERTAIN = 4
-"""So many of those are names even where nodes share them."""
-_MOST_PROPERTIES = 8
+_NAMES = ("name", "title", "display_?name|full_?name|label", "{label}_?name")
+_LIKELY_NAMES = (".*name", "{label}_?(description|title)", "e?mail|login|handle")
+"""These are names only where they tell nodes apart."""
+_MOST_PROPERTIES = 8  # More would outnumber a node's relationships.
 _LABEL = f"{GIVEN}label"
 
 
@@ -38,14 +35,9 @@ def columns_of(snapshot: Snapshot, label: str) -> dict[str, Column]:
 
 def name_of(label: str, columns: dict[str, Column]) -> str | None:
     """The first property that is called like a name. One that tells nodes apart comes first."""
-    named = [
-        name
-        for pattern in _NAMES
-        for name in columns
-        if re.fullmatch(pattern.format(label=re.escape(label)), name, re.IGNORECASE)
-        and (columns[name].is_varied or pattern in _NAMES[:_CERTAIN])
-        and not columns[name].is_contact
-    ]
+    certain = named_like(_NAMES, label, columns)
+    likely = [name for name in named_like(_LIKELY_NAMES, label, columns) if columns[name].is_varied]
+    named = [name for name in (*certain, *likely) if not columns[name].is_contact]
     return min(named, key=lambda name: not columns[name].is_varied, default=None)
 
 

@@ -16,8 +16,8 @@ from kgcomplete.data.vocabulary import PROPERTY, Vocabulary
 from kgcomplete.errors import InputError, require_known
 from kgcomplete.schema.columns import words_in
 
-_SINGLE = 0.95
-_PRESENT = 0.5
+_SINGLE = 0.95  # An end occurs once on a node, but for errors.
+_PRESENT = 0.5  # And on most nodes.
 _MOST_LINKS = 8
 """The mean over a label's nodes. A node with more is a thing of its own."""
 _HEADS = {"from", "source", "src", "origin", "start", "subject", "departs", "sender", "head"}

@@ -1,11 +1,14 @@
 """Relations: which properties are qualifiers, and which of those tell parallel statements apart."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kgcomplete.config.choices import Relation
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Mask, among, distinct, mix, runs
+from kgcomplete.data.arrays import among, distinct, mix, runs
 from kgcomplete.data.roles import KEY, role_of
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.errors import require_known
@@ -13,22 +16,24 @@ from kgcomplete.schema.columns import ENOUGH, NOT_LISTED, SAME, judge
 from kgcomplete.schema.survey import Finding
 
 NEGATED = "negated"
-_USUAL = 0.995
-_PRESENT = 0.8
-_PARALLEL = 0.05
-_UNEXPLAINED = 0.1
-_MOST_KEYS = 3
+_USUAL = 0.995  # A value that this share of statements has tells nothing.
+_PRESENT = 0.8  # An identifying key is on nearly all statements.
+_PARALLEL = 0.05  # Fewer parallel statements may be duplicates.
+_UNEXPLAINED = 0.1  # The share of those that the keys may leave alike.
+_MOST_KEYS = 3  # More would tell any statements apart.
 
 
-def split_negated(vocab: Vocabulary, statements: Statements) -> tuple[Statements, Mask]:
-    """The statements without their negation flags, and which of them were negated."""
-    role = role_of(vocab.predicate_numbers.get(NEGATED, -1), KEY)
-    slots = np.flatnonzero(statements.roles == role)
-    said = [terms.display(terms.plain(vocab.terms[e])).lower() for e in statements.entities[slots]]
-    flags, negated = np.zeros(len(statements.roles), bool), np.zeros(len(statements), bool)
-    flags[slots[among(said, ("true", "false"))]] = True
-    negated[statements.owners[slots[among(said, ["true"])]]] = True
-    return statements.without_qualifiers(flags), negated
+def split_negated(snapshot: Snapshot) -> Snapshot:
+    """Move the facts that are flagged as negated to their own table, and drop all such flags."""
+    vocab, facts = snapshot.vocabulary, snapshot.facts
+    slots = np.flatnonzero(facts.roles == role_of(vocab.predicate_numbers.get(NEGATED, -1), KEY))
+    said = [terms.display(terms.plain(vocab.terms[e])).lower() for e in facts.entities[slots]]
+    is_flag, is_negated = np.zeros(len(facts.roles), bool), np.zeros(len(facts), bool)
+    is_flag[slots[among(said, ("true", "false"))]] = True
+    is_negated[facts.owners[slots[among(said, ["true"])]]] = True
+    facts = facts.without_qualifiers(is_flag)
+    negated = Statements.concat([snapshot.negated, facts.take(is_negated)])
+    return replace(snapshot, facts=facts.take(~is_negated), negated=negated)
 
 
 def choose(

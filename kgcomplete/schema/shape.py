@@ -28,10 +28,7 @@ def shape(
 ) -> tuple[Snapshot, Survey]:
     """Whatever the settings leave open is inferred, in a way that no order of rows can sway."""
     survey = Survey()
-    snapshot = _in_scope(source, settings, survey)
-    facts, negated = relations.split_negated(snapshot.vocabulary, snapshot.facts)
-    snapshot = replace(snapshot, facts=facts.take(~negated), negated=facts.take(negated))
-
+    snapshot = relations.split_negated(_in_scope(source, settings, survey))
     if not len(snapshot.facts):
         raise NoDataError(
             "No relationship is in scope and true, so there is nothing to learn from."
@@ -45,10 +42,7 @@ def shape(
     decisions = decided.on_roles(snapshot, found, decisions)
     for label, reification in found.items():
         snapshot = fold(snapshot, label, reification)
-    facts, negated = relations.split_negated(snapshot.vocabulary, snapshot.facts)
-    negations = Statements.concat([snapshot.negated, facts.take(negated)])
-    snapshot = replace(snapshot, facts=facts.take(~negated), negated=negations)
-    snapshot = _with_qualifiers(snapshot, found, settings, survey)
+    snapshot = _with_qualifiers(relations.split_negated(snapshot), found, settings, survey)
 
     # A node with no relationships can still get some, unless no node with its labels has any.
     vocab, is_reified = snapshot.vocabulary, snapshot.vocabulary.labelled(found)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Candidates:
     def of(
         cls,
         statements: Statements,
-        columns: Sequence[Floats | Mask],
+        columns: list[Any],
         asked: Ints,
         is_inverse: Mask | bool = False,
     ) -> Self:

@@ -30,7 +30,7 @@ from kgcomplete.suggesting.kinds import Kind
 _TIMED = 512  # Queries: one batch of the default model.
 _BETWEEN_REPORTS = 2048  # Queries.
 _LEAST_RATE = np.log(0.002)  # A slot this seldom open cannot give a confident suggestion.
-_LIKELY = 0.5
+_LIKELY = 0.5  # More likely than not.
 
 
 @dataclass(frozen=True)

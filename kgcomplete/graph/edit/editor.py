@@ -24,6 +24,7 @@ Provenance = dict[str, Any]
 """The parameters that mark a new element as made for a suggestion."""
 
 ACCEPTED, REJECTED = "accepted", "rejected"
+DAMAGED = "properties that kgcomplete stored on it have been edited"
 EDITED = "it has been edited since it was accepted"
 
 

@@ -15,7 +15,7 @@ from kgcomplete.config.settings import NEO4J_VERSIONS
 from kgcomplete.errors import LocalServerError
 from kgcomplete.progress import Progress, silent
 
-_ATTEMPTS = 3
+_ATTEMPTS = 3  # Downloads break off now and then.
 
 
 def pinned(version: str = NEO4J_VERSIONS[0]) -> list[str]:

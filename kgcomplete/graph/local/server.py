@@ -26,9 +26,9 @@ from kgcomplete.progress import Progress, silent
 lazy from kgcomplete.graph.local import jars
 
 _HOST = "127.0.0.1"
-_START_SECONDS = 600
-_EXEC_SECONDS = 10
-_STOP_SECONDS = 120
+_START_SECONDS = 600  # Recovering a large store is slow.
+_EXEC_SECONDS = 10  # Ample for Java's launcher.
+_STOP_SECONDS = 120  # It writes a checkpoint first.
 _OPENED = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
 _CONFIG = {
     "server.default_listen_address": _HOST,

@@ -19,7 +19,7 @@ from kgcomplete.models.evidence.retriever import Retriever
 from kgcomplete.progress import chunks
 
 _HOPS = 3  # More would blur distant parts of the graph together.
-_ROWS_A_JOB = 4096
+_ROWS_A_JOB = 4096  # Small enough to keep the threads evenly busy.
 _COMPARED = 5000  # A sample, so that a hub's reason takes no longer than another's.
 
 

@@ -19,7 +19,7 @@ from kgcomplete.models.evidence.features.registry import feature_names
 from kgcomplete.models.evidence.gather import Shortlist
 
 _FIRST, _SECOND = 96, 48  # Hidden units; few, since every candidate passes through them.
-_EPOCHS = 6
+_EPOCHS = 6  # Accuracy against time.
 _HARD, _SAMPLED = 12, 20  # A training step scores this many of a shortlist's 80.
 _LEVELS = 255  # Of one byte.
 

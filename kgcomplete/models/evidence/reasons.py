@@ -11,20 +11,14 @@ from kgcomplete.data.roles import HEAD, is_key, position_of, predicate_of
 from kgcomplete.data.wording import predicate_text, statement_text
 from kgcomplete.learn.compiled import kernel, search
 from kgcomplete.models.base import Pattern, Reason
-from kgcomplete.models.evidence.csr import (
-    Adjacency,
-    ContextSlots,
-    Incidence,
-    edges_of,
-    inverse,
-    roles_of,
-)
+from kgcomplete.models.evidence import csr
+from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, Incidence, inverse, roles_of
 from kgcomplete.models.evidence.parallels import ParallelReasons
 from kgcomplete.models.evidence.rules import PRIOR_MISSES
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.models.evidence.walks import DEEP_SLOTS, SearchTree, walk_to
 
-_REASONS = 3
+_REASONS = 3  # As many as a curator will read.
 _MIN_HITS, _MIN_SHARE = 3, 0.05  # A weaker pattern would convince no reader.
 _STEP_DISCOUNT = 0.85  # Of two patterns that hold about as often, the shorter is easier to check.
 _MAX_HOLDERS, _MAX_PARALLEL, _MAX_LINKS = 5000, 200, 50  # So that hubs take no longer.
@@ -128,7 +122,7 @@ class Explainer:
         graph, nearest = self.graph, self.view.embeddings.nearest
         sides = ((answer, inverse(edge_type), entity), (entity, edge_type, answer))
         for source, link, like in sides:
-            first, count = edges_of(graph, source, link)
+            first, count = csr.edges_of(graph, source, link)
             others = graph.targets[first : first + count]
             if count:
                 closest = others[nearest(others, like)]
@@ -239,7 +233,7 @@ def _best_link(
                 continue
             hits, trials = 0, 0
             for holder in range(low, high if high - low <= _MAX_HOLDERS else low):
-                first, count = edges_of(graph, targets[holder], edge_type)
+                first, count = csr.edges_of(graph, targets[holder], edge_type)
                 if count > 0 and targets[holder] != entity:
                     trials += 1
                     hits += search(targets, first, count, answer) >= 0

@@ -16,7 +16,7 @@ from kgcomplete.models.evidence.walks import Scratch, SearchTree, affordable, wa
 
 _TASK = "Counting rules"
 _QUERIES, _CONSIDERED = 90_000, 3_000_000  # Samples, so that the time does not grow with the graph.
-_QUERIES_A_SECOND = 7000
+_QUERIES_A_SECOND = 7000  # On two cores, to plan a time budget by.
 _RULES_A_SLOT = 64  # Room for what is mined, on average.
 _PARTS = 2  # Fixed, so that sums do not depend on the thread count.
 _SCAN = 200  # A branch of more targets is searched, not scanned.

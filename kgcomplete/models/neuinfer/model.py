@@ -24,10 +24,10 @@ from kgcomplete.models.newcomers import among_neighbours
 from kgcomplete.models.precedents import precedents
 from kgcomplete.progress import chunks
 
-_WIDTH = 100
-_VALIDITY_WEIGHT = 0.1
+_WIDTH = 100  # The paper's.
+_VALIDITY_WEIGHT = 0.1  # The paper's for JF17K.
 _TEMPERATURE = 8.0  # Sharpens the softmax without saturating the towers' sigmoids.
-_CANDIDATES_AT_ONCE = 2048
+_CANDIDATES_AT_ONCE = 2048  # Bounds the memory.
 
 
 class NeuInfer(Model):

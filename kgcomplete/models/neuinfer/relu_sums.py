@@ -16,7 +16,8 @@ from kgcomplete.learn.compiled import kernel
 from kgcomplete.learn.runtime import in_threads, to_numpy
 from kgcomplete.progress import chunks
 
-UNCAPPED = 1e20
+type _Inputs = tuple[Floats, Floats, Floats, Floats]
+UNCAPPED = 1e20  # Not infinity, which gives NaN when multiplied by a weight of 0.
 _BLOCK = 32
 """Candidates that stay in the cache while all queries pass over them."""
 
@@ -83,12 +84,7 @@ def _forward(
 
 
 @kernel
-def _backward(
-    inputs: tuple[Floats, Floats, Floats, Floats],
-    picks: Ints,
-    d_sums: Floats,
-    gradients: tuple[Floats, Floats, Floats, Floats],
-) -> None:
+def _backward(inputs: _Inputs, picks: Ints, d_sums: Floats, gradients: _Inputs) -> None:
     bases, caps, candidates, weights = inputs
     d_bases, d_caps, d_candidates, d_weights = gradients
     zero = np.float32(0)

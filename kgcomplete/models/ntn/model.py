@@ -30,11 +30,11 @@ from kgcomplete.models.ntn.words import EntityWords, words_of
 from kgcomplete.models.precedents import precedents
 from kgcomplete.progress import chunks
 
-_SLICES = 4
+_SLICES = 4  # The paper's.
 _PRETRAINED_NORM = 2.0  # Shorter vectors drown in the first steps.
 _SLOT_SHARES = (0.0, 0.75)  # Tried on valid, since a task's false triples may be easy or hard.
 _BYTES_A_WEIGHT = 12  # With Adam's two moments.
-_QUERIES_AT_ONCE, _SCORES_AT_ONCE = 4096, 2**18
+_QUERIES_AT_ONCE, _SCORES_AT_ONCE = 4096, 2**18  # To stay in the cache.
 
 
 def _shape(snapshot: Snapshot, options: NtnOptions) -> tuple[Ints, list[str], int, int]:

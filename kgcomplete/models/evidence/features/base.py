@@ -75,11 +75,8 @@ class Family(ABC):
         values = records[..., None].view(np.float32).transpose(0, 2, 1).copy()
         if self._scaled:
             values[:, self._scaled] = np.log(values[:, self._scaled] / self._units + 1)
-        forms = (
-            _pooled(values, batch.slots.offsets)
-            if self.per_slot
-            else dict[str, Floats]({"": values})
-        )
+        forms: dict[str, Floats] = {"": values}
+        forms |= _pooled(values, batch.slots.offsets) if self.per_slot else {}
         forms[".gap"] = forms[""] - forms[""].max(-1, keepdims=True)
         return np.hstack([forms[suffix][:, chosen] for suffix, chosen in self._forms.items()])
 

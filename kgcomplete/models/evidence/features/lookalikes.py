@@ -8,13 +8,8 @@ import numpy as np
 
 from kgcomplete.data.arrays import Ints, Records
 from kgcomplete.learn.compiled import kernel, spaced
-from kgcomplete.models.evidence.csr import (
-    Adjacency,
-    ContextSlots,
-    all_edges_of,
-    edges_of,
-    fair_share,
-)
+from kgcomplete.models.evidence import csr
+from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, all_edges_of, edges_of
 from kgcomplete.models.evidence.features.base import MAIN_SLOTS, Batch, Family, Feature
 from kgcomplete.models.evidence.walks import Scratch, set_places
 
@@ -56,7 +51,7 @@ def _vote(
         for slot in range(offsets[query], min(offsets[query + 1], offsets[query] + MAIN_SLOTS)):
             # Find the look-alikes. As in Adamic-Adar, a rare link weighs more.
             entity, n_links, n_lookalikes, all_weights = entities[slot], 0, 0, 1e-6
-            share, degree = fair_share(graph, entity, _LINKS), all_edges_of(graph, entity)[1]
+            share, degree = csr.fair_share(graph, entity, _LINKS), all_edges_of(graph, entity)[1]
             for group in range(groups[entity], groups[entity + 1]):
                 width = edges[group + 1] - edges[group]
                 for number in range(min(width, share)):
