@@ -3,7 +3,7 @@
     uv run --with lightgbm python benchmarks/boosting.py [DIR | STATEMENTS]...
 
 One model is trained for each graph, and each classifier ranks the same candidates. A folder's
-valid file is withheld, and its test file is not used. A number gives a generated graph of that size.
+valid file is withheld, and its test file is not used. A number gives a generated graph.
 """
 
 import sys

@@ -79,8 +79,7 @@ def _acquire(
                 end(token=lease["token"], expires=lease["expires"])
                 continue
             if not watched:
-                message = f"Run {lease['run']} holds the lease. Waiting to see if it is alive."
-                log("waiting", message)
+                log("waiting", f"Run {lease['run']} has the lease. Waiting to see if it is alive.")
             if watched.setdefault(lease["token"], lease["expires"]) != lease["expires"]:
                 raise BusyError(
                     f"Run {lease['run']} is using this database, on {lease['holder']}. "

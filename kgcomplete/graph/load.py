@@ -45,8 +45,7 @@ def load(database: Database, snapshot: Snapshot) -> Loaded:
     records = load_records(database)
     missing = _missing(database, snapshot, labels) if records.keys() & labels else snapshot.facts
     relationships = _relationships(snapshot, missing, label_of, values)
-    own_records = [records.get(label, LoadRecord(label)) for label in labels]
-    _remember(database, snapshot, label_of, own_records)
+    _remember(database, snapshot, label_of, [records.get(x, LoadRecord(x)) for x in labels])
 
     nodes = defaultdict(list)
     for label, value, name in zip(label_of, values, vocabulary.names, strict=True):
@@ -72,9 +71,7 @@ def _check(database: Database, snapshot: Snapshot, labels: list[str]) -> None:
     _, keys, _ = snapshot.facts.qualifiers.T
     for name in (snapshot.vocabulary.predicates[key] for key in distinct(keys)):
         if name.startswith("kgc_"):
-            raise InputError(
-                f"The qualifier key {name!r} starts with kgc_, which kgcomplete reserves."
-            )
+            raise InputError(f"The qualifier key {name!r} starts with kgc_, which is reserved.")
     for term in snapshot.vocabulary.terms:
         if len(term) > _LONGEST_ID and not terms.is_value(term):
             id = terms.display(terms.plain(term))

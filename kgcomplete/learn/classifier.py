@@ -41,8 +41,8 @@ class Classifier(Network):
         inputs = ((rows - self.mean) / self.deviation).clamp(-8, 8)
         shifts = rows_of(self.groups, self.runtime.tensor(groups.astype(np.int64)))
         hidden = torch.relu(self.hidden(inputs) + shifts) * self.out
-        guess = rows[:, GUESS, None] * self.slope + self.bias
-        return hidden.view(-1, _FOLDS, _WIDTH).sum(-1) + guess
+        corrections = hidden.view(-1, _FOLDS, _WIDTH).sum(-1)
+        return corrections + rows[:, GUESS, None] * self.slope + self.bias
 
     def _by_fold(self, features: Floats, groups: Ints) -> Floats:
         parts = [to_numpy(self(features[at], groups[at])) for at in chunks(len(groups), 16_384)]

@@ -4,7 +4,9 @@ numba counts references to arrays, atomically. In a hot loop, index whole arrays
 a slice costs a count, and so does an array passed to a helper that is too long to be inlined.
 """
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from numba import njit
@@ -13,10 +15,14 @@ from numba.extending import register_jitable
 from kgcomplete.data.arrays import Ints
 
 _OPTIONS = {"fastmath": True, "error_model": "numpy"}  # No check for division by zero.
+_SOURCES = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
+_HELPERS = f"{zlib.crc32(b''.join(each for each in _SOURCES if b'@helper' in each)):x}"
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
-    """Called from Python. Runs without the GIL, and is cached on disk until its file changes."""
+    """Called from Python. Runs without the GIL, and is cached on disk."""
+    # numba watches only the kernel's own file, and fails on a cache that names a type since moved.
+    function.__qualname__ += f"_{_HELPERS}"
     return njit(cache=True, nogil=True, **_OPTIONS)(function)  # type: ignore[no-any-return]
 
 

@@ -127,8 +127,9 @@ def take_snapshot(
         notes.append("Deleted the last model and snapshot, which may have held what is now hidden.")
     tracked = tracked if upkeep else []
     if count := refresh(database, tracked, snapshot.vocabulary, privacy, source.has_secrets):
-        scrubbed = counted(count, "suggestion")
-        notes.append(f"Scrubbed hidden properties from {scrubbed}, decided or not.")
+        notes += [
+            f"Scrubbed hidden properties from {counted(count, 'suggestion')}, decided or not."
+        ]
     if lost:
         lacking = counted(len(lost), "decision")
         notes.append(f"The graph lacks {lacking} that a real sync will restore.")
