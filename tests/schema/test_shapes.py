@@ -30,7 +30,7 @@ def allowed(snapshot, *triples):
     seen = ModelInput.of(snapshot).binned
     number, relation = seen.vocabulary.names.index, seen.vocabulary.predicates.index
     rows = [(number(h), relation(r), number(t)) for h, r, t in map(str.split, triples)]
-    return list(Constraints(seen).allow_facts(Statements.build(rows)))
+    return list(Fact.allowed(Statements.build(rows), Constraints(seen)))
 
 
 CHAIN = [{"head": f"n{n}", "relation": "r", "tail": f"n{n + 1}"} for n in range(50)]

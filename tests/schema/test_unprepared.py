@@ -7,7 +7,6 @@ from neo4j.time import Date
 
 import kgcomplete
 from kgcomplete import Intermediate, Label, Relation, Settings
-from kgcomplete.data.terms import digest
 from kgcomplete.errors import InputError
 from kgcomplete.graph.database import Database
 from kgcomplete.pipeline import steps
@@ -47,7 +46,7 @@ def test_init_says_what_is_used_and_what_is_not(graph, driver, user_data, tmp_pa
     assert "Left out: note (free text)" in draft.toml
     bare, drafted = (steps.read(graph, each)[0] for each in (Settings(), chosen))
     assert spelled(bare) == spelled(drafted)
-    assert digest(bare.schema.to_tree()) == digest(drafted.schema.to_tree())
+    assert bare.schema == drafted.schema
     with pytest.raises(InputError, match="exists"):
         kgcomplete.init(driver, out=tmp_path / "k.toml")
 

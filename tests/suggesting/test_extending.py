@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
+from unittest.mock import patch
 
 import kgcomplete
 from kgcomplete import Settings
 from kgcomplete.data.example import supply_chain
 from kgcomplete.io.state import State
 from kgcomplete.models.evidence.features import registry
-from kgcomplete.suggesting.kinds import KINDS, Fact
+from kgcomplete.suggesting.kinds import KINDS, Fact, Qualifier
 from kgcomplete.suggesting.queue import Queue
 
 GUIDE = Path(__file__).parents[2] / "docs" / "development.md"
@@ -18,12 +19,11 @@ class Link(Fact):
     kind, completes = "link", "link type"
 
 
+@patch.dict(KINDS, {"link": Link, "qualifier": Qualifier}, clear=True)
 def test_a_registered_kind_and_family_reach_the_report(tmp_path, monkeypatch):
     example = {}
     exec(re.search(r"```python\n(.*?class Initials.*?)```", GUIDE.read_text(), re.S)[1], example)
     monkeypatch.setattr(registry, "FAMILIES", [*registry.FAMILIES, example["Initials"]])
-    monkeypatch.delitem(KINDS, "fact")
-    monkeypatch.setitem(KINDS, "link", Link)
     state = State(tmp_path)
     supply_chain(1500).save(state.snapshot)
 

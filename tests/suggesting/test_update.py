@@ -54,7 +54,7 @@ def test_new_nodes_are_placed_and_deleted_ones_forgotten(name, withheld, tmp_pat
     queries = Queries(
         facts, np.flatnonzero(facts.entities == loaded.vocabulary.entity_numbers[new])
     )
-    vectors_only = model.parts.retriever if name == "evidence" else model
+    vectors_only = model.components.retriever if name == "evidence" else model
     ranks = filtered_ranks(vectors_only.score, queries, KnownAnswers(facts), 1000)
     assert np.median(ranks) < 0.1 * loaded.vocabulary.n_entities
 

@@ -31,7 +31,7 @@ lazy from kgcomplete.suggesting.candidates import Candidates
 lazy from kgcomplete.suggesting.constraints import Constraints
 lazy from kgcomplete.suggesting.generator import CandidateGenerator
 
-Kind = type["Suggestion"]
+type Kind = type[Suggestion]
 Nodes = Mapping[str, str]
 """The element id of each node that was found in this transaction, by its term."""
 
