@@ -1,7 +1,9 @@
+import gc
 import os
 
 os.environ.setdefault("GOMP_SPINCOUNT", "20000")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+gc.set_threshold(100_000)  # As in the command line.
 # Without cached bytecode, every command that a test starts would compile torch again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
@@ -49,7 +51,11 @@ TRANSACTION_MEMORY = "24m"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two workers: one has the Neo4j, and the other all tests that need none."""
+    """Two workers: one has the Neo4j, and the other all tests that need none.
+
+    A restart goes last, since Neo4j then takes minutes to get back to full speed.
+    """
+    items.sort(key=lambda item: "restart" in item.name)
     for item in items:
         item.add_marker(
             pytest.mark.xdist_group("neo4j" if "server" in item.fixturenames else "rest")
@@ -81,7 +87,7 @@ def server(tmp_path_factory):
             login = Login(container.get_connection_url(), "neo4j", password)
             yield SimpleNamespace(login=login, crash=inner.kill, start=inner.restart)
     else:
-        local = LocalServer(tmp_path_factory.mktemp("neo4j"), brief=True, version=VERSION)
+        local = LocalServer(tmp_path_factory.mktemp("neo4j"), version=VERSION)
         start = partial(local.start, config={"db.memory.transaction.max": TRANSACTION_MEMORY})
 
         def crash():

@@ -54,7 +54,7 @@ def old(tmp_path):
 
 @pytest.fixture(scope="module")
 def refitted_once(tmp_path_factory):
-    folder = shutil.copytree(STORED / "version-3", tmp_path_factory.mktemp("new") / "state")
+    folder = shutil.copytree(FOLDERS[-1], tmp_path_factory.mktemp("new") / "state")
     kgcomplete.suggest(state=folder)
     return folder
 
@@ -129,17 +129,18 @@ def test_the_share_of_version_1_is_kept(tmp_path):
 
 def test_a_model_whose_features_changed_is_refitted_as_it_was_trained(old, monkeypatch):
     chosen = Settings(seed=3, missing_shares={"SUPPLIES": 0.3}, types={"$array": Relation(limit=1)})
+    chosen = replace(chosen, model="ntn", width=16, epochs=4)
     kgcomplete.train(None, chosen, state=old.folder)
-    before, evidence = kgcomplete.suggest(EVERYTHING, state=old.folder), REGISTRY["evidence"]
+    before = kgcomplete.suggest(EVERYTHING, state=old.folder)
 
     def outdated_once(*_):
         monkeypatch.undo()
         raise OutdatedModelError("its features have changed")
 
-    monkeypatch.setattr(evidence, "from_tree", outdated_once)
+    monkeypatch.setattr(REGISTRY["ntn"], "from_tree", outdated_once)
     after = kgcomplete.suggest(EVERYTHING, state=old.folder)
     assert after.attrs["notes"][0].endswith("because its features have changed.")
-    assert after.equals(before)
+    assert len(before) and after.equals(before)
     assert stored_settings(old) == chosen
 
 
