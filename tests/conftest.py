@@ -1,12 +1,11 @@
-import gc
 import os
 
 os.environ.setdefault("GOMP_SPINCOUNT", "20000")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-gc.set_threshold(100_000)  # As in the command line.
 # Without cached bytecode, every command that a test starts would compile torch again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+import gc
 import json
 import secrets
 import socket
@@ -41,6 +40,7 @@ from kgcomplete.suggesting.holdout import Holdout
 from kgcomplete.suggesting.kinds import Fact, Qualifier
 from kgcomplete.suggesting.queue import Queue
 
+gc.set_threshold(100_000)  # As in the command line.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
