@@ -1,5 +1,6 @@
 """How a process of ours starts and ends."""
 
+import atexit
 import gc
 import io
 import logging
@@ -48,6 +49,7 @@ def running() -> Iterator[None]:
     # Idle torch threads spin by default, which slows training many times over on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "20000")
     gc.set_threshold(100_000)  # An export makes millions of objects, and no cycles.
+    atexit.register(gc.freeze)  # A last collection of torch's objects would only delay the exit.
     logs.configure()
     signal.signal(signal.SIGTERM, _terminate)
     sys.unraisablehook = _raise_later
