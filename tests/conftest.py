@@ -22,6 +22,7 @@ from urllib.parse import urlsplit
 
 import docker
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from testcontainers.community.neo4j import Neo4jContainer
 
@@ -35,6 +36,7 @@ from kgcomplete.graph.local.server import LocalServer
 from kgcomplete.io import files
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter
+from kgcomplete.pipeline import model_file
 from kgcomplete.suggesting import backtest
 from kgcomplete.suggesting.holdout import Holdout
 from kgcomplete.suggesting.kinds import Fact, Qualifier
@@ -159,10 +161,15 @@ def cypher(driver):
 @pytest.fixture(scope="session")
 def wipe(cypher):
     """Our usual indexes stay, since each change of schema makes Neo4j plan every query again."""
+    usual = {
+        "Entity",
+        *(label for (label,) in filter(None, supply_chain(300).vocabulary.label_sets)),
+    }
 
-    def run(constraints=True):
-        for (name,) in cypher("SHOW CONSTRAINTS YIELD name") if constraints else ():
-            cypher(f"DROP CONSTRAINT `{name}`")
+    def run():
+        for name, (label,) in cypher("SHOW CONSTRAINTS YIELD name, labelsOrTypes"):
+            if not (name.startswith("kgc_loaded_") and label in usual):
+                cypher(f"DROP CONSTRAINT `{name}`")
         for (name,) in cypher(
             "SHOW INDEXES YIELD name, labelsOrTypes AS on, owningConstraint "
             "WHERE NOT on[0] IN ['SUGGESTED', 'KgcDecision'] AND owningConstraint IS NULL "
@@ -235,8 +242,13 @@ def withheld():
 
 
 @pytest.fixture(scope="session")
-def trained(withheld):
-    return backtest.train(withheld.visible, DEFAULTS, Runtime())
+def trained(withheld, tmp_path_factory, testrun_uid):
+    """Trained once for both workers."""
+    path = tmp_path_factory.getbasetemp().parent / f"{testrun_uid}.npz"
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            model_file.save(backtest.train(withheld.visible, DEFAULTS, Runtime()), path)
+    return model_file.load(path, withheld.visible, Runtime())
 
 
 @pytest.fixture(scope="session")

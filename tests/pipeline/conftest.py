@@ -30,7 +30,7 @@ def prepare(driver, wipe, quick, tmp_path_factory):
     )
 
     def synced(folder):
-        wipe(constraints=not any(trained.iterdir()))
+        wipe()
         load(Database(driver), small.visible)
         kgcomplete.sync(driver, quick, state=trained, dry_run=True)
         shutil.copytree(trained, folder)
