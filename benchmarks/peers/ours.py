@@ -10,6 +10,7 @@ from kgcomplete.config.settings import Settings
 from kgcomplete.data.builder import SnapshotBuilder
 from kgcomplete.data.example import supply_chain
 from kgcomplete.data.queries import KnownAnswers, Queries
+from kgcomplete.data.roles import count_roles
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.terms import LOADED_LABEL, node_term, plain
@@ -69,7 +70,8 @@ def race(data, targets):
 
 
 def _retriever(data, width):
-    facts, sizes = Statements.build(data.train), (len(data.entities), 3 * len(data.relations))
+    facts = Statements.build(data.train)
+    sizes = len(data.entities), count_roles(len(data.relations))
     return Retriever.untrained(facts, *sizes, Recipe(width=width), Runtime()), facts
 
 
@@ -110,17 +112,17 @@ def products(data):
             seen.append((left, right))
             return left @ right
 
-    retriever.runtime = Noting()
+    retriever.entities.runtime = Noting()
     retriever.learn("steps", some[: 5 * recipe.batch], recipe)
-    retriever.runtime = Runtime()
+    retriever.entities.runtime = Runtime()
     bare_steps = fastest(lambda: [(left @ right).shape for left, right in seen * 20])
 
-    asked, table = some[:512], retriever.entities
+    asked, table = some[:512], retriever.entities.weights
     retrieval = Retrieval(
-        table, role_counts(snapshot_of(data).vocabulary, facts), np.zeros(table.size)
+        retriever, role_counts(snapshot_of(data).vocabulary, facts), np.zeros(len(table))
     )
     vectors, barred = retriever.vectors(asked), KnownAnswers(facts).of(asked)
     top = fastest(lambda: retrieval.best(vectors, asked.roles, barred, 80), 30)
-    out = torch.empty(len(asked), table.size)
-    bare_top = fastest(lambda: torch.mm(vectors, table.weights.T, out=out), 30)
+    out = torch.empty(len(asked), len(table))
+    bare_top = fastest(lambda: torch.mm(vectors, table.T, out=out), 30)
     return {"step": (steps / 100, bare_steps / 100), "top": (top, bare_top)}
