@@ -22,21 +22,19 @@ from urllib.parse import urlsplit
 
 import docker
 import pytest
-from filelock import FileLock
 from hypothesis import settings
 from testcontainers.community.neo4j import Neo4jContainer
 
 from kgcomplete.config.settings import DEFAULTS, NEO4J_VERSIONS
 from kgcomplete.curation.write import write
 from kgcomplete.data.example import supply_chain
-from kgcomplete.data.terms import node_term, value_term
+from kgcomplete.data.terms import LOADED_LABEL, node_term, value_term
 from kgcomplete.data.wording import Detail
 from kgcomplete.graph.database import Database, Login, connect
 from kgcomplete.graph.local.server import LocalServer
 from kgcomplete.io import files
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter
-from kgcomplete.pipeline import model_file
 from kgcomplete.suggesting import backtest
 from kgcomplete.suggesting.holdout import Holdout
 from kgcomplete.suggesting.kinds import Fact, Qualifier
@@ -161,10 +159,7 @@ def cypher(driver):
 @pytest.fixture(scope="session")
 def wipe(cypher):
     """Our usual indexes stay, since each change of schema makes Neo4j plan every query again."""
-    usual = {
-        "Entity",
-        *(label for (label,) in filter(None, supply_chain(300).vocabulary.label_sets)),
-    }
+    usual = {LOADED_LABEL}.union(*supply_chain(300).vocabulary.label_sets)
 
     def run():
         for name, (label,) in cypher("SHOW CONSTRAINTS YIELD name, labelsOrTypes"):
@@ -242,13 +237,8 @@ def withheld():
 
 
 @pytest.fixture(scope="session")
-def trained(withheld, tmp_path_factory, testrun_uid):
-    """Trained once for both workers."""
-    path = tmp_path_factory.getbasetemp().parent / f"{testrun_uid}.npz"
-    with FileLock(path.with_suffix(".lock")):
-        if not path.exists():
-            model_file.save(backtest.train(withheld.visible, DEFAULTS, Runtime()), path)
-    return model_file.load(path, withheld.visible, Runtime())
+def trained(withheld):
+    return backtest.train(withheld.visible, DEFAULTS, Runtime())
 
 
 @pytest.fixture(scope="session")
