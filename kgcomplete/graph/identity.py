@@ -13,7 +13,7 @@ from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Rows, Run, is_forbidden
 from kgcomplete.progress import chunks
 
-_KEY_NAMES = ("id", "uu?id", "{label}_?id", "key|code|ur[il]", ".*_?(id|code|key)", "name|title")
+KEY_NAMES = ("id", "uu?id", "{label}_?id", "key|code|ur[il]", ".*_?(id|code|key)", "name|title")
 _LOOKED_UP = 20_000  # Keys in one query. Bounds the server's memory.
 
 Located = tuple[str, list[str], list[Any]]
@@ -50,7 +50,7 @@ class Naming:
             elif label not in settings.exclude_labels:
                 present = database.read(statement("nodes/sample_properties", label=label))
                 readable = [key for (key,) in present if not privacy.why_hidden(key, [label])]
-                for key in named_like(_KEY_NAMES, label, readable):
+                for key in named_like(KEY_NAMES, label, readable):
                     if database.read(statement("nodes/is_unique_key", label=label, key=key))[0][0]:
                         keys[label] = [key]
                         break
