@@ -28,6 +28,13 @@ class Label:
 
 
 @validated
+class Gap:
+    """For one slot of a label or a type. `required` says whether every holder should have it."""
+
+    required: Switch
+
+
+@validated
 class Relation:
     """
     Attributes:
@@ -37,6 +44,7 @@ class Relation:
         limit: The most suggestions of each kind.
         cardinality: Heads to tails: `many-to-one` gives each head one tail.
         symmetric: Whether both directions say the same.
+        events: Whether its statements are events, of which no new one is suggested.
     """
 
     complete: Switch = True
@@ -47,6 +55,7 @@ class Relation:
     missing_share: Share | None = None
     cardinality: Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"] | None = None
     symmetric: Switch | None = None
+    events: Switch | None = None
 
     @property
     def listed(self) -> list[str]:

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from pydantic_core import ArgsKwargs
 
 from kgcomplete.config import file, sensitive
-from kgcomplete.config.choices import Intermediate, Label, Relation
+from kgcomplete.config.choices import Gap, Intermediate, Label, Relation
 from kgcomplete.config.models import MODELS, OPTION_OWNERS, ModelOptions
 from kgcomplete.config.privacy import Privacy
 from kgcomplete.config.validation import Amount, Count, Fraction, Names, Share, Text, validated
@@ -25,12 +25,13 @@ NEO4J_VERSIONS = ("5.26.30", "2026.08.1")
 """Those that the local server can be. The first is the usual one."""
 STUDIED_SLICES = range(3, 11)  # As in the published study.
 DEMO_STATEMENTS = 4000  # Enough to learn from, and quick.
-MISSING_SHARE = 0.1  # An assumption, which the backtest can lower.
+MISSING_SHARE = 0.1  # What the demo withholds, and what splits assume of inverses.
 SUGGESTION_TYPE = "SUGGESTED"
 
 _DEFAULT_MODEL = "evidence"
 _SCOPE = ("include_labels", "exclude_labels", "include_types", "exclude_types")
 _NO_EFFECT_ON_RESULTS = {"device", "max_memory", "suggestion_type"}
+_NO_EFFECT_ON_TRAINING = {"limit", "min_confidence", "missing_share", "missing_shares"}
 
 
 @validated
@@ -39,13 +40,14 @@ class Settings:
 
     Attributes:
         model_options: Those options, in the chosen model's class from config/models.py.
-        missing_share: By default 0.1, or for facts more if the graph's missing inverses show that.
+        missing_share: By default it is estimated, for each relation and qualifier key.
         missing_shares: The same for single relations or qualifier keys, by name.
         time_budget: In seconds.
         max_memory: In gigabytes.
         include_labels, include_types: If given, only nodes and relationships with these are read.
         exclude_labels, exclude_types, exclude_properties: These are never read.
         labels, types, statements: Choices for a label, a type, or a label of intermediate nodes.
+        gaps: Choices for a slot, by its holders' label or type, and then by its own name.
     """
 
     model: str = Field(_DEFAULT_MODEL, description="The model to train.")
@@ -55,7 +57,7 @@ class Settings:
         0.5, description="The least confidence that a suggestion needs."
     )
     missing_share: Share | None = Field(
-        None, description="The share of true facts that the graph lacks (usually 0.1)."
+        None, description="The share of true facts that the graph lacks, if not as estimated."
     )
     missing_shares: Mapping[str, Share] = Field(default_factory=dict)
     seed: Count = Field(0, description="Seeds every random choice.")
@@ -77,6 +79,7 @@ class Settings:
     labels: Mapping[str, Label] = Field(default_factory=dict)
     types: Mapping[str, Relation] = Field(default_factory=dict)
     statements: Mapping[str, Intermediate] = Field(default_factory=dict)
+    gaps: Mapping[str, Mapping[str, Gap]] = Field(default_factory=dict)
 
     if TYPE_CHECKING:  # The fields alone would not admit the models' options.
 
@@ -137,9 +140,28 @@ class Settings:
         """The choices for a relationship type, or for a label of intermediate nodes."""
         return self.statements.get(name) or self.types.get(name) or Relation()
 
+    def least_confidence(self, relation: str) -> float:
+        own = self.relation(relation).min_confidence
+        return self.min_confidence if own is None else own
+
     @property
     def assumed_share(self) -> float:
         return self.missing_share or MISSING_SHARE
+
+    @property
+    def stated_shares(self) -> dict[str, float]:
+        """The missing shares that are set: by name, and under "" for all."""
+        relations = {**self.types, **self.statements}
+        chosen = {name: each.missing_share for name, each in relations.items()}
+        stated = {"": self.missing_share, **chosen, **self.missing_shares}
+        return {name: share for name, share in stated.items() if share}
+
+    @property
+    def required(self) -> dict[str, dict[str, bool]]:
+        return {
+            holder: {slot: gap.required for slot, gap in slots.items()}
+            for holder, slots in self.gaps.items()
+        }
 
     @property
     def privacy(self) -> Privacy:
@@ -159,6 +181,9 @@ class Settings:
     def _digest(self, names: Iterable[str], release: bool = True) -> str:
         """Some settings in twenty hex digits. One at its default does not count."""
         given, usual = asdict(self), asdict(DEFAULTS)
+        for own in given["statements"].values():
+            if own["events"] is None:  # Digests in graphs are from before there was this choice.
+                del own["events"]
         chosen = {name: given[name] for name in names if given[name] != usual[name]}
         text = json.dumps([chosen, release and version("kgcomplete")], sort_keys=True)
         return blake2b(text.encode(), digest_size=10).hexdigest()
@@ -176,7 +201,7 @@ class Settings:
     @property
     def training_digest(self) -> str:
         """Of all that affects a model, apart from the graph."""
-        return self._digest(vars(self).keys() - _NO_EFFECT_ON_RESULTS - {"limit", "min_confidence"})
+        return self._digest(vars(self).keys() - _NO_EFFECT_ON_RESULTS - _NO_EFFECT_ON_TRAINING)
 
     @property
     def digest(self) -> str:

@@ -72,8 +72,12 @@ def _first_problem(error: ValidationError, cls: Any) -> str:
     name = ".".join(path)
     if problem["type"] == "unexpected_keyword_argument":
         if len(path) > 1:  # As in types.ROUTE.identity, whose owner is a mapping's value.
-            cls = get_args(cls.__annotations__[path[0]])[1]
+            cls = cls.__annotations__[path[0]]
+            for _ in path[1:-1]:
+                cls = get_args(cls)[1]
         hint = did_you_mean(path[-1], [field.name for field in fields(cls)])
         return f"There is no setting {name!r}.{hint}"
+    if problem["type"] == "missing":
+        return f"{name} must be set."
     expected = problem.get("ctx", {}).get("expected", f"a table, written [{name}]")
     return f"{name} must be {expected}, not {problem['input']!r}."

@@ -6,14 +6,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
-from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, distinct, mix
+from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, mix
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 
 REDUNDANT_SHARE = 0.5  # From here on, a triple implies its partner's more often than not.
-_LEAST_SHARE, _LEAST_TRIPLES = 0.3, 100  # Below these, a share of inverses may be chance.
-_LEAST_RELATIONS, _LEAST_BEST = 4, 0.6  # Fewer or weaker ones may just be seldom reciprocated.
-_MOST_INFERRED = 0.3  # Caps the harm of a wrong inference.
 
 
 @dataclass(frozen=True)
@@ -74,22 +71,10 @@ class Redundancy:
         is_usual = self.is_reversed[relation] and self.share[relation] >= REDUNDANT_SHARE
         return int(self.partner[relation]) if is_usual else None
 
-    def mutual(self, least: float = REDUNDANT_SHARE) -> Mask:
-        """The relations that repeat their partner, and are repeated by it, at least this often."""
-        strong, own = self.share >= least, np.arange(len(self.share))
+    def mutual(self) -> Mask:
+        """The relations that repeat their partner, and are repeated by it."""
+        strong, own = self.share >= REDUNDANT_SHARE, np.arange(len(self.share))
         return np.asarray(strong & strong[self.partner] & (self.partner[self.partner] == own))
-
-    def least_missing(self) -> float:
-        """The share of facts that the graph lacks at the least, going by its missing inverses.
-
-        One relation that is often reciprocated proves nothing. But if there are several, and even
-        the most complete lacks a share of its inverses, then the graph lacks facts at that rate.
-        """
-        is_paired = self.mutual(_LEAST_SHARE) & self.is_reversed & (self.size >= _LEAST_TRIPLES)
-        pairs = distinct(np.minimum(np.flatnonzero(is_paired), self.partner[is_paired]))
-        best = float(self.share[is_paired].max(initial=0))
-        is_telling = len(pairs) >= _LEAST_RELATIONS and best >= _LEAST_BEST
-        return min(1 - best, _MOST_INFERRED) if is_telling else 0.0
 
 
 _COUNTED = WeakKeyDictionary[Snapshot, Redundancy]()

@@ -49,6 +49,7 @@ class Schema:
         reified: The relations whose statements are intermediate nodes, by their label.
         ordered: The keys whose values lie on a scale, so that closeness counts.
         ranged: Those of them whose values the model's input has replaced by bins.
+        events: The relations that repeat between the same nodes, at different times.
         cardinality, symmetric: What the user declared for a relation.
     """
 
@@ -57,6 +58,7 @@ class Schema:
     reified: dict[str, Reification] = field(default_factory=dict)
     ordered: list[str] = field(default_factory=list)
     ranged: list[str] = field(default_factory=list)
+    events: list[str] = field(default_factory=list)
     cardinality: dict[str, str] = field(default_factory=dict)
     symmetric: dict[str, bool] = field(default_factory=dict)
 

@@ -20,6 +20,10 @@ from kgcomplete.data.vocabulary import Vocabulary
 Spelled = tuple[str, str, str, Sequence[tuple[str, str]], str | None]
 """A statement in terms: head, relation, tail, qualifiers, and its intermediate node if any."""
 
+VERDICT, SETTLED, GAINED = "verdict", "settled", "gained"
+"""Where feedback comes from: a curator; the graph, where it could have shown the suggestion to be
+right or wrong; and the graph, where it could only have shown it to be right."""
+
 
 def _none() -> Statements:
     return Statements.build(())
@@ -27,7 +31,7 @@ def _none() -> Statements:
 
 @dataclass(frozen=True)
 class Feedback:
-    """A curator's verdict on one suggestion, with the confidence that it had before any."""
+    """What became of one suggestion, with the confidence that it had before any correction."""
 
     kind: str
     name: str
@@ -38,6 +42,7 @@ class Feedback:
     missing_share: float | None
     """As set for that run."""
     accepted: bool
+    origin: str = VERDICT
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,8 @@ class Snapshot:
             the latter is a triple with a place, and that one qualifier.
         attributes: Node properties and labels, each as a node, a given predicate and a value.
         headless, tailless: Intermediate nodes that lack an end. The other end stands in for it.
+        endless: By label, how many intermediate nodes lack both ends.
+        unset: Node properties that most of a label have: each node without one, and its predicate.
         statement_nodes: The terms of the intermediate nodes with a key. Places are their hashes.
         source: The id of the database that it came from; empty for files.
         left_out: How many things were not read, by reason.
@@ -66,6 +73,8 @@ class Snapshot:
     attributes: Statements = field(default_factory=_none)
     headless: Statements = field(default_factory=_none)
     tailless: Statements = field(default_factory=_none)
+    endless: dict[str, int] = field(default_factory=dict)
+    unset: Statements = field(default_factory=_none)
     statement_nodes: list[str] = field(default_factory=list)
     schema: Schema = field(default_factory=Schema)
     feedback: list[Feedback] = field(default_factory=list)
@@ -142,7 +151,7 @@ class Snapshot:
         A verdict adds nothing, so that it cannot sway training: one that would, is dropped.
         """
         kept, used = nodes.copy(), np.zeros(self.vocabulary.n_predicates, bool)
-        for held in (self.facts, self.attributes, self.headless, self.tailless):
+        for held in (self.facts, self.attributes, self.headless, self.tailless, self.unset):
             kept[held.entities] = used[predicate_of(held.roles)] = True
         chosen = np.flatnonzero(kept), np.flatnonzero(used)
         vocabulary, entities, predicates = self.vocabulary.narrowed(*chosen)

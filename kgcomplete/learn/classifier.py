@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Ints, Mask
+from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask
 from kgcomplete.learn.loop import Plan, train_dense
 from kgcomplete.learn.network import Linear, Network, parameter, rows_of
 from kgcomplete.learn.runtime import Runtime, to_numpy
@@ -54,9 +54,19 @@ class Classifier(Network):
 
     @classmethod
     def fit(
-        cls, task: str, features: Floats, groups: Ints, size: int, labels: Mask, runtime: Runtime
+        cls,
+        task: str,
+        features: Floats,
+        groups: Ints,
+        size: int,
+        labels: Mask,
+        runtime: Runtime,
+        questions: Hashes | None = None,
     ) -> tuple[Self, Floats]:
-        """For `size` groups. Also returns each row's log odds from the fold that never saw it."""
+        """For `size` groups. Also returns each row's log odds from the fold that never saw it.
+
+        Rows that answer one of the `questions` give each other away, so they share a fold.
+        """
         count, tensor = len(labels), runtime.tensor
         net = cls(size, features.shape[1], runtime)
         net.mean, net.deviation = tensor(features.mean(0)), tensor(features.std(0) + 0.1)
@@ -65,6 +75,8 @@ class Classifier(Network):
         expected = expit(features[:: 1 + count // 5000, GUESS] + shifts[:, None]).mean(1)
         nn.init.constant_(net.bias, shifts[np.abs(expected - labels.mean()).argmin()])
         folds = runtime.rng(task).integers(_FOLDS, size=count)
+        if questions is not None:
+            folds = folds[np.unique(questions, return_inverse=True)[1]]
         sees = tensor(folds[:, None] != np.arange(_FOLDS))
 
         def loss_of(rows: Ints) -> Tensor:

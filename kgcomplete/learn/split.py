@@ -5,8 +5,7 @@ draw, since hiding just one would leak the answer. But a graph that lacks some i
 mended, so pairs are split as often as the inverses that the graph lacks suggest.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,13 +18,12 @@ from kgcomplete.data.statements import Statements
 
 @dataclass(frozen=True)
 class Splitter:
-    """Takes the share of facts that the graph lacks: in general, and for some relations by name.
+    """Takes the share of facts that the graph is supposed to lack.
 
     Each `purpose` gives draws that are independent of those for any other.
     """
 
     missing_share: float = MISSING_SHARE
-    missing_shares: Mapping[str, float] = field(default_factory=dict)
 
     def draw_facts(self, snapshot: Snapshot, purpose: str, by_content: bool = False) -> Floats:
         """A number in [0, 1) for each fact, or 1 for one that is given: hide those below a share.
@@ -36,11 +34,13 @@ class Splitter:
         heads, tails = vocab.entity_hashes[facts.heads], vocab.entity_hashes[facts.tails]
         tags = facts.piecewise(lambda rows: snapshot.identity.tags(rows, vocab.slot_hashes(rows)))
         pairs = mix(np.minimum(heads, tails), np.maximum(heads, tails)) + tags
-        shares = [self.missing_shares.get(name, self.missing_share) for name in vocab.predicates]
-        split_chance = (1 - Redundancy.of(snapshot).share) / shares
-        is_alone = coin(pairs, "alone") < split_chance[facts.relations]
+        is_alone = coin(pairs, "alone") < self.chances_alone(snapshot)[facts.relations]
         own = vocab.content_hashes(facts) if by_content else vocab.triple_hashes(facts) + tags
         return np.where(snapshot.is_given, 1, coin(np.where(is_alone, own, pairs), purpose))
+
+    def chances_alone(self, snapshot: Snapshot) -> Floats:
+        """For each relation: how often a fact is drawn apart from its inverse. It may pass 1."""
+        return (1 - Redundancy.of(snapshot).share) / self.missing_share
 
     def draw_slots(self, snapshot: Snapshot, purpose: str) -> Floats:
         """The same for each slot. A qualifier's copies on statements alike share a draw."""

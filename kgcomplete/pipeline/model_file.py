@@ -23,7 +23,7 @@ def load(path: Path, snapshot: Snapshot, runtime: Runtime) -> Trained:
     tree = archive.load(path, "model")
     if tree["name"] not in MODELS:
         raise StateError(f"{path} holds a {tree['name']!r} model, which this release lacks.")
-    if "settings" not in tree:
+    if "fits" not in tree:
         raise OutdatedModelError("the stored one is from an earlier release")
     return Trained.from_tree(tree, snapshot, runtime)
 

@@ -172,9 +172,9 @@ def restore(
 
 
 def suggest(
-    trained: Trained, state: State, settings: Settings, run: str = "", basis: str = ""
+    trained: Trained, state: State, settings: Settings, run: str = "", made_from: str = ""
 ) -> Queue:
-    queue = replace(compose.suggest(trained, settings, run or new_run()), basis=basis)
+    queue = replace(compose.suggest(trained, settings, run or new_run()), made_from=made_from)
     with suppress(StateError):
         earlier = Queue.load(state.suggestions)
         queue = queue.after(earlier)

@@ -137,16 +137,16 @@ class Sync:
             run.written, run.retired = done.written, done.retired
             run.skipped = sum(done.skipped.values())
 
-    def _basis(self, history: archive.Tree | None) -> str:
+    def _made_from(self, history: archive.Tree | None) -> str:
         """A digest of all that a queue is made from: the snapshot, the settings and the model."""
         return self._inputs + archive.digest(history or {})
 
     def _last_queue(self) -> Queue | None:
         with suppress(UnreadableError):
             queue = Queue.load(self.state.suggestions)
-            if not self.retrain and queue.basis.startswith(self._inputs):
+            if not self.retrain and queue.made_from.startswith(self._inputs):
                 model = archive.load(self.state.model, "model")
-                if queue.basis == self._basis(model.get("history")):
+                if queue.made_from == self._made_from(model.get("history")):
                     return queue
         return None
 
@@ -168,8 +168,8 @@ class Sync:
             if journal.run.training != "none":
                 model_file.save(trained, self.state.model, settings)
         with journal.step("suggest"):
-            basis = self._basis(vars(trained.history))
-            return steps.suggest(trained, self.state, settings, journal.run.id, basis)
+            made_from = self._made_from(vars(trained.history))
+            return steps.suggest(trained, self.state, settings, journal.run.id, made_from)
 
     def _updated(self, snapshot: Snapshot, runtime: Runtime) -> Trained | None:
         """The last model, brought up to date. None if a new one is needed."""
@@ -188,7 +188,7 @@ class Sync:
             reason, level = "the last model's file is damaged", logging.INFO
         else:
             run.training = "none" if trained is last else "update"
-            return trained
+            return trained.told(self.settings)
         self.notes.append(f"Trained a new model, because {reason}.")
         log("retraining", f"Training a new model, because {reason}.", level, run=run.id)
         return None

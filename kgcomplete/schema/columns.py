@@ -21,6 +21,7 @@ _NEARLY_ALL = 0.9  # Real columns have strays.
 _LONG, _WORDY = 100, 4  # Characters and words, on average: beyond a name's.
 _ID_WORDS = {"id", "ids", "uuid", "guid", "uid", "key", "code", "hash", "ref", "no", "zip", "url"}
 _ID_WORDS |= {"uri", "sku", "phone", "fax", "postcode", "extension", "number", "checksum"}
+_TIME_WORDS = {"date", "time", "datetime", "timestamp", "ts", "when", "day", "year", "season"}
 _EVENTS = r"(created?|creation|updated?|modified|changed|edited|inserted|imported|ingested|loaded"
 _EVENTS += r"|synced|sync|indexed|crawled|fetched|refreshed|processed|etl|seen)"
 _BOOKKEEPING = re.compile(
@@ -43,6 +44,7 @@ class Column:
         is_ordered: Whether its values lie on a scale.
         is_text: Whether they are words, as a name is.
         is_contact: Whether they are email addresses or phone numbers.
+        is_time: Whether they say when something happened.
     """
 
     holders: int
@@ -51,6 +53,7 @@ class Column:
     is_ordered: bool = False
     is_text: bool = False
     is_contact: bool = False
+    is_time: bool = False
 
     @property
     def is_varied(self) -> bool:
@@ -104,7 +107,10 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
         flaw = FREE_TEXT
     elif is_varied and not is_ordered:
         flaw = IDENTIFIER if is_code or different == len(entities) else VARIED
-    return Column(holders, different, flaw, is_ordered, is_text, is_contact)
+    is_time = is_moment(family) or not _TIME_WORDS.isdisjoint(named)
+    # Copies that differ only in when they were loaded or edited are one fact.
+    is_time = "creat" in name.lower() if flaw == BOOKKEEPING else is_time
+    return Column(holders, different, flaw, is_ordered, is_text, is_contact, is_time)
 
 
 def _numbers(values: list[terms.Value]) -> list[float]:

@@ -18,7 +18,7 @@ version = {version}
 
 # limit = 1000            # the most suggestions of each kind
 # min_confidence = 0.5
-# missing_share = 0.1     # the share of true facts that the graph lacks
+# missing_share = 0.1     # the share of true facts that the graph lacks; estimated if not set
 # exclude_labels = []     # also include_labels, include_types, exclude_types, exclude_properties
 
 # A type or a statement may also set min_confidence, limit, missing_share, symmetric = true,
@@ -72,6 +72,8 @@ def _relation(table: Table, finding: Finding) -> None:
         others = f"other roles: {_listed(shape.roles)}" if shape.roles else ""
         _add(table, "tail", shape.tail, others)
     table.add("complete", True)
+    if finding.is_events:
+        _add(table, "events", True, "they repeat in time, so no new one is suggested")
     if finding.used or finding.left_out:
         _add(table, "qualifiers", finding.used, _scaled(finding))
     if finding.identity:

@@ -12,8 +12,9 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import GIVEN, PROPERTY
 from kgcomplete.errors import require_known
 from kgcomplete.graph.identity import named_like
-from kgcomplete.schema.columns import NOT_LISTED, SAME, VARIED, Column, judge
+from kgcomplete.schema.columns import BOOKKEEPING, NOT_LISTED, SAME, VARIED, Column, judge
 from kgcomplete.schema.survey import Finding
+from kgcomplete.suggesting.gaps.census import USUAL
 
 _NAMES = ("name", "title", "display_?name|full_?name|label", "{label}_?name")
 _LIKELY_NAMES = (".*name", "{label}_?(description|title)", "e?mail|login|handle")
@@ -70,6 +71,20 @@ def choose(
             flaw = f"beyond the {_MOST_PROPERTIES} most telling properties"
         finding.add(name, column, flaw)
     return finding
+
+
+def with_unset(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
+    """Note the nodes without a property that most of their label have, used by the model or not."""
+    vocab, attributes, rows = snapshot.vocabulary, snapshot.attributes, [np.zeros((0, 3), np.int64)]
+    for label, finding in findings.items():
+        members = vocab.labelled([label])
+        nodes, keys, _ = attributes.triples[members[attributes.heads]].T
+        for key, at in runs(keys):
+            lacking = np.setdiff1d(np.flatnonzero(members), nodes[at])
+            is_stamp = finding.left_out.get(vocab.predicate_names[key]) == BOOKKEEPING
+            if len(lacking) <= (1 - USUAL) * members.sum() and not is_stamp:
+                rows.append(np.column_stack([lacking, np.full(len(lacking), key), lacking]))
+    return replace(snapshot, unset=Statements.build(np.unique(np.concatenate(rows), axis=0)))
 
 
 def described(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:

@@ -161,6 +161,7 @@ def fold(snapshot: Snapshot, label: str, shape: Reification) -> Snapshot:
         own = (counts[HEAD] == heads) & (counts[TAIL] == tails)
         return Statements.concat([table, statements.take(own)])
 
+    endless = int(np.sum(counts.sum(0) == 0))
     unusable = int(np.sum((counts.max(0) > 1) | (counts.sum(0) == 0)))
     reason = f"{label} nodes with neither {shape.head} nor {shape.tail}, or with one of them twice"
     return replace(
@@ -170,6 +171,7 @@ def fold(snapshot: Snapshot, label: str, shape: Reification) -> Snapshot:
         attributes=attributes.take(~members[attributes.heads]),
         headless=added(snapshot.headless, 0, 1),
         tailless=added(snapshot.tailless, 1, 0),
+        endless=snapshot.endless | ({label: endless} if endless else {}),
         statement_nodes=sorted(
             snapshot.statement_nodes + np.array(node_terms, object)[has_key].tolist()
         ),

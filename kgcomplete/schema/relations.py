@@ -6,7 +6,7 @@ import numpy as np
 
 from kgcomplete.config.choices import Relation
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import among, distinct, mix, runs
+from kgcomplete.data.arrays import Mask, among, distinct, mix, runs
 from kgcomplete.data.roles import KEY, role_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -20,6 +20,7 @@ _USUAL = 0.995  # A value that this share of statements has tells nothing.
 _PRESENT = 0.8  # An identifying key is on nearly all statements.
 _PARALLEL = 0.05  # Fewer parallel statements may be duplicates.
 _UNEXPLAINED = 0.1  # The share of those that the keys may leave alike.
+_REPEATED = 0.02  # Of a relation's statements. Among many nodes, even events seldom repeat.
 _MOST_KEYS = 3  # More would tell any statements apart.
 
 
@@ -49,10 +50,12 @@ def choose(
     finding, slots = Finding(len(own), key=key), {vocab.predicates[k]: at for k, at in runs(keys)}
     listed = chosen.listed
     require_known(listed, slots, f"No {name} statement in scope has the qualifier")
+    times = np.zeros(len(own.roles), bool)
     for qualifier, at in slots.items():
         if qualifier in fixed or (qualifier in key and qualifier not in listed):
             continue
         column = judge(qualifier, values[at], len(distinct(owners[at])), vocab)
+        times[np.flatnonzero(own.is_qualifier)[at]] = column.is_time
         flaw = column.flaw or (NOT_LISTED if chosen.qualifiers is not None else "")
         commonest = np.bincount(values[at]).argmax()
         is_usual = np.sum(values[at] == commonest) >= _USUAL * len(at) and vocab.is_value[commonest]
@@ -63,7 +66,16 @@ def choose(
         finding.identity = _identity(vocab, own, [*fixed, *finding.used], finding.ordered)
     else:
         finding.identity = sorted(chosen.identity)
+    finding.is_events = _repeats_in_time(own, times) if chosen.events is None else chosen.events
     return finding
+
+
+def _repeats_in_time(own: Statements, times: Mask) -> bool:
+    """Whether statements repeat between the same nodes, and differ in the slots of `times`."""
+    is_dated = own.mention(times)
+    triples, when = own.triple_keys(), own.total(mix(own.roles, own.entities) * times)
+    repeats = len(distinct((triples + when)[is_dated])) - len(distinct(triples[is_dated]))
+    return bool(is_dated.mean() >= _PRESENT and repeats >= max(3, _REPEATED * len(own)))
 
 
 def _identity(vocab: Vocabulary, own: Statements, keys: list[str], ordered: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ from kgcomplete.data.schema import Reification, Schema
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
-from kgcomplete.data.vocabulary import PROPERTY
+from kgcomplete.data.vocabulary import PROPERTY, Vocabulary
 from kgcomplete.errors import NoDataError, require_known
 from kgcomplete.schema import decided, nodes, relations
 from kgcomplete.schema.reification import find_reified, fold
@@ -57,7 +57,8 @@ def shape(
         elif not (own & is_reified).any():
             survey.left_out[f"Label {label}"] = "its nodes have no relationships in scope"
     attributes = snapshot.attributes.take(kept[snapshot.attributes.heads])
-    snapshot = replace(snapshot, attributes=attributes)
+    snapshot = nodes.with_unset(replace(snapshot, attributes=attributes), survey.labels)
+    snapshot = replace(snapshot, attributes=attributes.take(~_is_unread(vocab)[attributes.tails]))
     snapshot = nodes.with_labels(nodes.described(snapshot, survey.labels), kept)
 
     survey.remarks = privacy_remarks(source, survey, settings.privacy)
@@ -120,8 +121,7 @@ def _with_qualifiers(
         findings[name] = replace(finding, reification=reification)
         used = vocab.numbers_of([*roles, *finding.used])
         pairs.append(mix(np.full(len(used), relation), used))
-    unread: Mask = np.fromiter(map(terms.is_unread, vocab.terms), bool, vocab.n_entities)
-    left_out = dict(snapshot.left_out)
+    unread, left_out = _is_unread(vocab), dict(snapshot.left_out)
 
     def narrowed(rows: Statements) -> Statements:
         own = mix(rows.relations[rows.owners], predicate_of(rows.roles))
@@ -136,8 +136,11 @@ def _with_qualifiers(
             left_out[reason] = left_out.get(reason, 0) + count
         return rows.without_qualifiers(beyond)
 
-    attributes = snapshot.attributes.take(~unread[snapshot.attributes.tails])
-    return snapshot.changed(narrowed, attributes=attributes, left_out=left_out)
+    return snapshot.changed(narrowed, left_out=left_out)
+
+
+def _is_unread(vocab: Vocabulary) -> Mask:
+    return np.fromiter(map(terms.is_unread, vocab.terms), bool, vocab.n_entities)
 
 
 def _schema(survey: Survey, settings: Settings) -> Schema:
@@ -150,6 +153,7 @@ def _schema(survey: Survey, settings: Settings) -> Schema:
         {name: each.identity for name, each in found.items() if each.identity},
         {name: each.reification for name, each in found.items() if each.reification},
         sorted(ordered),
+        events=[name for name, each in found.items() if each.is_events],
         cardinality={name: c.cardinality for name, c in chosen.items() if c.cardinality},
         symmetric={name: c.symmetric for name, c in chosen.items() if c.symmetric is not None},
     )

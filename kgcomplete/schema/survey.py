@@ -17,6 +17,7 @@ class Finding:
         used: The properties that inform the model, or are qualifiers.
         ordered: Those of them that lie on a scale.
         left_out: Why each other property is not used.
+        is_events: Whether its statements repeat between the same nodes, at different times.
     """
 
     count: int
@@ -27,6 +28,7 @@ class Finding:
     name: str | None = None
     identity: list[str] = field(default_factory=list)
     reification: Reification | None = None
+    is_events: bool = False
 
     def add(self, name: str, column: Column, flaw: str) -> None:
         if flaw:

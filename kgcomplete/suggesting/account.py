@@ -8,7 +8,7 @@ import numpy as np
 from kgcomplete.data.arrays import distinct
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.models.base import Pattern
-from kgcomplete.suggesting.confidence import reliability
+from kgcomplete.suggesting.confidence.open_ended import reliability
 from kgcomplete.suggesting.queue import Queue
 from kgcomplete.suggesting.trained import Trained
 
@@ -19,14 +19,15 @@ _MOVED = 0.05  # A smaller change in MRR is within the noise between runs.
 
 def quality(trained: Trained) -> list[dict[str, Any]]:
     """What the backtest found for each relation and qualifier key."""
-    rows = []
+    rows, estimate = [], trained.scorer.estimate
     for each in trained.quality:
-        fitted = None if each.refusal else trained.confidence[each.search]
+        stated, estimated = estimate.stated_share(each.target), estimate.share(each.target)
         rows.append({
             "kind": each.kind,
             "name": trained.vocabulary.predicates[predicate_of(each.target)],
             **{name: getattr(each, name) for name in _MEASURES},
-            "missing_share": fitted and fitted.missing_share(each.target),
+            "missing_share": None if each.refusal else stated or estimated,
+            "estimated_share": None if each.refusal else estimated,
             "refusal": each.refusal or None,
         })  # fmt: skip
     return rows
@@ -46,7 +47,7 @@ def account(trained: Trained, patterns: Counter[Pattern]) -> dict[str, Any]:
         "omitted": exact.omitted,
         "quality": quality(trained),
         "reliability": {
-            "backtest": [row for each in trained.confidence.values() for row in each.reliability],
+            "backtest": [row for f in trained.fits.values() for row in reliability(f.chances, f.hits)],
             "verdicts": reliability(firsts, accepted),
         },
         "patterns": [p._asdict() | {"suggestions": patterns[p]} for p in strongest[:_PATTERNS]],

@@ -14,6 +14,7 @@ from kgcomplete.data.wording import statement_text
 from kgcomplete.errors import InputError, NoDataError
 from kgcomplete.learn.ranking import checked
 from kgcomplete.learn.runtime import to_numpy
+from kgcomplete.suggesting.gaps.census import filled_keys
 from kgcomplete.suggesting.kinds.fact import Fact, keyed_at, triples_at
 from kgcomplete.suggesting.lookup import Lookup
 from kgcomplete.suggesting.trained import Trained
@@ -200,5 +201,17 @@ class Asker:
             found = triples_at(generator, fact.entities, fact.roles, *counts)
         found = found.take(identity.keys(found.statements) == identity.keys(fact))
         found = found.take(Fact.allowed(found.statements, generator.constraints))
-        first = trained.confidence[own.search].of(found)
-        return float(trained.corrected(found, first).sum())
+        if not len(found):
+            return 0.0
+        if trained.scorer.fills_gap(found, Fact)[0]:
+            keys = filled_keys(found, Fact, self.snapshot.vocabulary)
+            parts = [(own, first) for _, own, first in trained.scorer.filled(generator, keys)]
+        elif own.search in trained.fits:
+            parts = [(found, trained.scorer.open_ended(own.search, found))]
+        else:
+            parts = []
+        chances = (
+            trained.corrected(each, first)[identity.keys(each.statements) == identity.keys(fact)]
+            for each, first in parts
+        )
+        return float(max((chance for own in chances for chance in own), default=0))

@@ -10,6 +10,8 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.wording import predicate_text
 from kgcomplete.models.base import Pattern
 from kgcomplete.suggesting.account import account
+from kgcomplete.suggesting.attempt import attempt_of
+from kgcomplete.suggesting.gaps.account import account as gap_account
 from kgcomplete.suggesting.generator import CandidateGenerator
 from kgcomplete.suggesting.kinds.base import Citation, Suggestion
 from kgcomplete.suggesting.notes import notes
@@ -17,14 +19,18 @@ from kgcomplete.suggesting.queue import Queue
 from kgcomplete.suggesting.selection import Ranked, rank
 from kgcomplete.suggesting.trained import Trained
 
+_CORRECTED = 1e-3  # A smaller change of confidence is rounding.
+
 
 def suggest(trained: Trained, settings: Settings, run: str) -> Queue:
     generator = trained.generator(settings.limit)
     generator.fit_to_budget(0.5)
     snapshot, predicates = generator.snapshot, generator.snapshot.vocabulary.predicates
     found, patterns = dict[str, Suggestion](), Counter[Pattern]()
-    for ranked in rank(trained, generator):
-        for each in _composed(ranked.chosen(settings, predicates), trained, generator, patterns):
+    rankings = list(rank(trained, generator))
+    chosen = [ranked.chosen(settings, predicates) for ranked in rankings]
+    for ranked in chosen:
+        for each in _composed(ranked, trained, generator, patterns):
             found.setdefault(each.id, each)
     suggestions = sorted(found.values(), key=lambda suggestion: -suggestion.confidence)
     scope = [predicates[predicate_of(q.target)] for q in trained.quality if not is_key(q.target)]
@@ -34,7 +40,10 @@ def suggest(trained: Trained, settings: Settings, run: str) -> Queue:
     said = list(notes(trained))
     if not suggestions and len(trained.vouched) and settings.limit:
         said.append(f"Nothing reached a confidence of {settings.min_confidence}.")
-    origin, figures = (trained.model.name, run, snapshot.source), account(trained, patterns)
+    attempt = attempt_of(trained, settings, generator, rankings, chosen)
+    gaps = gap_account(trained.scorer.slots, trained.scorer.estimate, attempt)
+    origin = trained.model.name, run, snapshot.source
+    figures = account(trained, patterns) | {"gaps": gaps}
     return Queue(suggestions, scope, *origin, said, figures, privacy=snapshot.privacy)
 
 
@@ -52,12 +61,19 @@ def _composed(
             confidence=round(float(ranked.confidence[row]), 6),
             first_confidence=round(float(ranked.first_confidence[row]), 6),
             missing_share=trained.stated_share(target),
+            basis=_basis(ranked, row, trained.stated_share(target) is not None),
             reasons=[reason.text for reason in reasons[row]],
             evidence=[_citation(snapshot, fact) for fact in cited],
             keys=snapshot.schema.qualifiers.get(fields["relation"]),
             reification=snapshot.schema.reified.get(fields["relation"]),
             **fields,
         ).with_id()
+
+
+def _basis(ranked: Ranked, row: int, is_stated: bool) -> str:
+    if abs(ranked.confidence[row] - ranked.first_confidence[row]) > _CORRECTED:
+        return "verdicts"
+    return "gap" if ranked.is_gap[row] else "stated" if is_stated else "estimated"
 
 
 def _citation(snapshot: Snapshot, row: int) -> Citation:

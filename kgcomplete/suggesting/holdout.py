@@ -10,6 +10,9 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting.kinds import KINDS, Kind
 
+HIDDEN = 0.1
+"""The share of the graph that the backtest hides."""
+
 
 @dataclass(frozen=True)
 class Holdout:

@@ -12,6 +12,13 @@ from kgcomplete.data.vocabulary import ABSENT, GIVEN
 from kgcomplete.suggesting.kinds import KINDS
 from kgcomplete.suggesting.trained import Trained
 
+_NOTHING_LEARNED = (
+    "Nothing in this graph proved learnable, so nothing is suggested. A type needs hundreds of "
+    "relationships that follow a pattern. Next: `kgcomplete gaps` lists what to fill in by hand; "
+    "load more data and sync again; or see suggestions on a larger graph with `kgcomplete demo`."
+)
+_FAR = 3  # A stated share this many times the estimate is worth a warning.
+
 
 def notes(trained: Trained) -> Iterator[str]:
     then, now = trained.vocabulary, trained.model.snapshot.vocabulary
@@ -20,29 +27,17 @@ def notes(trained: Trained) -> Iterator[str]:
     yield from trained.model.snapshot.remarks
     if omitted := trained.model.snapshot.omitted:
         yield f"Not used: {listed(omitted)}. `kgcomplete init` lists them all."
-    if not len(trained.vouched) and not trained.ends:
-        yield "Nothing in this graph proved learnable, so nothing is suggested."
+    if not len(trained.vouched) and not trained.filler:
+        yield _NOTHING_LEARNED
+    yield from _shares(trained)
     if trained.recalibration.count:
         yield f"Confidence is corrected by {counted(trained.recalibration.count, 'verdict')}."
-    if trained.inferred_share:
-        yield (
-            f"Every symmetric or inverse relation lacks many of its mirrors, so the missing share "
-            f"of facts is taken to be {trained.inferred_share:.2f}."
-        )
     refused = sorted((v for v in trained.quality if v.refusal), key=lambda v: -v.examples)
     for (kind, refusal), count in Counter((v.kind, v.refusal) for v in refused).items():
         own = (predicate_of(v.target) for v in refused if (v.kind, v.refusal) == (kind, refusal))
         names = [now.predicate_names[at] or now.predicates[at] for at in own]
         noun = KINDS[kind].completes
         yield f"No suggestions for {counted(count, noun)}, {refusal}: {listed(names)}."
-    for search, fitted in trained.confidence.items():
-        targets = [v.target for v in trained.quality if v.search == search and not v.refusal]
-        lowered = (predicate_of(target) for target in targets if fitted.lowered[target])
-        if names := [then.predicate_names[at] for at in lowered]:
-            yield (
-                f"More complete than the missing share assumes, so confidence is lower: "
-                f"{listed(names)}. If you know better, set it by name."
-            )
     if unseen := [p for p in now.predicates[then.n_predicates :] if not p.startswith(GIVEN)]:
         yield f"Skipped until the next training, because they are new: {listed(unseen)}."
     if new := now.n_entities - then.n_entities:
@@ -50,3 +45,25 @@ def notes(trained: Trained) -> Iterator[str]:
     present = np.flatnonzero(now.label_set_of != ABSENT)
     if alike := sum(terms.is_ambiguous(now.terms[entity]) for entity in present):
         yield f"Skipped {counted(alike, 'node')} that no label or property tells from another."
+
+
+def _shares(trained: Trained) -> Iterator[str]:
+    """The missing shares that open-ended suggestions rest on, for the largest targets first."""
+    estimate, vocabulary = trained.scorer.estimate, trained.vocabulary
+    estimated, overstated = [], []
+    for each in sorted(trained.quality, key=lambda each: -each.examples):
+        if not each.refusal:
+            share, stated = estimate.share(each.target), estimate.stated_share(each.target)
+            name = vocabulary.predicate_names[predicate_of(each.target)]
+            text = f"{name} {share:.0%}" if share >= 0.01 else f"{name} under 1%"
+            if stated is None:
+                estimated.append(text)
+            elif stated > _FAR * share:
+                overstated.append(text)
+    if estimated:
+        yield f"Estimated missing share: {listed(estimated)}."
+    if overstated:
+        yield (
+            "The graph seems to lack much less than the missing share that is set, so confidence "
+            f"may be too high: {listed(overstated)}."
+        )

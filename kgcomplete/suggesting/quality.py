@@ -26,6 +26,7 @@ TOO_THIN = "too few examples to test"
 NO_BETTER = "no better than popularity"
 SELDOM = "part of an identity and seldom missing"
 CLOSED = "set not to be completed"
+EVENTS = "events, which repeat in time"
 IGNORED = "because this model ignores qualifiers"
 TOO_FEW_HITS = "too few hidden examples found to fit a confidence"
 
@@ -51,22 +52,23 @@ class Quality:
     refusal: str
 
 
-def judge(model: Model, whole: Snapshot, holdout: Holdout, closed: Ints) -> list[Quality]:
+def judge(model: Model, whole: Snapshot, holdout: Holdout, closed: dict[int, str]) -> list[Quality]:
     """Ask the model and the popularity baseline for what was hidden, and compare their ranks.
 
-    The `closed` targets are not to be completed.
+    The `closed` targets are not to be completed, each for its reason.
     """
     tests = [kind.test_queries(own, holdout.visible) for kind, own in holdout.hidden.items()]
     queries, size = Queries.concat([asked for asked, _ in tests]), whole.vocabulary.n_roles
     is_fair = np.concatenate([is_fair for _, is_fair in tests])
     targets, counts = target_of(queries.roles), np.bincount(queries.roles, minlength=size).tolist()
     ignored = is_key(np.arange(size)) & (not model.reads_qualifiers)
-    wanted = (np.greater_equal(counts, MIN_HIDDEN) & ~ignored)[targets] & ~among(targets, closed)
+    wanted = (np.greater_equal(counts, MIN_HIDDEN) & ~ignored)[targets]
+    wanted &= ~among(targets, list(closed))
     ours, theirs, better = compare(model, queries, targets, wanted)
 
     def refusal(target: int) -> str:
         if target in closed or ignored[target]:
-            return CLOSED if target in closed else IGNORED
+            return closed.get(target, IGNORED)
         if counts[target] < MIN_HIDDEN:
             return SELDOM if target in whole.identity.key_roles else TOO_THIN
         return "" if target in better else NO_BETTER

@@ -18,7 +18,7 @@ class Queue:
         source: The id of the database that the snapshot came from; empty for files.
         notes: What a reader should know about what was not suggested.
         account: The run's figures, for the report and the gate.
-        basis: Stands for the snapshot, the model and the settings that it was made from.
+        made_from: Stands for the snapshot, the model and the settings that it was made from.
         privacy: The stamp of the `Privacy` that its snapshot was read under.
         replaces: The runs whose queues came before it in its state folder, latest first.
     """
@@ -30,7 +30,7 @@ class Queue:
     source: str
     notes: list[str] = field(default_factory=list)
     account: dict[str, Any] = field(default_factory=dict)
-    basis: str = ""
+    made_from: str = ""
     privacy: str | None = None
     replaces: list[str] = field(default_factory=list)
 
@@ -43,6 +43,10 @@ class Queue:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        tree = archive.load(path, "suggestions")
+        tree = archive.load(path, "suggestions", {5: _from_version_5})
         tree["suggestions"] = [restored(row) for row in tree["suggestions"]]
         return cls(**tree)
+
+
+def _from_version_5(tree: archive.Tree) -> archive.Tree:
+    return {"made_from" if name == "basis" else name: part for name, part in tree.items()}

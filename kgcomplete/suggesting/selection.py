@@ -1,13 +1,15 @@
 """Choose the queue from scored candidates: one suggestion for each question, and no flood."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from kgcomplete.config.settings import Settings
-from kgcomplete.data.arrays import Floats, Ints, rank_within
+from kgcomplete.data.arrays import Floats, Ints, Mask, rank_within
 from kgcomplete.suggesting.candidates import PRIOR, Candidates
+from kgcomplete.suggesting.constraints import Constraints
 from kgcomplete.suggesting.generator import CandidateGenerator
 from kgcomplete.suggesting.kinds import KINDS, Kind
 from kgcomplete.suggesting.trained import Trained
@@ -25,10 +27,12 @@ class Ranked:
     confidence: Floats
     first_confidence: Floats
     """Before verdicts corrected it."""
+    is_gap: Mask
+    """Whether it fills a gap that can be seen."""
 
     def take(self, rows: Ints) -> Ranked:
-        confidences = self.confidence[rows], self.first_confidence[rows]
-        return Ranked(self.kind, self.candidates.take(rows), *confidences)
+        columns = self.confidence[rows], self.first_confidence[rows], self.is_gap[rows]
+        return Ranked(self.kind, self.candidates.take(rows), *columns)
 
     def top(self, limit: int, min_confidence: float = 0.0) -> Ints:
         """The rows to suggest, most confident first."""
@@ -43,36 +47,36 @@ class Ranked:
     def chosen(self, settings: Settings, predicates: list[str]) -> Ranked:
         """What the settings allow, for each relation and in all."""
         relations, own = self.candidates.statements.relations, map(settings.relation, predicates)
-        least, most = np.array([
-            (
-                settings.min_confidence if each.min_confidence is None else each.min_confidence,
-                each.complete * (settings.limit if each.limit is None else each.limit),
-            )
-            for each in own
-        ])[relations].T  # fmt: skip
+        least = np.array(list(map(settings.least_confidence, predicates)))[relations]
+        limits = [each.complete * (settings.limit if each.limit is None else each.limit) for each in own]
+        most = np.array(limits)[relations]
         is_capped = (rank_within(relations) >= most) & (most < settings.limit)
         allowed = self.take(np.flatnonzero((self.confidence >= least) & ~is_capped))
         return allowed.take(allowed.top(settings.limit))
 
 
 def rank(trained: Trained, generator: CandidateGenerator) -> Iterator[Ranked]:
-    parts: dict[Kind, list[Ranked]] = {kind: [] for kind in KINDS.values()}
-    for kind, own in parts.items():
-        for name in filter(trained.confidence.__contains__, kind.searches()):
+    scorer, parts = trained.scorer, defaultdict[Kind, list[tuple[Candidates, Floats, bool]]](list)
+    for kind in KINDS.values():
+        for name in filter(trained.fits.__contains__, kind.searches()):
             found = generator.search(kind, name)
             found = found.take(found.statements.relations < trained.vocabulary.n_predicates)
-            part = _ranked(trained, kind, found, trained.confidence[name].of(found))
-            kept = generator.constraints.compatible(part.candidates.statements, kind)
-            own.append(part.take(kept))
-    if ends := trained.ends:
-        parts[ends.kind].append(_ranked(trained, ends.kind, *ends.find(generator)))
-    for kind, own in parts.items():
-        if own:
-            found = Candidates.concat([part.candidates for part in own])
-            yield _ranked(trained, kind, found, np.concatenate([p.first_confidence for p in own]))
+            found = found.take(~scorer.fills_gap(found, kind)) if len(found) else found
+            parts[kind].append((found, scorer.open_ended(name, found), False))
+    for kind, found, confidence in scorer.filled(generator):
+        parts[kind].append((found, confidence, True))
+    for kind in filter(parts.__contains__, KINDS.values()):
+        founds, firsts, are_gaps = zip(*parts[kind], strict=True)
+        found, first = Candidates.concat(founds), np.concatenate(firsts)
+        confidence, is_gap = trained.corrected(found, first), np.repeat(are_gaps, [*map(len, founds)])
+        order = np.lexsort((-found.features[:, PRIOR], -confidence))
+        ranked = Ranked(kind, found, confidence, first, is_gap).take(order)
+        yield ranked.take(_compatible(ranked, generator.constraints))
 
 
-def _ranked(trained: Trained, kind: Kind, found: Candidates, first: Floats) -> Ranked:
-    confidence = trained.corrected(found, first)
-    order = np.lexsort((-found.features[:, PRIOR], -confidence))
-    return Ranked(kind, found, confidence, first).take(order)
+def _compatible(ranked: Ranked, constraints: Constraints) -> Ints:
+    """A missing end is in a role of another kind's, and has only one candidate."""
+    is_end = ~ranked.kind.is_target(ranked.candidates.asked)
+    rivals = np.flatnonzero(~is_end)
+    kept = constraints.compatible(ranked.candidates.statements.take(rivals), ranked.kind)
+    return np.union1d(rivals[kept], np.flatnonzero(is_end))

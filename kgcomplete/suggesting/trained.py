@@ -1,11 +1,12 @@
 """A model with all else that it takes to suggest: the result of a backtest."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
+from kgcomplete.config.settings import Settings
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.data.binning import Bins
@@ -14,16 +15,24 @@ from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.trees import from_tree, to_tree
 from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.errors import require_known
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.base import Model
 from kgcomplete.models.registry import REGISTRY
 from kgcomplete.suggesting.candidates import Candidates
-from kgcomplete.suggesting.confidence import Confidence
-from kgcomplete.suggesting.ends import MissingEnds
+from kgcomplete.suggesting.confidence.open_ended import SearchFit
+from kgcomplete.suggesting.confidence.scorer import Scorer
+from kgcomplete.suggesting.gaps.filling import GapFiller
 from kgcomplete.suggesting.generator import CandidateGenerator, OpenSlots
 from kgcomplete.suggesting.history import TrainingHistory
 from kgcomplete.suggesting.quality import Quality
-from kgcomplete.suggesting.recalibration import Recalibration
+from kgcomplete.suggesting.confidence.recalibration import Recalibration
+
+
+def stated_shares(vocabulary: Vocabulary, settings: Settings) -> dict[str, float]:
+    absence = "A missing share is set by name, but the graph has no relation or key"
+    require_known(sorted(settings.missing_shares), vocabulary.predicates, absence)
+    return settings.stated_shares
 
 
 @dataclass(frozen=True)
@@ -31,9 +40,9 @@ class Trained:
     """
     Attributes:
         vocabulary: What the model was trained on. The snapshot in its view may have more.
-        confidence: For each search that the backtest could fit one for, by name.
-        inferred_share: The missing share of facts if the graph's inverses set it, or else 0.
+        fits: For each search that the backtest could fit a confidence for, by name.
         stated_shares: The missing shares that were set: by name, and under "" for all.
+        required: The slots that were declared required, or not.
     """
 
     model: Model
@@ -41,11 +50,23 @@ class Trained:
     vocabulary: Vocabulary
     slots: OpenSlots
     quality: list[Quality]
-    confidence: dict[str, Confidence]
-    ends: MissingEnds | None
-    inferred_share: float
-    stated_shares: dict[str, float]
+    fits: dict[str, SearchFit]
+    filler: GapFiller | None
     history: TrainingHistory
+    stated_shares: dict[str, float]
+    required: dict[str, dict[str, bool]]
+
+    def told(self, settings: Settings) -> Trained:
+        """With what these settings say is missing. That takes no training."""
+        stated = stated_shares(self.model.snapshot.vocabulary, settings)
+        if (stated, settings.required) == (self.stated_shares, self.required):
+            return self
+        return replace(self, stated_shares=stated, required=settings.required)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        told = self.stated_shares, self.required
+        return Scorer(self.model.snapshot, self.fits, self.filler, *told)
 
     def generator(self, limit: int = 0) -> CandidateGenerator:
         return CandidateGenerator(self.model, self.model_input, self.slots, self.vouched, limit)

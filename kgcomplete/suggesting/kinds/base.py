@@ -67,6 +67,7 @@ class Suggestion(ABC):
         reification: Set if the statement is an intermediate node.
         first_confidence, missing_share: The confidence before verdicts corrected it, and the
             share that had been set.
+        basis: What its confidence rests on: `gap`, `estimated`, `stated` or `verdicts`.
         correction: The term of the answer that a curator gave in place of the suggested one.
     """
 
@@ -91,6 +92,7 @@ class Suggestion(ABC):
     reification: Reification | None = None
     first_confidence: float | None = None
     missing_share: float | None = None
+    basis: str | None = None
     correction: str | None = None
 
     # What to hide. A candidate, and a hidden example, is a statement with its answer filled in.

@@ -1,0 +1,118 @@
+"""How much a graph lacks: its counts and its backtest, joined in one estimate for each stratum."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, runs
+from kgcomplete.data.redundancy import REDUNDANT_SHARE, Redundancy
+from kgcomplete.data.roles import HEAD, KEY, is_key, predicate_of, role_of
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.learn.split import Splitter
+from kgcomplete.suggesting.confidence import evidence, shares
+from kgcomplete.suggesting.confidence.strata import END, INVERSES, WHOLE, role_and_part, stratum_of
+from kgcomplete.suggesting.gaps.census import Group, Slot
+from kgcomplete.suggesting.holdout import HIDDEN
+
+_MOSTLY_ONE = 0.6  # Of the holders that have a slot.
+_LEAST_SPLIT = 0.01  # Keeps rho finite where the graph has every inverse.
+
+
+class Estimate:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        slots: list[Slot],
+        lists: Iterable[tuple[Ints, Mask]] = (),
+        stated: Mapping[str, float] = {},
+    ) -> None:
+        """`lists` are a backtest's strata and hits, best first. `stated` shares override."""
+        self._snapshot, self._stated = snapshot, stated
+        redundancy = Redundancy.of(snapshot)
+        self._split = Splitter().chances_alone(snapshot).clip(_LEAST_SPLIT, 1)
+        said: dict[int, Floats] = defaultdict(lambda: np.zeros(len(shares.SHARES)))
+
+        uniform = {_stratum(slot) for slot in slots if slot.is_uniform}
+        # A stratum's slots are views of the same losses, so only the largest has a say.
+        for slot in sorted(filter(_is_telling, slots), key=lambda slot: slot.groups[0].having):
+            said[_stratum(slot)], _ = _counted(slot, slot.groups[0])
+        redundant = np.flatnonzero(redundancy.share >= REDUNDANT_SHARE)
+        for relation in redundant.tolist():
+            repeated = round(redundancy.share[relation] * redundancy.size[relation])
+            sizes = np.array([redundancy.size[relation] - repeated, repeated])
+            stratum = int(stratum_of(role_of(relation, HEAD), INVERSES))
+            said[stratum] += evidence.from_counts(sizes, is_uniform=False)[0]
+        for strata, hits in lists:
+            for stratum, at in runs(strata):
+                shown = evidence.from_hits(hits[at], self._hidden_shares(np.array([stratum]))[0])
+                # A uniform slot's candidates fill gaps that are counted already. They can only
+                # show that fewer of those are lost.
+                is_bound = stratum in uniform
+                said[stratum] += np.maximum.accumulate(shown[::-1])[::-1] if is_bound else shown
+
+        # The last two rows are for facts and qualifiers that nothing speaks for.
+        strata = np.array([*said, *stratum_of(role_of(np.zeros(2, int), [HEAD, KEY]), WHOLE)])
+        roles, _ = role_and_part(strata)
+        is_counted = among(strata, list(uniform))
+        is_apart = is_counted | among(predicate_of(roles), redundant)
+        is_apart[-2:] = is_counted[-2:] = False
+        is_property = snapshot.vocabulary.is_given[predicate_of(roles)]
+        is_property[-2:] = False
+        rows = np.array([*said.values(), *np.zeros((2, len(shares.SHARES)))])
+        *known, self._of_facts, self._of_keys = shares.posteriors(
+            rows, is_apart, is_counted, is_key(roles) | is_property
+        )
+        self._posteriors = dict(zip(said, known, strict=True))
+
+    def _hidden_shares(self, strata: Ints) -> Floats:
+        """The backtest hides most inverses together with their facts, where they are no test."""
+        roles, parts = role_and_part(strata)
+        return HIDDEN * np.where(parts == INVERSES, self._split[predicate_of(roles)], 1)
+
+    def _posterior(self, stratum: int) -> Floats:
+        role, _ = role_and_part(np.array(stratum))
+        return self._posteriors.get(stratum, self._of_keys if is_key(role) else self._of_facts)
+
+    def stated_share(self, role: int) -> float | None:
+        name = self._snapshot.vocabulary.predicates[predicate_of(role)]
+        return self._stated.get(name, self._stated.get(""))
+
+    def share(self, target: int) -> float:
+        """The estimate for a relation or a key, whatever was stated: its posterior mean."""
+        return float(self._posterior(int(stratum_of(target, WHOLE))) @ shares.SHARES)
+
+    def rhos(self, strata: Ints) -> Floats:
+        """For each stratum, equally likely numbers of missing examples for each hidden one."""
+        each = distinct(strata)
+        rows = np.array([shares.quantiles(self._posterior(stratum)) for stratum in each.tolist()])
+        for row, role in zip(rows, role_and_part(each)[0].tolist(), strict=True):
+            row[:] = self.stated_share(role) or row
+        rows = rows / (1 - rows) / self._hidden_shares(each)[:, None]
+        return np.asarray(rows[np.searchsorted(each, strata)], np.float32)
+
+    def lost(self, slot: Slot, group: Group) -> float:
+        """The chance that one of a group's empty slots should have a value."""
+        if slot.required is not None:
+            return float(slot.required)
+        if not (group.is_usual or slot.sort == "end") or not group.having:
+            return 0.0
+        _, by_share = _counted(slot, group)
+        lost = float(self._posterior(_stratum(slot)) @ by_share)
+        if stated := self.stated_share(slot.role):
+            lost = max(lost, float(np.interp(stated, shares.SHARES, by_share)))
+        return lost if slot.sort == "end" else lost * evidence.less_exceptions(len(group.empty))
+
+
+def _stratum(slot: Slot) -> int:
+    return int(stratum_of(slot.role, END if slot.sort == "end" else WHOLE))
+
+
+def _is_telling(slot: Slot) -> bool:
+    """Where holders have many values, some have none by nature."""
+    main = slot.groups[0]
+    return slot.required is None and main.is_usual and main.sizes[1] >= _MOSTLY_ONE * main.having
+
+
+def _counted(slot: Slot, group: Group) -> tuple[Floats, Floats]:
+    return evidence.from_counts(group.sizes, slot.is_uniform and group is slot.groups[0])

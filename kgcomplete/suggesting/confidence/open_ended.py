@@ -1,0 +1,126 @@
+"""Open-ended relations: from a backtest's hits and misses to the chance that a suggestion is true.
+
+This is learning from positive and unlabelled examples, as in Elkan and Noto (2008).
+The backtest calls a candidate a hit only if it was hidden, yet some others are true and were never
+in the graph. Let rho be the number really missing over the number hidden. Then a backtest
+candidate is true with chance t = P(hit) * (1 + rho).
+
+Production differs in two ways. Of the true candidates only the really missing are left, a share
+rho / (1 + rho). Of the false ones, a share v is gone too: wrong guesses at a slot that was empty
+only because its value was hidden. The odds of a suggestion are those of t, with both corrections.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, runs
+from kgcomplete.data.statements import Statements
+from kgcomplete.learn.classifier import Classifier
+from kgcomplete.learn.runtime import Runtime
+from kgcomplete.suggesting.candidates import Candidates
+from kgcomplete.suggesting.confidence.shares import scaled
+from kgcomplete.suggesting.confidence.strata import strata_of
+
+MIN_HITS = 10  # Fewer say too little to fit a chance on.
+_TASK = "Fitting confidence"
+_MISSES_A_HIT = 3  # Only the likeliest misses compete for the queue.
+_STEP, _BINS = 0.05, 28  # Of claimed chances, which can pass 1. Those beyond 1.35 share a bin.
+
+type Rhos = Callable[[Ints], Floats]
+"""For each of some strata, a row of equally likely values of its rho."""
+
+
+@dataclass(frozen=True)
+class SearchFit:
+    """What the backtest learned of one search. None of it depends on a missing share.
+
+    Attributes:
+        emptied: Whether a miss is at a slot that hiding emptied.
+        chances, hits, strata: The backtest's list, best first. Each chance of a hit is from a
+            classifier that never saw that question.
+    """
+
+    hit: Classifier
+    emptied: Classifier
+    chances: Floats
+    hits: Mask
+    strata: Ints
+
+    @classmethod
+    def fit(
+        cls,
+        candidates: Candidates,
+        compatible: Callable[[Statements], Ints],
+        hits: Mask,
+        emptied: Mask,
+        n_roles: int,
+        runtime: Runtime,
+    ) -> Self:
+        features, roles, questions = candidates.features, candidates.asked, candidates.queries.keys()
+        hit, odds = Classifier.fit(_TASK, features, roles, n_roles, hits, runtime, questions)
+        misses = np.argsort(np.where(hits, np.inf, -odds), kind="stable")
+        top = misses[: _MISSES_A_HIT * hits.sum()]
+        examples = features[top], roles[top], n_roles, emptied[top]
+        emptying, _ = Classifier.fit(_TASK, *examples, runtime, questions[top])
+        order = np.argsort(-odds, kind="stable")
+        # A fact and its inverse are hit or missed together, so only one of them is a test.
+        kept = order[compatible(candidates.statements.take(order))]
+        chances = expit(odds[kept]).astype(np.float32)
+        return cls(hit, emptying, chances, hits[kept], strata_of(candidates)[kept].astype(np.int32))
+
+    def curve(self, rhos: Rhos) -> Floats:
+        """Two rows: values of t as the classifier gives it, and as they proved."""
+        return _curve(self.chances, self.hits, 1 + np.median(rhos(self.strata), axis=1))
+
+    def confidence(self, candidates: Candidates, rhos: Rhos, curve: Floats) -> Floats:
+        """The mean over the values that rho may have."""
+        if not len(candidates):
+            return np.zeros(0)
+        hit, emptied = (
+            expit(each.log_odds(candidates.features, candidates.asked))[:, None]
+            for each in (self.hit, self.emptied)
+        )
+        rho = rhos(strata_of(candidates))
+        true = np.interp(hit * (1 + rho), *curve)
+        gone = np.minimum(emptied * (1 - true / (1 + rho)), (1 - true) / (1 + rho))
+        left = true * rho / (1 + rho)
+        return np.asarray(np.mean(left / (left + 1 - true - gone), axis=1))
+
+
+def reliability(chances: Floats, outcomes: Mask) -> list[list[float]]:
+    """For each tenth of chance with enough cases: its mean, the share that came true, how many."""
+    tenths = (at for _, at in runs((chances * 10).astype(np.int64)) if len(at) >= MIN_HITS)
+    return [[float(chances[at].mean()), float(outcomes[at].mean()), len(at)] for at in tenths]
+
+
+def _curve(chances: Floats, hits: Mask, scales: Floats) -> Floats:
+    """Correct t by Bayesian isotonic regression on the hits, with the forward-backward algorithm.
+
+    Near the top a few lucky hits look like certainty. The single best rising curve would trust
+    them, and the posterior mean does not.
+    """
+    claimed = chances * scales
+    bins = np.minimum(claimed // _STEP, _BINS - 1)
+    levels = np.linspace(0.001, 0.99, 500)
+    centres, fits = [0.0], []
+    for number in distinct(bins):
+        inside = bins == number
+        found, chance = hits[inside].sum(), levels * np.mean(1 / scales[inside])
+        log_likelihood = found * np.log(chance) + (inside.sum() - found) * np.log1p(-chance)
+        fits.append(softmax(log_likelihood) + 1e-30)
+        centres.append(claimed[inside].mean())
+    # From one bin to the next, the curve rises by an exponential step of the mean that t claims.
+    rises = levels - levels[:, None]
+    steps = [np.exp(-np.abs(rises) / (gap + 0.01)) * (rises >= 0) for gap in np.diff(centres)]
+    forward: list[Floats] = [np.eye(len(levels))[0]]
+    backward: list[Floats] = [np.ones(len(levels))]
+    for fit, step in zip(fits, steps, strict=True):
+        forward.append(scaled(forward[-1] @ step * fit))
+    for fit, step in zip(fits[::-1], steps[::-1], strict=True):
+        backward.insert(0, scaled(step @ (fit * backward[0])))
+    means = [scaled(each) @ levels for each in np.multiply(forward, backward)[1:]]
+    return np.array([centres, [0, *means]])

@@ -1,0 +1,92 @@
+"""Confidence before any verdict: measured where a gap can be seen, and estimated elsewhere."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, rank_within, runs
+from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.suggesting.candidates import Candidates
+from kgcomplete.suggesting.confidence.estimate import Estimate
+from kgcomplete.suggesting.confidence.open_ended import SearchFit
+from kgcomplete.suggesting.gaps.census import LIKELY, Required, Slot, census, filled_keys
+from kgcomplete.suggesting.gaps.filling import GapFiller, Questions
+from kgcomplete.suggesting.generator import CandidateGenerator
+from kgcomplete.suggesting.kinds import Kind
+
+_QUESTIONS = 2  # For each that a search may ask, since gaps are the better bet.
+_SUREST = 0.99  # Even a required slot may be filled wrongly in ways that no test shows.
+
+
+class Scorer:
+    """For the graph as it is now, which may be later than the backtest."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        fits: Mapping[str, SearchFit],
+        filler: GapFiller | None,
+        stated_shares: Mapping[str, float],
+        required: Required,
+    ) -> None:
+        self._vocabulary, self._fits, self._filler = snapshot.vocabulary, fits, filler
+        self.slots = census(snapshot, required)
+        lists = [(fit.strata, fit.hits) for fit in fits.values()]
+        self.estimate = Estimate(snapshot, self.slots, lists, stated_shares)
+        self._curves = {name: fit.curve(self.estimate.rhos) for name, fit in fits.items()}
+
+    def open_ended(self, search: str, found: Candidates) -> Floats:
+        return self._fits[search].confidence(found, self.estimate.rhos, self._curves[search])
+
+    def can_fill(self, slot: Slot) -> bool:
+        return bool(self._filler and slot.role in self._filler.roles)
+
+    @cached_property
+    def _gaps(self) -> tuple[Questions, Hashes, Floats]:
+        """The questions that are answered as gaps: with keys, and the chance that one is due.
+
+        Where a gap is probably none, and much else bears on that, the searches judge it better.
+        """
+        parts, keys, chances = [], [np.zeros(0, np.uint64)], [np.zeros(0)]
+        for slot in filter(self.can_fill, self.slots):
+            for group in slot.groups:
+                lost, rows = self.estimate.lost(slot, group), slot.fillable(group.empty)
+                is_plain = group.is_usual and (slot.is_uniform or lost >= LIKELY)
+                if len(rows) and (is_plain or slot.sort == "end" or slot.required is not None):
+                    parts.append((slot, slot.blanks(rows)))
+                    keys.append(slot.keys(rows))
+                    chances.append(np.full(len(rows), lost))
+        return Questions.of(parts), np.concatenate(keys), np.concatenate(chances)
+
+    def fills_gap(self, found: Candidates, kind: Kind) -> Mask:
+        """Whether each of a search's candidates answers one of those questions."""
+        _, keys, _ = self._gaps
+        return np.asarray(among(filled_keys(found, kind, self._vocabulary), keys).any(1))
+
+    def _turns(self, generator: CandidateGenerator) -> list[Ints]:
+        """The questions that there is time for, and the rest. The likeliest gaps come first."""
+        questions, _, lost = self._gaps
+        order = np.lexsort((rank_within(questions.numbers), -lost.round(1)))
+        return np.split(order[lost[order] > 0], [_QUESTIONS * generator.max_queries])
+
+    def unasked(self, generator: CandidateGenerator) -> Hashes:
+        _, keys, _ = self._gaps
+        return keys[self._turns(generator)[1]]
+
+    def filled(
+        self, generator: CandidateGenerator, only: Hashes | None = None
+    ) -> Iterator[tuple[Kind, Candidates, Floats]]:
+        """Answers to the gaps, or to those with some keys."""
+        questions, keys, lost = self._gaps
+        order = self._turns(generator)[0] if only is None else np.flatnonzero(among(keys, only))
+        if not self._filler or not len(order):
+            return
+        asked = questions.take(order)
+        rows, found, right = self._filler.answer(generator, asked)
+        confidence = np.minimum(lost[order][rows] * right, _SUREST)
+        for number, at in runs(asked.numbers[rows]):
+            if (slot := asked.slots[number]).sort == "end":
+                at = at[np.argsort(-confidence[at], kind="stable")]
+                at = at[rank_within(rows[at]) == 0]
+            yield slot.kind, found.take(at), confidence[at]

@@ -1,0 +1,145 @@
+"""An account of every gap that can be seen: it was suggested, or there is a reason why not."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import tomlkit
+
+from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask
+from kgcomplete.suggesting.confidence.estimate import Estimate
+from kgcomplete.suggesting.gaps.census import LIKELY, USUAL, Group, Slot
+from kgcomplete.suggesting.gaps.holders import shown_slot
+
+type Row = dict[str, Any]
+
+COLUMNS = ["holder", "slot", "kind", "holders", "lacking", "lost", "suggested", "unfilled"]
+COLUMNS += ["required", "question", "text"]
+
+NOT_TRIED = "no sync has tried them yet"
+_OPTIONAL = "it is set not to be required"
+_UNSURE = "it may be optional"
+_PROPERTY = "node properties are not suggested"
+_UNFINISHED = "they also lack an end"
+_ENDLESS = "they lack both ends"
+_BEYOND = "they are beyond the limit"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What a run did about the gaps. Each function takes their keys, from `Slot.keys`.
+
+    Attributes:
+        refusal: Why a slot gets no suggestions; empty if it does.
+        best: The confidence of each gap's best answer, or NaN if none was sought.
+        least: The confidence that a slot's suggestions need.
+    """
+
+    refusal: Callable[[Slot], str]
+    is_suggested: Callable[[Hashes], Mask]
+    best: Callable[[Hashes], Floats]
+    least: Callable[[Slot], float]
+
+
+def account(slots: list[Slot], estimate: Estimate, attempt: Attempt | None = None) -> list[Row]:
+    """A row for each slot that has gaps. Those that most likely lost the most come first."""
+    rows = (_row(slot, estimate, attempt) for slot in slots)
+    lacking = (row for row in rows if row["lacking"])
+    return sorted(lacking, key=lambda row: (-row["suggested"], -row["lost"], -row["lacking"]))
+
+
+def _row(slot: Slot, estimate: Estimate, attempt: Attempt | None) -> Row:
+    """Where a slot is usual among only some of its holders, only likely losses are counted."""
+    holders, having = slot.holders, sum(group.having for group in slot.groups)
+    is_general = slot.sort == "end" or having >= USUAL * len(holders.members)
+    is_general |= slot.required is not None
+    groups = [g for g in slot.groups if is_general or estimate.lost(slot, g) >= LIKELY]
+    endless = holders.snapshot.endless.get(holders.name, 0) if slot.sort == "end" else 0
+    outcomes, lost, fillable = Counter({_ENDLESS: endless}), float(endless), 0
+    for group in groups:
+        chance = estimate.lost(slot, group)
+        lost += chance * len(group.empty)
+        for outcome, count in _outcomes(slot, group, chance, attempt):
+            outcomes[outcome] += count
+        if attempt and 0 < chance < LIKELY and group.is_usual and slot.sort != "property":
+            best = attempt.best(slot.keys(group.empty))
+            fillable += int(np.sum(best / chance >= attempt.least(slot)))
+    lacking = outcomes.total()
+    suggested = outcomes.pop("", 0)
+    row: Row = {
+        "holder": holders.name,
+        "slot": slot.setting,
+        "kind": slot.sort,
+        "holders": endless + sum(int(group.sizes.sum()) for group in groups),
+        "lacking": lacking,
+        "lost": round(lost),
+        "suggested": suggested,
+        "unfilled": {why: count for why, count in outcomes.most_common() if count},
+        "required": slot.required,
+        "question": _question(slot, fillable) if outcomes[_UNSURE] else None,
+    }
+    return row | {"text": _sentence(row, slot, groups)}
+
+
+def _outcomes(
+    slot: Slot, group: Group, lost: float, attempt: Attempt | None
+) -> Iterator[tuple[str, int]]:
+    """How many of a group's gaps have each reason to stay empty. No reason means suggested."""
+    rows: Ints = group.empty
+    if slot.sort != "property":
+        rows = slot.fillable(rows)
+        yield _UNFINISHED, len(group.empty) - len(rows)
+    if attempt and slot.sort != "property":
+        is_suggested = attempt.is_suggested(slot.keys(rows))
+        yield "", int(is_suggested.sum())
+        rows = rows[~is_suggested]
+    if slot.required is False:
+        yield _OPTIONAL, len(rows)
+    elif not slot.required and not group.is_usual and group.condition:
+        yield f"those {group.condition} seldom have it", len(rows)
+    elif slot.sort == "property":
+        yield _PROPERTY, len(rows)
+    elif attempt and (refusal := attempt.refusal(slot)) and lost >= LIKELY:
+        yield refusal, len(rows)
+    elif lost < LIKELY:
+        yield _UNSURE, len(rows)
+    elif attempt:
+        least = attempt.least(slot)
+        weak = int(np.sum(attempt.best(slot.keys(rows)) < least))
+        yield f"no answer reached a confidence of {least}", weak
+        yield _BEYOND, len(rows) - weak
+    else:
+        yield NOT_TRIED, len(rows)
+
+
+def _nouns(slot: Slot) -> tuple[str, str]:
+    """What one holder is called, and what it lacks."""
+    holders, snapshot = slot.holders, slot.holders.snapshot
+    is_node = holders.table is None or holders.name in snapshot.schema.reified
+    name = holders.name if holders.table is None else shown_slot(snapshot.vocabulary, holders.name)
+    target = f" ({slot.target_label})" if slot.target_label else ""
+    noun = f"{name} {'node' if is_node else 'relationship'}"
+    return noun, shown_slot(snapshot.vocabulary, slot.name) + target
+
+
+def _question(slot: Slot, fillable: int) -> str:
+    noun, wanted = _nouns(slot)
+    table = tomlkit.key(["gaps", slot.holders.name, slot.setting]).as_string()
+    gain = f" That would fill {fillable:,}." if fillable else ""
+    return f"Should every {noun} have {wanted}? If so, set `required = true` under [{table}].{gain}"
+
+
+def _sentence(row: Row, slot: Slot, counted: list[Group]) -> str:
+    noun, wanted = _nouns(slot)
+    whose = f"{noun}s"
+    if len(counted) < len(slot.groups):
+        whose = f"{whose} {counted[0].condition}" if len(counted) == 1 else f"comparable {whose}"
+    verb = "lacks" if row["lacking"] == 1 else "lack"
+    parts = [f"{row['lacking']:,} of {row['holders']:,} {whose} {verb} {wanted}"]
+    parts += [f"{row['suggested']:,} suggested"] * (row["suggested"] > 0)
+    for why, count in row["unfilled"].items():
+        how_many = "none suggested" if count == row["lacking"] else f"{count:,} not"
+        parts.append(f"{how_many}, because {why}")
+    return "; ".join(parts) + "."
