@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import kgcomplete
+from kgcomplete.data.plural import counted
 lazy from kgcomplete.api.frames import records
 
 from . import logs, options, output, process
@@ -50,17 +51,26 @@ def status(max_age: float | None, count: int, target: Target) -> Result:
     age = None if max_age is None else timedelta(seconds=max_age)
     found = kgcomplete.status(target.login(), max_age=age, state=target.state)
     runs, due = records(found.runs)[:count], found.next_due and found.next_due.isoformat()
+    outcomes = records(found.track_record)
     lines = [
         *(_run_lines(runs) if len(found.runs) else ["No run is on record."]),
         f"Pending: {output.count_line(found.queue)}. "
         + "Marked in Cypher: {marked:,}. In conflict: {conflicts:,}.".format(**found.queue),
         "Decided: {accepted:,} accepted and {rejected:,} rejected.".format(**found.queue),
+        *_track_lines(outcomes),
         *([f"The next run is due at {due}."] if due and not found.problem else []),
         *filter(None, [found.problem]),
     ]
     health = {"ok": not found.problem, "problem": found.problem, "next_due": due}
-    value = {**health, "queue": found.queue, "runs": runs}
+    value = {**health, "queue": found.queue, "track_record": outcomes, "runs": runs}
     return Result(value, lines, _UNHEALTHY if found.problem else 0)
+
+
+def _track_lines(outcomes: list[dict[str, Any]]) -> list[str]:
+    gained, contradicted = (sum(row[n] for row in outcomes) for n in ("gained", "contradicted"))
+    total = f"gained {counted(gained, 'pending suggestion')} and contradicted {contradicted:,}"
+    row = "  {name}: {gained:,} gained and {contradicted:,} contradicted; {promised:,.0f} promised."
+    return [f"Track record: by other means, the graph has {total}.", *map(row.format_map, outcomes)]
 
 
 def _run_lines(runs: list[dict[str, Any]]) -> list[str]:

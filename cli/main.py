@@ -13,7 +13,7 @@ from . import decisions, documents, jobs, local, process, questions, review, ste
         *(steps.sync, steps.export, steps.train, steps.suggest, steps.write),
         *(jobs.schedule, jobs.status),
         *(steps.load, steps.purge, local.local, local.demo),
-        *(questions.ask, questions.audit, questions.evaluate, questions.slices),
+        *(questions.gaps, questions.ask, questions.audit, questions.evaluate, questions.slices),
         *(decisions.accept, decisions.reject, decisions.undo, decisions.decisions, review.review),
         *(documents.init, documents.report, documents.cypher),
     ],

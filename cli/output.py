@@ -12,6 +12,7 @@ lazy from rich.console import Console
 lazy from rich.progress import Progress as Bars
 
 from kgcomplete import launch
+from kgcomplete.data.plural import counted
 from kgcomplete.progress import Progress, log, silent
 lazy from kgcomplete.api.steps import KINDS
 
@@ -103,6 +104,20 @@ def suggestion_lines(rows: list[dict[str, Any]], reasons: int = 1) -> list[str]:
         mark = {True: "right ", False: "wrong "}.get(row.get("right"), "")  # type: ignore[arg-type]
         lines.append(f"  {row['confidence']:.2f} {mark} {row['text']}")
         lines += [f"{'':{10 + len(mark)}}{reason}" for reason in row["reasons"][:reasons]]
+    return lines
+
+
+def gap_lines(rows: list[dict[str, Any]], most: int | None = None) -> list[str]:
+    """Rows beyond the `most` are summed up."""
+    lines, rest = [], rows[len(rows[:most]) :]
+    for row in rows[:most]:
+        lines += [row["text"], *([f"  {row['question']}"] if row["question"] else [])]
+    if rest:
+        lacking, suggested = (sum(row[name] for row in rest) for name in ("lacking", "suggested"))
+        lines.append(
+            f"{counted(lacking, 'more gap')} in {counted(len(rest), 'slot')}; {suggested:,} "
+            "suggested. `kgcomplete gaps` lists them."
+        )
     return lines
 
 

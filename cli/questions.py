@@ -1,4 +1,4 @@
-"""`ask`, `audit`, `evaluate` and `slices`."""
+"""`gaps`, `ask`, `audit`, `evaluate` and `slices`."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -17,6 +17,19 @@ from .options import Target
 from .output import Result
 
 _HELD_CONSTANT = [name for name in MODELS["ntn"].option_names if name != "slices"]
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=options.FILE)
+@options.out
+@options.reading
+@options.settings()
+@options.connection
+def gaps(files: tuple[Path, ...], target: Target, **given: Any) -> Result:
+    """List what the graph, or FILES, visibly lack. Writes nothing to Neo4j."""
+    verb = partial(kgcomplete.gaps, state=target.state, **given)
+    rows = records(output.call(verb, files) if files else target.call(verb))
+    return Result(rows, output.gap_lines(rows) or ["No gap can be seen."])
 
 
 @click.command()
@@ -66,7 +79,9 @@ def audit(files: tuple[Path, ...], target: Target, **given: Any) -> Result:
     default=True,
     help="Whether valid joins the graph after fitting, for the ranking tasks.",
 )
-@options.settings("seed", "device", "time_budget", *options.MODEL, reads_config=False)
+@options.settings(
+    "missing_share", "seed", "device", "time_budget", *options.MODEL, reads_config=False
+)
 @options.common
 def evaluate(state: Path, **given: Any) -> Result:
     """Train on a folder of train, valid and test files, and report metrics."""

@@ -9,6 +9,7 @@ import click
 import kgcomplete
 from kgcomplete.config.settings import Settings
 from kgcomplete.data.plural import counted
+lazy from kgcomplete.api.frames import gaps as gap_frame
 lazy from kgcomplete.api.frames import records
 lazy from kgcomplete.api.steps import KINDS, OBSTACLES, Approval, Written, mean_mrr
 
@@ -18,6 +19,7 @@ from .options import Target
 from .output import Result
 
 _SHOWN = 10  # Suggestions: with a reason each, one screen.
+_GAPS_SHOWN = 8
 _TRAINED = {"full": [], "update": ["Updated the last model."], "none": ["Kept the last model."]}
 
 
@@ -33,7 +35,7 @@ def sync(dry_run: bool, yes: bool, settings: Settings, target: Target, **given: 
     """Export, train, suggest and write: the main job."""
     given |= {"dry_run": dry_run, "approve": _approval(yes, settings), "state": target.state}
     synced = output.call(kgcomplete.sync, target.login(), settings, **given)
-    rows, quality = records(synced.suggestions), records(synced.quality)
+    rows, quality, gaps = map(records, (synced.suggestions, synced.quality, synced.gaps))
     kinds, decided = [row["kind"] for row in rows], records(synced.decisions)
     value = {
         "run": synced.run,
@@ -46,6 +48,7 @@ def sync(dry_run: bool, yes: bool, settings: Settings, target: Target, **given: 
         "decisions": decided,
         "notes": synced.notes,
         "quality": quality,
+        "gaps": gaps,
         "suggestions": rows,
     }
     if synced.unchanged:
@@ -55,7 +58,7 @@ def sync(dry_run: bool, yes: bool, settings: Settings, target: Target, **given: 
             f"Read {synced.statements:,} statements.",
             *_TRAINED[synced.training],
             *_quality_lines(quality),
-            *_queue_lines(rows, synced.notes),
+            *_queue_lines(rows, synced.notes, gaps),
             *(["Dry run: nothing was written."] if dry_run else _written_lines(synced.written)),
         ]
     return Result(value, _decided_lines(decided) + lines)
@@ -91,14 +94,15 @@ def train(files: tuple[Path, ...], state: Path, **given: Any) -> Result:
 
 @click.command()
 @options.out
-@options.settings("limit", "min_confidence", "device")
+@options.settings("limit", "min_confidence", "missing_share", "device")
 @options.common
 def suggest(out: Path | None, **given: Any) -> Result:
     """Find what the last snapshot lacks. Needs no database."""
     frame = output.call(kgcomplete.suggest, out=out, **given)
     rows, notes = records(frame), frame.attrs["notes"]
-    lines = _queue_lines(rows, notes) + ([f"Saved to {out}."] if out else [])
-    return Result({"notes": notes, "suggestions": rows}, lines)
+    gaps = records(gap_frame(frame.attrs["gaps"]))
+    lines = _queue_lines(rows, notes, gaps) + ([f"Saved to {out}."] if out else [])
+    return Result({"notes": notes, "gaps": gaps, "suggestions": rows}, lines)
 
 
 @click.command()
@@ -147,9 +151,12 @@ def _quality_lines(quality: list[dict[str, Any]]) -> list[str]:
     return lines
 
 
-def _queue_lines(rows: list[dict[str, Any]], notes: list[str]) -> list[str]:
+def _queue_lines(
+    rows: list[dict[str, Any]], notes: list[str], gaps: list[dict[str, Any]]
+) -> list[str]:
     found = f"Found {output.count_line(output.kind_counts([row['kind'] for row in rows]))}."
-    return [*notes, found + " The best:" * bool(rows), *output.suggestion_lines(rows[:_SHOWN])]
+    best = [found + " The best:" * bool(rows), *output.suggestion_lines(rows[:_SHOWN])]
+    return [*notes, *output.gap_lines(gaps, _GAPS_SHOWN), *best]
 
 
 def _written_value(written: Written | None) -> dict[str, Any]:

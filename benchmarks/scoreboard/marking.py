@@ -25,7 +25,9 @@ class Marker:
         for each in suggestions:
             name, claims = self.claims(each)
             is_right = len(claims) == 1 and claims[0] in self.graph.withheld.get(name, ())
-            rows.append((name, 1, is_right, each.confidence, each.confidence * (1 - each.confidence)))
+            rows.append(
+                (name, 1, is_right, each.confidence, each.confidence * (1 - each.confidence))
+            )
         columns = ["written", "right", "promised", "variance"]
         table = pd.DataFrame(rows, columns=["what", *columns]).groupby("what").sum()
         withheld = pd.Series({name: len(own) for name, own in self.graph.withheld.items()})
@@ -39,7 +41,9 @@ class Marker:
         holders = self._intermediate_nodes(each) if each.reification else self._links(each)
         if not each.role:
             value = terms.plain(each.answer)
-            claims = [(line["id"], str(value) if terms.bounds(value) else value) for line in holders]
+            claims = [
+                (line["id"], str(value) if terms.bounds(value) else value) for line in holders
+            ]
             return f"{each.relation}.{each.addition.key}", claims
         type, is_incoming = role_parts(each.role)
         pairs = [(line["id"], self.ids[each.answer]) for line in holders]

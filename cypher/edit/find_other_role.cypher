@@ -1,7 +1,10 @@
 // The same through an intermediate node. A role is a type, and whether that points at the node.
-MATCH (a) WHERE elementId(a) = $kept
-MATCH (a)-[first]-(node) WHERE $relation IN labels(node)
-  AND [type(first), endNode(first) = node] = $roles[0] AND NOT coalesce(node.negated IN $true, false)
-MATCH (node)-[second]-(other)
-WHERE [type(second), endNode(second) = node] = $roles[1] AND elementId(other) <> $suggested
-RETURN true LIMIT 1
+UNWIND $rows AS row
+MATCH (a) WHERE elementId(a) = row.kept
+WITH a, row WHERE EXISTS {
+  MATCH (a)-[first]-(node) WHERE row.relation IN labels(node)
+    AND [type(first), endNode(first) = node] = row.roles[0] AND NOT coalesce(node.negated IN $true, false)
+  MATCH (node)-[second]-(other)
+  WHERE [type(second), endNode(second) = node] = row.roles[1] AND elementId(other) <> row.suggested
+}
+RETURN row.number, row.side

@@ -30,7 +30,7 @@ Ids = str | Iterable[str] | pd.DataFrame | None
 Confirm = Callable[[pd.DataFrame], bool]
 """Is shown what a bulk decision covers, and may say no."""
 
-_SHOWN = ["id", "kind", "relation", "confidence", "text", "reasons"]
+_SHOWN = ["id", "kind", "relation", "confidence", "text", "reasons", "basis"]
 _DECIDED = ["status", "decided_by", "decided_at", "bulk", "correction"]
 
 

@@ -11,6 +11,7 @@ from kgcomplete.data import terms
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.errors import InputError
 from kgcomplete.suggesting.queue import Queue
+lazy from kgcomplete.suggesting.gaps import account as gap_account
 
 _TRIPLE = ["head", "relation", "tail"]
 _ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl")
@@ -32,7 +33,7 @@ def statements(snapshot: Snapshot) -> pd.DataFrame:
 
 def suggestions(queue: Queue) -> pd.DataFrame:
     columns = ["id", "kind", "confidence", "text", *_TRIPLE, "head_name", "tail_name"]
-    columns += ["key", "value", "qualifiers", "reasons"]
+    columns += ["key", "value", "qualifiers", "reasons", "basis"]
     rows = [
         (
             *(s.id, s.kind, s.confidence, s.text),
@@ -40,12 +41,18 @@ def suggestions(queue: Queue) -> pd.DataFrame:
             *next(((key, terms.plain(term)) for key, term, _ in s.added), (None, None)),
             [(key, terms.plain(term)) for key, term, _ in s.qualifiers],
             s.reasons,
+            s.basis,
         )
         for s in queue.suggestions
     ]
     frame = pd.DataFrame(rows, columns=columns, dtype=object).astype({"confidence": float})
     frame.attrs["notes"] = queue.notes
+    frame.attrs["gaps"] = queue.account.get("gaps", [])
     return frame
+
+
+def gaps(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=gap_account.COLUMNS)
 
 
 def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:

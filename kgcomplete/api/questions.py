@@ -1,8 +1,8 @@
-"""Questions about a graph or a model: `ask`, `audit`, `evaluate` and `slices`."""
+"""Questions about a graph or a model: `ask`, `gaps`, `audit`, `evaluate` and `slices`."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import fields
 from itertools import chain
 from pathlib import Path
 from threading import Lock
@@ -104,6 +104,29 @@ def ask(
     return frame
 
 
+def gaps(
+    source: Driver | Source,
+    settings: Settings = DEFAULTS,
+    *,
+    out: str | Path | None = None,
+    names: Names = None,
+    label: str = LOADED_LABEL,
+    database: str | None = None,
+    state: str | Path = STATE,
+    progress: Progress = silent,
+    **columns: Unpack[Columns],
+) -> pd.DataFrame:
+    """What a graph, or files, visibly lack: a row for each label or type, and slot.
+
+    It only counts. Where the state folder's last run saw the same gaps, a row says what came of it.
+    """
+    frames.check_output(out)
+    snapshot = _snapshot(source, settings, (names, label, columns), database, progress)
+    frame = frames.gaps(steps.gaps(snapshot, settings, State(state)))
+    frames.save(frame, out)
+    return frame
+
+
 @within_gpu_memory()
 def audit(
     source: Driver | Source,
@@ -145,8 +168,8 @@ def evaluate(
     if task == "classify":
         report = tasks.classify(data, settings, runtime)
     elif task == "discover":
-        settings = replace(settings, missing_share=data.share("test"))
-        report = discover.discover(discover.withhold_test(data), settings, runtime)
+        marks = discover.discover(discover.withhold_test(data), settings, runtime)
+        report = {"missing_share": data.share("test"), **marks}
     else:
         report = tasks.rank(data, task, settings, runtime, join_valid)
     return {"task": task, "model": settings.model, **report}

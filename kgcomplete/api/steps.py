@@ -50,6 +50,7 @@ class Synced:
         decisions: The outcome of each status that had been set in Cypher.
         training: `full`, `update` if it went on from the last model, or `none`.
         unchanged: Whether the queue in the graph was up to date, so that nothing was written.
+        gaps: What the graph visibly lacks, and what became of it, as from `gaps`.
         events: Those of the notes that are about this run, and not about its queue.
     """
 
@@ -63,6 +64,7 @@ class Synced:
     training: str
     unchanged: bool
     events: list[str]
+    gaps: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -164,11 +166,14 @@ def suggest(
     state: str | Path = STATE,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """Suggest what the last snapshot lacks, best first. `attrs["notes"]` says what was skipped."""
+    """Suggest what the last snapshot lacks, best first. `attrs["notes"]` says what was skipped.
+
+    Missing shares that the settings give take the place of those that the model was trained with.
+    """
     frames.check_output(out)
     with State(state).locked() as folder:
         trained, notes = steps.restore(folder, settings, progress, has_lock=True)
-        queue = steps.suggest(trained, folder, settings)
+        queue = steps.suggest(trained.told(settings, keep=True), folder, settings)
     frame = frames.suggestions(replace(queue, notes=notes + queue.notes))
     frames.save(frame, out)
     return frame
@@ -194,7 +199,7 @@ def write(
             queue = replace(queue, suggestions=[s for s in queue.suggestions if s.id in ids])
             if len(queue.suggestions) < len(ids):
                 raise InputError("Every row to write needs an `id` from the last `suggest`.")
-        return steps.write(graph, queue, settings, approve, accept_change)
+        return steps.write(graph, queue, settings, approve, accept_change, settle=True)
 
 
 def sync(
@@ -234,6 +239,7 @@ def sync(
         run.training or "none",
         run.status == "unchanged",
         job.notes,
+        frames.gaps(job.queue.account.get("gaps", [])),
     )
 
 

@@ -34,6 +34,7 @@ def row_of(suggestion: Suggestion, model: str, run: str) -> dict[str, Any]:
     stored = {name: getattr(suggestion, name) for name in _PLAIN}
     stored["head_name"] = terms.shortened(suggestion.head_name)
     stored["tail_name"] = terms.shortened(suggestion.tail_name)
+    stored["basis"] = suggestion.basis
     stored |= {"model": model, "run": run, "kgc_format": FORMAT, "kgc_spec": spec_of(suggestion)}
     plain, typed = suggestion.edge_properties()
     return {"stored": stored | plain, "properties": typed}

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from kgcomplete.config.settings import Settings
-from kgcomplete.curation import marks
+from kgcomplete.curation import marks, track_record
 from kgcomplete.curation.profiles import Profile, Profiler
 from kgcomplete.curation.queue import parameters
 from kgcomplete.curation.recognition import recognise
 from kgcomplete.curation.stored import Stored, is_whole, status_of, suggestion_of, traces_of
 from kgcomplete.data import terms
+from kgcomplete.data.feedback import Feedback
 from kgcomplete.data.plural import counted
-from kgcomplete.data.snapshot import Feedback
 from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction, Rows, streaming
@@ -64,7 +64,8 @@ def export(
         tracked.sort(key=lambda each: each.stored["id"])
         if damaged := len(decisions) + len(edges) - len(tracked):
             source.remarks.append(f"Passed over {counted(damaged, 'decision')}, where {DAMAGED}.")
-        snapshot = replace(source.snapshot, feedback=_feedback(tracked))
+        feedback = track_record.joined(_feedback(tracked), track_record.recorded(run))
+        snapshot = replace(source.snapshot, feedback=feedback)
         return replace(source, snapshot=snapshot), tracked
 
     return in_one_read(database, read)

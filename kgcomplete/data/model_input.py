@@ -13,8 +13,9 @@ import numpy as np
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Ints, among, distinct
 from kgcomplete.data.binning import Bins
+from kgcomplete.data.magnitudes import is_moment, magnitude
 from kgcomplete.data.roles import predicate_of
-from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.snapshot import EventTimes, Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import GIVEN, Vocabulary
 
@@ -77,6 +78,7 @@ class ModelInput:
         ranged = [key for key, bins in binning.items() if not bins.is_exact]
         schema = replace(exact.schema, ranged=ranged)
         binned = exact.changed(in_bins, vocabulary=vocab, schema=schema)
+        binned = replace(binned, event_times=_event_times(exact, binning))
         rows = _one_way(binned)
         entity, predicate = vocab.entity_numbers, vocab.predicate_numbers
         order = [
@@ -90,6 +92,25 @@ class ModelInput:
         origins = np.concatenate([np.arange(len(exact.facts)), rows])
         binned = binned.compacted(~vocab.is_value) if binning else binned
         return cls(binned, exact, origins, binning)
+
+
+def _event_times(exact: Snapshot, binning: Binning) -> EventTimes:
+    """From one key for each relation of events. Their places must tell their times apart."""
+    facts, vocab, schema = exact.facts, exact.vocabulary, exact.schema
+    keys, slots = [], [np.zeros(0, np.int64)]
+    for name in schema.events:
+        has_keys = name in schema.reified and schema.reified[name].key
+        telling = schema.qualifiers[name] if has_keys else schema.identity.get(name, [])
+        for key in [k for k in telling if k in binning and is_moment(binning[k].family)][:1]:
+            own = _slots(facts, vocab, key)
+            keys.append(key)
+            slots.append(own[facts.relations[facts.owners[own]] == vocab.predicate_numbers[name]])
+    found = np.concatenate(slots)
+    places, first = np.unique(facts.all_places[facts.owners[found]], return_index=True)
+    values, at = np.unique(facts.entities[found[first]], return_inverse=True)
+    moments = (magnitude(terms.plain(vocab.terms[value])) for value in values)
+    seconds = np.array([each[1][0] if each and is_moment(each[0]) else np.nan for each in moments])
+    return EventTimes(keys, places[places != 0], seconds[at][places != 0])
 
 
 def _one_way(snapshot: Snapshot) -> Ints:

@@ -10,7 +10,8 @@ import numpy as np
 
 from kgcomplete.data import archive
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Mask, hash_texts
+from kgcomplete.data.arrays import Floats, Hashes, Mask, find, hash_texts
+from kgcomplete.data.feedback import Feedback
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.schema import Identity, Schema
 from kgcomplete.data.statements import Statements
@@ -20,29 +21,22 @@ from kgcomplete.data.vocabulary import Vocabulary
 Spelled = tuple[str, str, str, Sequence[tuple[str, str]], str | None]
 """A statement in terms: head, relation, tail, qualifiers, and its intermediate node if any."""
 
-VERDICT, SETTLED, GAINED = "verdict", "settled", "gained"
-"""Where feedback comes from: a curator; the graph, where it could have shown the suggestion to be
-right or wrong; and the graph, where it could only have shown it to be right."""
-
 
 def _none() -> Statements:
     return Statements.build(())
 
 
 @dataclass(frozen=True)
-class Feedback:
-    """What became of one suggestion, with the confidence that it had before any correction."""
+class EventTimes:
+    """When events happened, in seconds, by their sorted places. `keys` are those that say so."""
 
-    kind: str
-    name: str
-    """Its relation, or its qualifier's key."""
-    head: str
-    answer: str
-    confidence: float
-    missing_share: float | None
-    """As set for that run."""
-    accepted: bool
-    origin: str = VERDICT
+    keys: list[str] = field(default_factory=list)
+    places: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
+    seconds: Floats = field(default_factory=lambda: np.zeros(0))
+
+    def of(self, statements: Statements) -> Floats:
+        """NaN for a statement that is no event, or has no time."""
+        return np.append(self.seconds, np.nan)[find(self.places, statements.all_places)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +52,7 @@ class Snapshot:
         endless: By label, how many intermediate nodes lack both ends.
         unset: Node properties that most of a label have: each node without one, and its predicate.
         statement_nodes: The terms of the intermediate nodes with a key. Places are their hashes.
+        event_times: Set in a model's input, whose dates have become ranges.
         source: The id of the database that it came from; empty for files.
         left_out: How many things were not read, by reason.
         omitted: The labels, types and properties that are not used, each with its reason.
@@ -77,6 +72,7 @@ class Snapshot:
     unset: Statements = field(default_factory=_none)
     statement_nodes: list[str] = field(default_factory=list)
     schema: Schema = field(default_factory=Schema)
+    event_times: EventTimes = field(default_factory=EventTimes)
     feedback: list[Feedback] = field(default_factory=list)
     source: str = ""
     left_out: dict[str, int] = field(default_factory=dict)
@@ -97,6 +93,10 @@ class Snapshot:
     def is_given(self) -> Mask:
         """The facts that only inform the model."""
         return self.vocabulary.is_given[self.facts.relations]
+
+    @property
+    def is_timed(self) -> bool:
+        return len(self.event_times.places) > 0
 
     @property
     def relation_sizes(self) -> list[tuple[str, int]]:

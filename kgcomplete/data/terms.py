@@ -20,6 +20,7 @@ from math import isfinite
 from typing import Any
 
 from kgcomplete.config import sensitive
+lazy from kgcomplete.data.arrays import Hashes, hash_texts
 
 Value = str | int | float | bool | dict[str, Any]
 
@@ -61,6 +62,19 @@ def spelled(value: Value) -> str:
 def gone_term(number: int) -> str:
     """Holds the place of a deleted entity in a model."""
     return _encode(["gone", number])
+
+
+def hashed_term(term: str) -> str:
+    """Gives nothing of an entity away, yet `hashes_of` knows it."""
+    return _encode(["hash", int(hash_texts([term])[0])])
+
+
+def hashes_of(terms: Sequence[str]) -> Hashes:
+    hashes = hash_texts(terms)
+    for at, term in enumerate(terms):
+        if term.startswith('["hash"'):
+            hashes[at] = parse(term)[1]
+    return hashes
 
 
 def lost_term(term: str, number: int) -> str:

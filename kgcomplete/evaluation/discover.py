@@ -36,7 +36,7 @@ def withhold_test(data: Dataset) -> Holdout:
 def discover(withheld: Holdout, settings: Settings, runtime: Runtime) -> Report:
     started = time.perf_counter()
     trained = backtest.train(withheld.visible, settings, runtime)
-    report: Report = {"missing_share": settings.missing_share}
+    report: Report = {"stated_share": settings.missing_share}
     seconds = time.perf_counter() - started
     generator = trained.generator(settings.limit)
     rankings = {ranked.kind: ranked for ranked in rank(trained, generator)}

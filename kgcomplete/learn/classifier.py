@@ -19,6 +19,7 @@ from kgcomplete.progress import chunks
 GUESS = 0
 """The column of the features that holds a rough guess at the log odds."""
 _FOLDS, _WIDTH, _STEPS = 4, 24, 600  # Small, since a backtest may have only a few dozen hits.
+_SHIFT, _NEWTON_STEPS = 0.5, 8  # The prior's deviation for a group's log odds, and enough to fit.
 
 
 class Classifier(Network):
@@ -34,6 +35,8 @@ class Classifier(Network):
         self.out = parameter(runtime, "out", 0.02, _FOLDS * _WIDTH)
         self.slope = nn.Parameter(self.out.new_ones(_FOLDS))
         self.bias = nn.Parameter(self.out.new_zeros(_FOLDS))
+        self.shifts: Tensor = nn.Buffer(self.out.new_zeros(n_groups))
+        self.high_chance: Tensor = nn.Buffer(self.out.new_ones(()))
         self.stacking: Tensor = nn.Buffer(runtime.tensor(_NETWORKS_ALONE.astype(np.float32)))
 
     def forward(self, features: Floats, groups: Ints) -> Tensor:
@@ -50,7 +53,26 @@ class Classifier(Network):
 
     def log_odds(self, features: Floats, groups: Ints) -> Floats:
         terms = _terms(self._by_fold(features, groups).mean(1), features)
-        return terms @ to_numpy(self.stacking)  # type: ignore[no-any-return]
+        return self._adjusted(terms @ to_numpy(self.stacking), groups)
+
+    def _adjusted(self, odds: Floats, groups: Ints) -> Floats:
+        return np.asarray(odds + to_numpy(self.shifts)[groups] * self._prominence(odds))
+
+    def _prominence(self, odds: Floats) -> Floats:
+        """1 for the likeliest rows. A group's many hopeless ones say nothing about those."""
+        return np.asarray(np.minimum(expit(odds) / float(self.high_chance), 1))
+
+    def adjust_groups(self, odds: Floats, groups: Ints, labels: Mask) -> Floats:
+        """Shift each group's likeliest rows to fit its labels. The odds are out-of-fold ones."""
+        self.high_chance.fill_(float(np.quantile(expit(odds[labels]), 0.9)))
+        weights, shifts = self._prominence(odds), np.zeros(len(self.shifts))
+        for _ in range(_NEWTON_STEPS):
+            chances = expit(odds + shifts[groups] * weights)
+            slope = np.bincount(groups, (labels - chances) * weights, len(shifts))
+            bend = np.bincount(groups, chances * (1 - chances) * weights**2, len(shifts))
+            shifts += (slope - shifts / _SHIFT**2) / (bend + 1 / _SHIFT**2)
+        self.shifts = self.runtime.tensor(shifts.astype(np.float32))
+        return self._adjusted(odds, groups)
 
     @classmethod
     def fit(

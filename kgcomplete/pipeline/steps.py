@@ -12,10 +12,11 @@ from dataclasses import replace
 
 from kgcomplete import launch
 from kgcomplete.config.settings import DEFAULTS, Settings
-from kgcomplete.curation import runs, tracking
+from kgcomplete.curation import runs, track_record, tracking
 from kgcomplete.curation import write as writing
 from kgcomplete.curation.backup import Backup
 from kgcomplete.curation.upkeep import refresh
+from kgcomplete.data.model_input import ModelInput
 from kgcomplete.data.plural import counted
 from kgcomplete.data.runs import new_run
 from kgcomplete.data.snapshot import Snapshot
@@ -36,6 +37,9 @@ lazy from kgcomplete.learn.budget import TimeBudget
 lazy from kgcomplete.learn.distributed import WorkerGroup
 lazy from kgcomplete.learn.runtime import Runtime, choose_device
 lazy from kgcomplete.suggesting import account, backtest, compose
+lazy from kgcomplete.suggesting.confidence.estimate import Estimate
+lazy from kgcomplete.suggesting.gaps import account as gap_account
+lazy from kgcomplete.suggesting.gaps.census import census
 lazy from kgcomplete.suggesting.trained import Trained
 
 Approval = Callable[[Queue, str], bool]
@@ -183,10 +187,28 @@ def suggest(
     return queue
 
 
+def gaps(snapshot: Snapshot, settings: Settings, state: State) -> list[gap_account.Row]:
+    binned = ModelInput.of(snapshot).binned
+    slots = census(binned, settings.required)
+    rows = gap_account.account(slots, Estimate(binned, slots, stated=settings.stated_shares))
+    with suppress(StateError):
+        if (last := Queue.load(state.suggestions)).source == snapshot.source:
+            return gap_account.with_earlier(rows, last.account.get("gaps", []), slots)
+    return rows
+
+
 def write(
-    database: Database, queue: Queue, settings: Settings, approve: Approval | None, accept: bool
+    database: Database,
+    queue: Queue,
+    settings: Settings,
+    approve: Approval | None,
+    accept: bool,
+    settle: bool = False,
 ) -> writing.Written | None:
-    """None if a first write was not approved. To `accept` a change passes the gate."""
+    """None if a first write was not approved.
+
+    To `accept` a change passes the gate. To `settle` first adds to the track record.
+    """
     if queue.source and queue.privacy is None and exporting.has_secrets(database):
         raise StateError(
             "These suggestions are from a release that read secrets, and the graph has some. "
@@ -200,5 +222,8 @@ def write(
         if figures and queue.source == database.id:
             gate = enter_gate(database, settings, figures["relations"], accept)
             gate.check_quality(figures["quality"])
+        if settle:
+            writing.check_type(database, settings.suggestion_type)
+            track_record.settle(database, settings)
         figures = figures if queue.source else None
         return writing.write(database, queue, settings.suggestion_type, settings, figures)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kgcomplete import launch
 from kgcomplete.config.settings import Settings
-from kgcomplete.curation import restore, runs
+from kgcomplete.curation import restore, runs, track_record
 from kgcomplete.curation.backup import Backup
 from kgcomplete.curation.decide import FAILURES, Decider, Outcome
 from kgcomplete.curation.stored import Stored
@@ -116,15 +116,21 @@ class Sync:
             run.statements, run.training = len(snapshot.facts), "none"
             sizes, warn = snapshot.relation_sizes, self.notes.append if self.dry_run else None
             self._gate = steps.enter_gate(graph, settings, sizes, self.accept_change, warn)
-            self._inputs = terms.digest([archive.digest(to_tree(snapshot)), settings.digest])
+            queue = self._last_queue(snapshot)
+            # A graph that is as the queue in it found it has settled nothing since.
+            is_in_place = bool(queue and runs.is_in_place(graph, queue, settings))
+            if not is_in_place and (outcomes := self._settled(graph)):
+                feedback = track_record.joined(snapshot.feedback, outcomes)
+                snapshot = replace(snapshot, feedback=feedback)
+                queue = self._last_queue(snapshot)
             snapshot.save(self.state.snapshot)
 
-        self.queue = self._last_queue() or self._new_queue(snapshot)
+        self.queue = queue or self._new_queue(snapshot)
         del snapshot
         run.mrr = mean_mrr(self.queue.account["quality"])
         if self.dry_run:
             return
-        if runs.is_in_place(graph, self.queue, settings):
+        if is_in_place:
             run.status, self.written = "unchanged", Written()
             return
         with self._journal.step("write"):
@@ -137,11 +143,22 @@ class Sync:
             run.written, run.retired = done.written, done.retired
             run.skipped = sum(done.skipped.values())
 
+    def _settled(self, graph: Database) -> track_record.Outcomes:
+        outcomes = track_record.settle(graph, self.settings, save=not self.dry_run)
+        if outcomes:
+            gained = sum(each.accepted for each in outcomes.values())
+            self.notes.append(
+                f"By other means, the graph has gained {counted(gained, 'pending suggestion')} "
+                f"and contradicted {len(outcomes) - gained:,}."
+            )
+        return outcomes
+
     def _made_from(self, history: archive.Tree | None) -> str:
         """A digest of all that a queue is made from: the snapshot, the settings and the model."""
         return self._inputs + archive.digest(history or {})
 
-    def _last_queue(self) -> Queue | None:
+    def _last_queue(self, snapshot: Snapshot) -> Queue | None:
+        self._inputs = terms.digest([archive.digest(to_tree(snapshot)), self.settings.digest])
         with suppress(UnreadableError):
             queue = Queue.load(self.state.suggestions)
             if not self.retrain and queue.made_from.startswith(self._inputs):

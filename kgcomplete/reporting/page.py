@@ -28,4 +28,5 @@ def render(queue: Queue) -> str:
     shown = sorted((s for own in kinds.values() for s in own[:_SHOWN]), key=lambda s: -s.confidence)
     completes = {name: kind.completes for name, kind in KINDS.items()}
     given = {"kinds": kinds, "completes": completes, "shown": shown, "drawing": drawing}
-    return environment.from_string(source).render(queue=queue, **given, **queue.account)
+    account = {"gaps": None, "track_record": None, **queue.account}  # Older ones have neither.
+    return environment.from_string(source).render(queue=queue, **given, **account)

@@ -11,7 +11,7 @@ from kgcomplete.config.settings import Settings
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among, distinct, mix, rank_within, runs
 from kgcomplete.data.roles import predicate_of
-from kgcomplete.data.schema import Reification, Schema
+from kgcomplete.data.schema import Reification, Schema, role_parts
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
@@ -101,6 +101,13 @@ def _in_scope(source: SourceGraph, settings: Settings, survey: Survey) -> Snapsh
             if name in excluded or (included is not None and name not in included):
                 survey.left_out[f"{noun.capitalize()} {name}"] = EXCLUDED
     survey.left_out |= {f"Property {name}": EXCLUDED for name in settings.exclude_properties}
+    require_known(settings.gaps, [*labels, *types], "The graph has no label or type")
+    known = [*types, *properties]
+    for slot in (slot for own in settings.gaps.values() for slot in own):
+        name, _ = role_parts(slot)
+        type, _, label = name.rpartition(":")
+        asked = [type if name not in known and label in labels else name]
+        require_known(asked, known, "The graph has no type or property")
     dropped = vocab.numbers_of(name for name in types if f"Type {name}" in survey.left_out)
     facts = facts.take(~among(facts.relations, dropped))
     facts, survey.secrets = source.screened(facts, settings.privacy)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kgcomplete.data.arrays import distinct
+from kgcomplete.data.feedback import tallied
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.models.base import Pattern
 from kgcomplete.suggesting.confidence.open_ended import reliability
@@ -36,8 +37,9 @@ def quality(trained: Trained) -> list[dict[str, Any]]:
 def account(trained: Trained, patterns: Counter[Pattern]) -> dict[str, Any]:
     exact, vocab = trained.model_input.exact, trained.model_input.exact.vocabulary
     strongest = sorted(patterns, key=lambda p: -p.hits / (p.trials + 5) * np.log1p(patterns[p]))
-    firsts = np.array([each.confidence for each in exact.feedback])
-    accepted = np.array([each.accepted for each in exact.feedback], bool)
+    verdicts = [each for each in exact.feedback if not each.is_outcome]
+    firsts = np.array([each.confidence for each in verdicts])
+    accepted = np.array([each.accepted for each in verdicts], bool)
     properties = {vocab.predicate_names[at] for at in distinct(exact.attributes.relations)}
     return {
         "statements": len(exact.facts),
@@ -47,10 +49,13 @@ def account(trained: Trained, patterns: Counter[Pattern]) -> dict[str, Any]:
         "omitted": exact.omitted,
         "quality": quality(trained),
         "reliability": {
-            "backtest": [row for f in trained.fits.values() for row in reliability(f.chances, f.hits)],
+            "backtest": [
+                row for f in trained.fits.values() for row in reliability(f.chances, f.hits)
+            ],
             "verdicts": reliability(firsts, accepted),
         },
         "patterns": [p._asdict() | {"suggestions": patterns[p]} for p in strongest[:_PATTERNS]],
+        "track_record": tallied(exact.feedback),
         "changes": None,
     }
 

@@ -26,7 +26,11 @@ _REFUSALS = {
 
 
 def attempt_of(
-    trained: Trained, settings: Settings, generator: CandidateGenerator, rankings: list[Ranked], chosen: list[Ranked]
+    trained: Trained,
+    settings: Settings,
+    generator: CandidateGenerator,
+    rankings: list[Ranked],
+    chosen: list[Ranked],
 ) -> Attempt:
     vocabulary = generator.snapshot.vocabulary
     refusals = {each.target: each.refusal for each in trained.quality}
@@ -39,7 +43,10 @@ def attempt_of(
         return vocabulary.predicates[predicate_of(slot.role)] if is_fact else slot.holders.name
 
     def refusal(slot: Slot) -> str:
-        names, target = (relation_of(slot), role_parts(slot.name)[0]), target_of(np.array(slot.role))
+        names, target = (
+            (relation_of(slot), role_parts(slot.name)[0]),
+            target_of(np.array(slot.role)),
+        )
         if not all(settings.relation(name).complete for name in names):
             return _CLOSED
         if trained.scorer.can_fill(slot):
@@ -64,7 +71,8 @@ def attempt_of(
 
 def _best(rankings: list[Ranked], vocabulary: Vocabulary) -> tuple[Hashes, Floats]:
     """The sorted keys of all that some candidate would fill, with the highest confidence."""
-    keys, confidences = [np.zeros(0, np.uint64)], [np.zeros(0)]
+    keys: list[Hashes] = [np.zeros(0, np.uint64)]
+    confidences: list[Floats] = [np.zeros(0)]
     for ranked in rankings:
         if len(ranked.candidates):
             own = filled_keys(ranked.candidates, ranked.kind, vocabulary)

@@ -120,6 +120,8 @@ def _closed(snapshot: Snapshot, settings: Settings) -> dict[int, str]:
     names = [name for name, own in chosen.items() if not own.complete]
     roles = {role_name(name, incoming) for name in names for incoming in (False, True)}
     roles &= {role for each in snapshot.schema.reified.values() for role in each.roles}
-    closed = np.append(role_of(vocab.numbers_of(names), HEAD), role_of(vocab.numbers_of(roles), KEY))
+    closed = np.append(
+        role_of(vocab.numbers_of(names), HEAD), role_of(vocab.numbers_of(roles), KEY)
+    )
     events = role_of(vocab.numbers_of(snapshot.schema.events), HEAD)
     return dict.fromkeys(events.tolist(), EVENTS) | dict.fromkeys(closed.tolist(), CLOSED)

@@ -14,7 +14,7 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import ABSENT
 from kgcomplete.suggesting.kinds import Kind
 
-SINGLE = 0.98
+_SINGLE = 0.98
 """A role is single-valued if this share of its holders have one value: real graphs hold errors."""
 
 
@@ -49,7 +49,7 @@ class Constraints:
         roles, values = facts.roles[order[first]], facts.entities[order]
         is_alone = np.minimum.reduceat(values, first) == np.maximum.reduceat(values, first)
         alone = np.bincount(roles[is_alone], minlength=vocabulary.n_roles)
-        self.single = alone >= SINGLE * np.bincount(roles, minlength=vocabulary.n_roles)
+        self.single = alone >= _SINGLE * np.bincount(roles, minlength=vocabulary.n_roles)
         for name, cardinality in snapshot.schema.cardinality.items():
             for own in vocabulary.numbers_of([name]):
                 ends = [role_of(own, HEAD), role_of(own, TAIL)]

@@ -37,6 +37,6 @@ class TrainingHistory:
     def of(cls, snapshot: Snapshot, hashes: Hashes, settings: Settings, vouched: list[str]) -> Self:
         schema, learned = snapshot.schema, distinct(hashes)
         reified = {label: vars(reification) for label, reification in schema.reified.items()}
-        reading = digest([[schema.identity.get(name) for name in vouched], reified])
+        reading = digest([[schema.identity.get(name) for name in vouched], reified, schema.events])
         recipe = digest([settings.training_digest, snapshot.source])
         return cls(recipe, reading, now(), learned, len(learned))

@@ -30,8 +30,10 @@ def notes(trained: Trained) -> Iterator[str]:
     if not len(trained.vouched) and not trained.filler:
         yield _NOTHING_LEARNED
     yield from _shares(trained)
-    if trained.recalibration.count:
-        yield f"Confidence is corrected by {counted(trained.recalibration.count, 'verdict')}."
+    if verdicts := trained.recalibration.verdicts:
+        yield f"Confidence is corrected by {counted(verdicts, 'verdict')}."
+    if outcomes := trained.recalibration.outcomes:
+        yield f"Confidence is corrected by a track record of {counted(outcomes, 'suggestion')}."
     refused = sorted((v for v in trained.quality if v.refusal), key=lambda v: -v.examples)
     for (kind, refusal), count in Counter((v.kind, v.refusal) for v in refused).items():
         own = (predicate_of(v.target) for v in refused if (v.kind, v.refusal) == (kind, refusal))

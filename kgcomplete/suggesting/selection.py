@@ -48,7 +48,9 @@ class Ranked:
         """What the settings allow, for each relation and in all."""
         relations, own = self.candidates.statements.relations, map(settings.relation, predicates)
         least = np.array(list(map(settings.least_confidence, predicates)))[relations]
-        limits = [each.complete * (settings.limit if each.limit is None else each.limit) for each in own]
+        limits = [
+            each.complete * (settings.limit if each.limit is None else each.limit) for each in own
+        ]
         most = np.array(limits)[relations]
         is_capped = (rank_within(relations) >= most) & (most < settings.limit)
         allowed = self.take(np.flatnonzero((self.confidence >= least) & ~is_capped))
@@ -68,7 +70,10 @@ def rank(trained: Trained, generator: CandidateGenerator) -> Iterator[Ranked]:
     for kind in filter(parts.__contains__, KINDS.values()):
         founds, firsts, are_gaps = zip(*parts[kind], strict=True)
         found, first = Candidates.concat(founds), np.concatenate(firsts)
-        confidence, is_gap = trained.corrected(found, first), np.repeat(are_gaps, [*map(len, founds)])
+        confidence, is_gap = (
+            trained.corrected(found, first),
+            np.repeat(are_gaps, [*map(len, founds)]),
+        )
         order = np.lexsort((-found.features[:, PRIOR], -confidence))
         ranked = Ranked(kind, found, confidence, first, is_gap).take(order)
         yield ranked.take(_compatible(ranked, generator.constraints))

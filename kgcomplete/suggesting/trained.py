@@ -21,12 +21,12 @@ from kgcomplete.models.base import Model
 from kgcomplete.models.registry import REGISTRY
 from kgcomplete.suggesting.candidates import Candidates
 from kgcomplete.suggesting.confidence.open_ended import SearchFit
+from kgcomplete.suggesting.confidence.recalibration import Recalibration
 from kgcomplete.suggesting.confidence.scorer import Scorer
 from kgcomplete.suggesting.gaps.filling import GapFiller
 from kgcomplete.suggesting.generator import CandidateGenerator, OpenSlots
 from kgcomplete.suggesting.history import TrainingHistory
 from kgcomplete.suggesting.quality import Quality
-from kgcomplete.suggesting.confidence.recalibration import Recalibration
 
 
 def stated_shares(vocabulary: Vocabulary, settings: Settings) -> dict[str, float]:
@@ -56,12 +56,17 @@ class Trained:
     stated_shares: dict[str, float]
     required: dict[str, dict[str, bool]]
 
-    def told(self, settings: Settings) -> Trained:
-        """With what these settings say is missing. That takes no training."""
-        stated = stated_shares(self.model.snapshot.vocabulary, settings)
-        if (stated, settings.required) == (self.stated_shares, self.required):
+    def told(self, settings: Settings, keep: bool = False) -> Trained:
+        """With what these settings say is missing. To `keep` has it stay where they say nothing."""
+        stated, required = (
+            stated_shares(self.model.snapshot.vocabulary, settings),
+            settings.required,
+        )
+        if keep:
+            stated, required = self.stated_shares | stated, self.required | required
+        if (stated, required) == (self.stated_shares, self.required):
             return self
-        return replace(self, stated_shares=stated, required=settings.required)
+        return replace(self, stated_shares=stated, required=required)
 
     @cached_property
     def scorer(self) -> Scorer:

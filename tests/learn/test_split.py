@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from kgcomplete.data.redundancy import Redundancy
 from kgcomplete.learn.split import Splitter, unlinked
 from kgcomplete.suggesting.holdout import Holdout
 from kgcomplete.suggesting.kinds import Fact, Qualifier
@@ -42,16 +41,3 @@ def test_other_statements_do_not_move_the_split(snapshot_of, spelled):
 def test_withheld_parts_add_up(withheld):
     assert withheld.confirms(withheld.hidden[Qualifier], Qualifier).all()
     assert not withheld.confirms(withheld.visible.facts, Fact).any()
-
-
-@pytest.mark.parametrize("relations, expected", [(1, 0), (5, 0.3)])
-def test_several_mirrored_relations_show_how_much_is_missing(snapshot_of, relations, expected):
-    coin = random.Random(1)
-    rows = [
-        f"n{x} r{number % relations} n{y}"
-        for number, (a, b) in enumerate(PAIRS)
-        for x, y in ((a, b), (b, a))
-        if coin.random() > 0.3
-    ]
-    least = Redundancy.of(snapshot_of(*rows)).least_missing()
-    assert expected - 0.06 < least <= expected

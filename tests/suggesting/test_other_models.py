@@ -31,7 +31,7 @@ def test_suggestions_are_calibrated_and_have_reasons(other, withheld):
     ranked = next(rank(trained, trained.generator()))
     right, top = withheld.confirms(ranked.candidates.statements, ranked.kind), ranked.top(1000)
     assert right[ranked.top(100)].mean() > 0.6
-    assert calibration_error(ranked.confidence[top], right[top]) < 0.1
+    assert calibration_error(ranked.confidence[top], right[top]) < 0.08
     found = kgcomplete.suggest(Settings(limit=20), state=folder)
     assert all("most alike" in reasons[0] for reasons in found["reasons"])
     said = any(quality.IGNORED in note for note in found.attrs["notes"])

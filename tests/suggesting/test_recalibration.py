@@ -6,12 +6,12 @@ from scipy.special import expit, logit
 
 from kgcomplete.config.settings import DEFAULTS, Settings
 from kgcomplete.data import archive
-from kgcomplete.data.snapshot import Feedback
+from kgcomplete.data.feedback import Feedback
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.schema import decided
 from kgcomplete.suggesting import backtest, compose
 from kgcomplete.suggesting.candidates import Candidates
-from kgcomplete.suggesting.recalibration import Recalibration
+from kgcomplete.suggesting.confidence.recalibration import Recalibration
 
 
 def corrected(graph, verdicts, confidence):
@@ -46,7 +46,7 @@ def test_verdicts_correct_each_relation(snapshot_of):
 def test_rejections_alone_count_only_against_the_same_end(snapshot_of):
     graph = snapshot_of(*(f"a{n:02} r {'bad' if n < 30 else 'good'}" for n in range(60)))
     after = corrected(graph, dict.fromkeys(range(25), False), np.full(60, 0.8))
-    assert after[29] < 0.4
+    assert after[29] < 0.3
     assert np.allclose(after[30:], 0.8)
 
 
@@ -71,9 +71,7 @@ def test_decisions_do_not_sway_training(withheld, trained):
     rejected = [s for s in before.values() if (s.kind, s.relation) == ("fact", relation)]
     ruled = decided.with_decisions(withheld.visible, rejected)
     again = backtest.train(ruled, DEFAULTS, Runtime())
-    assert archive.digest(again.to_tree()["confidence"]) == archive.digest(
-        trained.to_tree()["confidence"]
-    )
+    assert archive.digest(again.to_tree()["fits"]) == archive.digest(trained.to_tree()["fits"])
     after = confidences(again)
     assert not after.keys() & {each.id for each in rejected}
     others = [

@@ -45,12 +45,11 @@ def in_view(trained, tmp_path):
 def test_confidence_means_what_it_says(trained, withheld):
     rankings = list(rank(trained, trained.generator()))
     assert [ranked.kind for ranked in rankings] == [Fact, Qualifier]
-    # On a graph this small, qualifiers are known to get too little confidence, but never too much.
-    for ranked, most_error in zip(rankings, (0.08, 0.2), strict=True):
+    for ranked in rankings:
         right = withheld.confirms(ranked.candidates.statements, ranked.kind)
         assert right[ranked.top(100)].mean() > 0.8
         top = ranked.top(1000)
-        assert calibration_error(ranked.confidence[top], right[top]) < most_error
+        assert calibration_error(ranked.confidence[top], right[top]) < 0.08
         assert ranked.confidence[top].mean() < right[top].mean() + 0.06
 
 
@@ -136,7 +135,7 @@ def test_nothing_shifts_when_the_graph_changes_after_training(queue, withheld, s
 def test_a_complete_graph_gets_next_to_nothing():
     _, queue = run(supply_chain(12_000))
     assert len(queue.suggestions) <= 10
-    assert any("More complete" in note for note in queue.notes)
+    assert any("SUPPLIES under 1%" in note for note in queue.notes)
 
 
 @pytest.mark.parametrize("back", [None, "r", "inverse"])

@@ -65,12 +65,14 @@ class Match:
         outcome: `OPEN`, or one of the `OBSTACLES`.
         start, end: The nodes that the suggested edge joins.
         pin: If it edits a statement: that one's element id, and a digest of what it holds.
+        gained: The terms or nodes that its statement has gained under its key.
     """
 
     outcome: str
     start: str | None = None
     end: str | None = None
     pin: list[str] | None = None
+    gained: frozenset[str] = frozenset()
 
     def is_to_do(self) -> bool:
         """False if the graph already has it. Any other obstacle is a conflict."""

@@ -85,7 +85,7 @@ def fit_components(
     with budget.share(0.7):
         examples = _examples(whole, folds, is_valid, wanted, view_of, runtime)
     del index, view_of
-    ranker = Ranker(retriever.knows_qualifiers, vocabulary.n_roles, runtime)
+    ranker = Ranker(retriever.knows_qualifiers, vocabulary.n_roles, runtime, whole.is_timed)
     learned = retriever, rules, open_roles, ranker.fit(examples, runtime)
     components = Components(*learned, vocabulary.n_entities, len(valid) > 0, splitter)
     return components, held[: len(given)]
@@ -142,7 +142,8 @@ def _examples(
     for fold in distinct(fold_of):
         bare = identity.of(facts.take(keyed & (folds != fold)))
         known = KnownAnswers(facts.take(folds != fold), also=bare)
-        gatherer, hidden = Gatherer(view_of(folds != fold)), queries[fold_of == fold]
+        gatherer = Gatherer(view_of(folds != fold), snapshot.is_timed)
+        hidden = queries[fold_of == fold]
         hidden = hidden[known.affordable(hidden)]
         for run in chunks(len(hidden), _RUN):
             ordered = hidden[run][hidden[run].by_role()]

@@ -33,8 +33,8 @@ class Shortlist:
 
 
 class Gatherer:
-    def __init__(self, view: GraphView) -> None:
-        self.view, self.features = view, FeatureExtractor(view)
+    def __init__(self, view: GraphView, timed: bool = False) -> None:
+        self.view, self.features = view, FeatureExtractor(view, timed)
         labels = view.snapshot.vocabulary.label_set_of
         self.retrieval = Retrieval(view.retriever, view.open_roles.counts, labels)
 

@@ -63,7 +63,8 @@ class Evidence(Model):
     def gatherer(self) -> Gatherer:
         components, everything = self.components, np.ones(len(self.snapshot.facts), bool)
         learned = components.retriever, components.rules, components.open_roles
-        return Gatherer(GraphView(self.snapshot, self.index, *learned, everything))
+        view = GraphView(self.snapshot, self.index, *learned, everything)
+        return Gatherer(view, components.ranker.timed)
 
     @cached_property
     def tokeniser(self) -> predicates.Tokeniser:

@@ -77,9 +77,12 @@ class Ranker(Network):
     A query's conditions shift the first layer's bias and the output weights.
     """
 
-    def __init__(self, qualified: bool, n_roles: int, runtime: Runtime) -> None:
+    def __init__(
+        self, qualified: bool, n_roles: int, runtime: Runtime, timed: bool = False
+    ) -> None:
         super().__init__()
-        self.qualified, self.feature_names = qualified, feature_names(qualified)
+        self.qualified, self.timed = qualified, timed
+        self.feature_names = feature_names(qualified, timed)
         n_features = len(self.feature_names)
         self.mean: Tensor = nn.Buffer(torch.zeros(n_features))
         self.std: Tensor = nn.Buffer(torch.ones(n_features))
@@ -144,11 +147,12 @@ class Ranker(Network):
 
     def to_tree(self) -> Tree:
         weights = super().to_tree()
-        return {"features": self.feature_names, "qualified": self.qualified, "weights": weights}
+        graph = {"qualified": self.qualified, "timed": self.timed}
+        return {"features": self.feature_names, "weights": weights} | graph
 
     @classmethod
     def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
-        ranker = cls(tree["qualified"], len(tree["weights"]["by_role"]), runtime)
+        ranker = cls(tree["qualified"], len(tree["weights"]["by_role"]), runtime, tree["timed"])
         if tree["features"] != ranker.feature_names:
             raise OutdatedModelError("the model's features have changed")
         return ranker.load_tree(tree["weights"])

@@ -1,6 +1,7 @@
 """Reasons: the real statements behind a suggestion, and how often their pattern held."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from string import ascii_uppercase as LETTERS
 
 import numpy as np
@@ -35,6 +36,7 @@ class Explainer:
         self._identifies = view.snapshot.identity.marks(self.facts) & self.facts.is_qualifier
         self._parallels = ParallelReasons(view.snapshot, view.incidence)
         self._context: Ints = np.zeros(0, np.int64)
+        self._agreement = cache(lambda role: view.timeline.agreement(role))
         self._tree = SearchTree.empty()
         self._is_detail = self.vocabulary.is_value.copy()
         self._is_detail[self.facts.tails] = False
@@ -51,6 +53,7 @@ class Explainer:
                 found += self._paths(entity, edge_type, answer)
             if len(slots) > 1:
                 found += self._parallel(queries[query : query + 1])
+                found += self._next_in_time(queries[query : query + 1])
             else:
                 found += self._shared_link(entity, edge_type, answer)
                 found += self._shared_link(answer, inverse(edge_type), entity)
@@ -106,6 +109,23 @@ class Explainer:
                 reason = _sentence([cited], after=after)._replace(pattern=cited.pattern)
                 found.append((strength, reason))
         return sorted(found, key=_order)[-1:]
+
+    def _next_in_time(self, query: Queries) -> Iterator[_Weighed]:
+        """Either end's closest event, if it has the same value."""
+        if not self.view.snapshot.is_timed or not self.view.timeline.covers(query)[0]:
+            return
+        of_head, of_tail, _ = self.view.timeline.around(query)
+        rows, values, offsets = map(np.ravel, of_head.joined(of_tail))
+        closest, role = np.abs(offsets).argmin(), int(query.roles[0])
+        if np.isfinite(offsets[closest]) and values[closest] == query.answers[0]:
+            hits, trials = self._agreement(role)
+            if strength := _strength(hits, trials):
+                row, facts = int(rows[closest]), self.facts
+                slots = [slot for slot in facts.qualifier_slots(row) if facts.roles[slot] == role]
+                cited = Reason(statement_text(self.vocabulary, facts, row, slots), (row,))
+                key = predicate_text(self.vocabulary, predicate_of(role))
+                after = f" A node's next event had the same {key} {_share(hits, trials, 'times')}."
+                yield strength, _sentence([cited], "Closest in time: ", after)
 
     def _shared_link(self, entity: int, edge_type: int, answer: int) -> Iterator[_Weighed]:
         """The link of the entity that most often goes with this answer."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from kgcomplete.data.arrays import Mask
 from kgcomplete.data.snapshot import Snapshot
@@ -11,6 +12,7 @@ from kgcomplete.models.evidence.csr import EdgeIndex
 from kgcomplete.models.evidence.embeddings import DerivedEmbeddings
 from kgcomplete.models.evidence.retriever import Retriever
 from kgcomplete.models.evidence.rules import Rules
+from kgcomplete.models.evidence.timeline import Timeline
 from kgcomplete.models.evidence.walks import Scratch
 
 
@@ -33,6 +35,10 @@ class GraphView:
         self.graph, self.incidence = index.adjacency(visible), index.incidence(visible)
         self.embeddings = DerivedEmbeddings(retriever, self.graph)
         self._free: list[Scratch] = []
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline(self.snapshot, self.visible)
 
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:

@@ -1,13 +1,12 @@
 """How much a graph lacks: its counts and its backtest, joined in one estimate for each stratum."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, runs
 from kgcomplete.data.redundancy import REDUNDANT_SHARE, Redundancy
-from kgcomplete.data.roles import HEAD, KEY, is_key, predicate_of, role_of
+from kgcomplete.data.roles import HEAD, is_key, predicate_of, role_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting.confidence import evidence, shares
@@ -15,7 +14,7 @@ from kgcomplete.suggesting.confidence.strata import END, INVERSES, WHOLE, role_a
 from kgcomplete.suggesting.gaps.census import Group, Slot
 from kgcomplete.suggesting.holdout import HIDDEN
 
-_MOSTLY_ONE = 0.6  # Of the holders that have a slot.
+_SILENT = np.zeros(len(shares.SHARES))  # The log likelihood where there is no evidence.
 _LEAST_SPLIT = 0.01  # Keeps rho finite where the graph has every inverse.
 
 
@@ -29,41 +28,52 @@ class Estimate:
     ) -> None:
         """`lists` are a backtest's strata and hits, best first. `stated` shares override."""
         self._snapshot, self._stated = snapshot, stated
-        redundancy = Redundancy.of(snapshot)
         self._split = Splitter().chances_alone(snapshot).clip(_LEAST_SPLIT, 1)
-        said: dict[int, Floats] = defaultdict(lambda: np.zeros(len(shares.SHARES)))
+        redundant = np.flatnonzero(Redundancy.of(snapshot).share >= REDUNDANT_SHARE)
+        uniform = [_stratum(slot) for slot in slots if slot.is_uniform]
+        said = self._evidence(slots, redundant, lists, set(uniform))
 
-        uniform = {_stratum(slot) for slot in slots if slot.is_uniform}
+        strata = np.array(list(said), np.int64)
+        roles, _ = role_and_part(strata)
+        is_counted = among(strata, uniform)
+        is_apart = is_counted | among(predicate_of(roles), redundant)
+        is_detail = is_key(roles) | snapshot.vocabulary.is_given[predicate_of(roles)]
+        # Two more rows stand for the relations, and the keys, that nothing speaks for.
+        *known, self._of_relations, self._of_keys = shares.posteriors(
+            np.array([*said.values(), _SILENT, _SILENT]),
+            np.append(is_apart, [False, False]),
+            np.append(is_counted, [False, False]),
+            pools=np.append(is_detail, [0, 1]),
+        )
+        self._posteriors: dict[int, Floats] = dict(zip(said, known, strict=True))
+
+    def _evidence(
+        self,
+        slots: list[Slot],
+        redundant: Ints,
+        lists: Iterable[tuple[Ints, Mask]],
+        uniform: set[int],
+    ) -> dict[int, Floats]:
+        """The log likelihood of each share, by stratum."""
+        said: dict[int, Floats] = {}
         # A stratum's slots are views of the same losses, so only the largest has a say.
-        for slot in sorted(filter(_is_telling, slots), key=lambda slot: slot.groups[0].having):
-            said[_stratum(slot)], _ = _counted(slot, slot.groups[0])
-        redundant = np.flatnonzero(redundancy.share >= REDUNDANT_SHARE)
+        for slot in sorted(slots, key=lambda slot: slot.groups[0].having):
+            if slot.required is None and slot.groups[0].expects_one:
+                said[_stratum(slot)], _ = _counted(slot, slot.groups[0])
+        redundancy = Redundancy.of(self._snapshot)
         for relation in redundant.tolist():
             repeated = round(redundancy.share[relation] * redundancy.size[relation])
             sizes = np.array([redundancy.size[relation] - repeated, repeated])
             stratum = int(stratum_of(role_of(relation, HEAD), INVERSES))
-            said[stratum] += evidence.from_counts(sizes, is_uniform=False)[0]
+            said[stratum], _ = evidence.from_counts(sizes, is_uniform=False)
         for strata, hits in lists:
             for stratum, at in runs(strata):
                 shown = evidence.from_hits(hits[at], self._hidden_shares(np.array([stratum]))[0])
-                # A uniform slot's candidates fill gaps that are counted already. They can only
-                # show that fewer of those are lost.
-                is_bound = stratum in uniform
-                said[stratum] += np.maximum.accumulate(shown[::-1])[::-1] if is_bound else shown
-
-        # The last two rows are for facts and qualifiers that nothing speaks for.
-        strata = np.array([*said, *stratum_of(role_of(np.zeros(2, int), [HEAD, KEY]), WHOLE)])
-        roles, _ = role_and_part(strata)
-        is_counted = among(strata, list(uniform))
-        is_apart = is_counted | among(predicate_of(roles), redundant)
-        is_apart[-2:] = is_counted[-2:] = False
-        is_property = snapshot.vocabulary.is_given[predicate_of(roles)]
-        is_property[-2:] = False
-        rows = np.array([*said.values(), *np.zeros((2, len(shares.SHARES)))])
-        *known, self._of_facts, self._of_keys = shares.posteriors(
-            rows, is_apart, is_counted, is_key(roles) | is_property
-        )
-        self._posteriors = dict(zip(said, known, strict=True))
+                if stratum in uniform:
+                    # Its gaps are counted already. The hits can only show that fewer are lost.
+                    shown = np.maximum.accumulate(shown[::-1])[::-1]
+                said[stratum] = said.get(stratum, _SILENT) + shown
+        return said
 
     def _hidden_shares(self, strata: Ints) -> Floats:
         """The backtest hides most inverses together with their facts, where they are no test."""
@@ -72,7 +82,7 @@ class Estimate:
 
     def _posterior(self, stratum: int) -> Floats:
         role, _ = role_and_part(np.array(stratum))
-        return self._posteriors.get(stratum, self._of_keys if is_key(role) else self._of_facts)
+        return self._posteriors.get(stratum, self._of_keys if is_key(role) else self._of_relations)
 
     def stated_share(self, role: int) -> float | None:
         name = self._snapshot.vocabulary.predicates[predicate_of(role)]
@@ -106,12 +116,6 @@ class Estimate:
 
 def _stratum(slot: Slot) -> int:
     return int(stratum_of(slot.role, END if slot.sort == "end" else WHOLE))
-
-
-def _is_telling(slot: Slot) -> bool:
-    """Where holders have many values, some have none by nature."""
-    main = slot.groups[0]
-    return slot.required is None and main.is_usual and main.sizes[1] >= _MOSTLY_ONE * main.having
 
 
 def _counted(slot: Slot, group: Group) -> tuple[Floats, Floats]:

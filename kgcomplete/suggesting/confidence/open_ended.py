@@ -60,8 +60,13 @@ class SearchFit:
         n_roles: int,
         runtime: Runtime,
     ) -> Self:
-        features, roles, questions = candidates.features, candidates.asked, candidates.queries.keys()
+        features, roles, questions = (
+            candidates.features,
+            candidates.asked,
+            candidates.queries.keys(),
+        )
         hit, odds = Classifier.fit(_TASK, features, roles, n_roles, hits, runtime, questions)
+        odds = hit.adjust_groups(odds, roles, hits)
         misses = np.argsort(np.where(hits, np.inf, -odds), kind="stable")
         top = misses[: _MISSES_A_HIT * hits.sum()]
         examples = features[top], roles[top], n_roles, emptied[top]

@@ -1,4 +1,4 @@
-"""Confidence as corrected by people's verdicts, for each relation and each qualifier key alone.
+"""Confidence as corrected by verdicts and the track record, for each relation and key alone.
 
 The log odds get a slope, a shift for the whole relation or key, and a shift for each node within
 that. Priors keep all of them small until verdicts bear them out. So a rejection is a negative
@@ -13,9 +13,10 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logit
 
-from kgcomplete.data.arrays import Floats, Hashes, distinct, find, hash_texts, mix
+from kgcomplete.data.arrays import Floats, Hashes, Mask, distinct, find, mix
+from kgcomplete.data.feedback import SETTLED, VERDICT, Feedback
 from kgcomplete.data.roles import predicate_of
-from kgcomplete.data.snapshot import Feedback
+from kgcomplete.data.terms import hashes_of
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.rates import Matrix, tally
 from kgcomplete.suggesting.candidates import Candidates
@@ -30,7 +31,8 @@ _EDGE = 1e-3  # Keeps log odds finite.
 
 class Recalibration:
     def __init__(self, feedback: Sequence[Feedback]) -> None:
-        self.count, grouped = len(feedback), defaultdict(list)
+        self.outcomes = sum(each.is_outcome for each in feedback)
+        self.verdicts, grouped = len(feedback) - self.outcomes, defaultdict(list)
         for each in feedback:
             grouped[each.kind, each.name].append(each)
         self._corrections = {group: _Correction(own) for group, own in grouped.items()}
@@ -51,11 +53,12 @@ class _Correction:
 
     def __init__(self, feedback: Sequence[Feedback]) -> None:
         labels = np.array([each.accepted for each in feedback], bool)
-        self._is_sample = len(feedback) >= LEAST and 0 < labels.mean() < 1
-        nodes = _nodes(hash_texts(j.head for j in feedback), hash_texts(j.answer for j in feedback))
+        is_sample = _samples(np.array([each.origin for each in feedback]), labels)
+        heads, answers = [each.head for each in feedback], [each.answer for each in feedback]
+        nodes = _nodes(hashes_of(heads), hashes_of(answers))
         self._known = distinct(nodes)
         odds = _odds(np.array([each.confidence for each in feedback]))
-        terms, signs = self._terms(nodes, odds), np.where(labels, 1, -1)
+        terms, signs = self._terms(nodes, odds, is_sample), np.where(labels, 1, -1)
 
         def loss(weights: Floats) -> tuple[float, Floats]:
             margins = signs * (odds + terms @ weights)
@@ -64,16 +67,24 @@ class _Correction:
 
         self._weights = minimize(loss, np.zeros(terms.shape[1]), jac=True, method="L-BFGS-B").x
 
-    def _terms(self, nodes: Hashes, odds: Floats) -> Matrix:
+    def _terms(self, nodes: Hashes, odds: Floats, is_sample: Mask) -> Matrix:
         columns = find(self._known, nodes)
         rows, ends = np.nonzero(columns >= 0)
         shifts = _NODE_SHIFT * tally(rows, columns[rows, ends], (len(odds), len(self._known)))
         whole = np.column_stack([np.full(len(odds), _WHOLE_SHIFT), _SLOPE * odds])
-        return sparse.hstack([shifts, sparse.csr_array(whole * self._is_sample)], "csr")
+        return sparse.hstack([shifts, sparse.csr_array(whole * is_sample[:, None])], "csr")
 
     def of(self, nodes: Hashes, confidence: Floats) -> Floats:
         odds = _odds(confidence)
-        return np.asarray(expit(odds + self._terms(nodes, odds) @ self._weights))
+        shifts = self._terms(nodes, odds, np.ones(len(odds), bool)) @ self._weights
+        return np.where(shifts == 0, confidence, expit(odds + shifts))
+
+
+def _samples(origins: np.ndarray, labels: Mask) -> Mask:
+    """The feedback that speaks for its whole relation, and not only for its own nodes."""
+    is_verdict, is_settled = origins == VERDICT, origins == SETTLED
+    has_verdicts = is_verdict.sum() >= LEAST and 0 < labels[is_verdict].mean() < 1
+    return np.asarray((is_verdict & has_verdicts) | (is_settled & (is_settled.sum() >= LEAST)))
 
 
 def _odds(confidence: Floats) -> Floats:

@@ -15,6 +15,7 @@ from kgcomplete.data.arrays import Floats, Ints, Mask, rank_within
 _LOG_ODDS = np.linspace(logit(0.001), logit(0.7), 80)
 SHARES: Floats = expit(_LOG_ODDS)
 """The grid. Its first share stands for a complete relation."""
+_NONE_MISSING = np.eye(len(SHARES))[0]
 
 _COMPLETE = 0.35  # The prior chance that nothing is missing.
 _SELDOM_ABOVE = 0.25  # The prior is even over log odds, and fades out from about this share.
@@ -22,11 +23,11 @@ _AGREEMENTS = ((0.95, 0.08), (0.75, 0.16))
 """Equally likely: the share of strata that follow the graph, and their spread in log odds."""
 _MOST_FOLLOWING = 0.5
 """For strata that a loader often makes complete, however much else the graph lacks."""
-_UNBOUND = 0.05
-"""Of those that do not follow, the share that may lack more than the graph does.
+_FREE, _FREE_IF_COUNTED = 0.05, 0.35
+"""Of those that do not follow, the share that may lack any amount.
 
-Within one relation, exceptions to a pattern look just like missing facts. Only counting a uniform
-slot can tell them apart.
+Within one relation, exceptions to a pattern look just like missing facts, so the others lack less
+than the graph does. Counting a uniform slot tells the two apart, and there the others are complete.
 """
 _VOTERS, _POSSIBLE = 8, 0.02
 """How many strata vote, by the highest share that has this part of their greatest likelihood."""
@@ -35,7 +36,7 @@ _QUANTILES = (np.arange(16) + 0.5) / 16  # Enough that confidence has no visible
 
 def _prior() -> Floats:
     incomplete = scaled(np.exp(-((SHARES / _SELDOM_ABOVE) ** 2)) * (SHARES > 0.003))
-    return (1 - _COMPLETE) * incomplete + _COMPLETE * np.eye(len(SHARES))[0]
+    return np.asarray((1 - _COMPLETE) * incomplete + _COMPLETE * _NONE_MISSING)
 
 
 def posteriors(log_likelihoods: Floats, is_apart: Mask, is_counted: Mask, pools: Ints) -> Floats:
@@ -51,8 +52,8 @@ def posteriors(log_likelihoods: Floats, is_apart: Mask, is_counted: Mask, pools:
     def given_graph(is_apart: bool, is_counted: bool) -> Floats:
         """A stratum's prior, by agreement and by the graph's share."""
         follows = np.minimum(following, _MOST_FOLLOWING if is_apart else 1)[:, None, None]
-        unbound = 1 if is_counted else _UNBOUND
-        return np.asarray(follows * near + (1 - follows) * (unbound * prior + (1 - unbound) * lower))
+        free, bound = (_FREE_IF_COUNTED, _NONE_MISSING) if is_counted else (_FREE, lower)
+        return np.asarray(follows * near + (1 - follows) * (free * prior + (1 - free) * bound))
 
     sorts = list(zip(is_apart.tolist(), is_counted.tolist(), strict=True))
     priors = {sort: given_graph(*sort) for sort in set(sorts)}

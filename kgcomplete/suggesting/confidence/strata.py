@@ -15,7 +15,7 @@ WHOLE, INVERSES, END = _PARTS = 0, 1, 2
 
 def stratum_of[N: (int, Ints)](role: N, part: int | Ints) -> N:
     """An end goes by its own role, and the others by their target."""
-    return len(_PARTS) * np.where(part == END, role, target_of(np.asarray(role))) + part  # type: ignore[return-value]
+    return len(_PARTS) * np.where(part == END, role, target_of(np.asarray(role))) + part  # type: ignore[no-any-return]
 
 
 def role_and_part(strata: Ints) -> tuple[Ints, Ints]:

@@ -1,7 +1,7 @@
 """An account of every gap that can be seen: it was suggested, or there is a reason why not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import tomlkit
 
 from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask
+from kgcomplete.data.terms import digest
 from kgcomplete.suggesting.confidence.estimate import Estimate
 from kgcomplete.suggesting.gaps.census import LIKELY, USUAL, Group, Slot
 from kgcomplete.suggesting.gaps.holders import shown_slot
@@ -18,7 +19,7 @@ type Row = dict[str, Any]
 COLUMNS = ["holder", "slot", "kind", "holders", "lacking", "lost", "suggested", "unfilled"]
 COLUMNS += ["required", "question", "text"]
 
-NOT_TRIED = "no sync has tried them yet"
+_NOT_TRIED = "no sync has tried them yet"
 _OPTIONAL = "it is set not to be required"
 _UNSURE = "it may be optional"
 _PROPERTY = "node properties are not suggested"
@@ -46,8 +47,23 @@ class Attempt:
 def account(slots: list[Slot], estimate: Estimate, attempt: Attempt | None = None) -> list[Row]:
     """A row for each slot that has gaps. Those that most likely lost the most come first."""
     rows = (_row(slot, estimate, attempt) for slot in slots)
-    lacking = (row for row in rows if row["lacking"])
-    return sorted(lacking, key=lambda row: (-row["suggested"], -row["lost"], -row["lacking"]))
+    return _in_order(row for row in rows if row["lacking"])
+
+
+def with_earlier(rows: list[Row], earlier: list[Row], slots: list[Slot]) -> list[Row]:
+    """A run knows more than counting does, so its row stands while its slot has not changed."""
+    unchanged = set(map(_state, slots))
+    kept = {(row["holder"], row["slot"]): row for row in earlier if row["state"] in unchanged}
+    return _in_order(({(row["holder"], row["slot"]): row for row in rows} | kept).values())
+
+
+def _in_order(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: (-row["lost"], -row["lacking"]))
+
+
+def _state(slot: Slot) -> str:
+    sizes = sum(len(group.empty) for group in slot.groups), len(slot.holders.members)
+    return digest([slot.holders.name, slot.setting, slot.sort, slot.required, *sizes])
 
 
 def _row(slot: Slot, estimate: Estimate, attempt: Attempt | None) -> Row:
@@ -78,6 +94,7 @@ def _row(slot: Slot, estimate: Estimate, attempt: Attempt | None) -> Row:
         "suggested": suggested,
         "unfilled": {why: count for why, count in outcomes.most_common() if count},
         "required": slot.required,
+        "state": _state(slot),
         "question": _question(slot, fillable) if outcomes[_UNSURE] else None,
     }
     return row | {"text": _sentence(row, slot, groups)}
@@ -111,7 +128,7 @@ def _outcomes(
         yield f"no answer reached a confidence of {least}", weak
         yield _BEYOND, len(rows) - weak
     else:
-        yield NOT_TRIED, len(rows)
+        yield _NOT_TRIED, len(rows)
 
 
 def _nouns(slot: Slot) -> tuple[str, str]:

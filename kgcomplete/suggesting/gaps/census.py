@@ -16,7 +16,6 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.suggesting.candidates import Candidates
-from kgcomplete.suggesting.constraints import SINGLE
 from kgcomplete.suggesting.gaps import holders as tables
 from kgcomplete.suggesting.gaps.comparable import LEAST_HAVING
 from kgcomplete.suggesting.gaps.holders import NO_LABEL, Holders, main_labels
@@ -29,6 +28,7 @@ type Required = dict[str, dict[str, bool]]
 USUAL = 0.4
 """A slot is usual among holders if this share have it. Under a half, to allow for luck."""
 LIKELY = 0.5  # From here on, a gap is more likely lost than optional.
+_MOSTLY_ONE = 0.6  # Of those that have a slot: with just one value.
 _NEARLY_ALL = 0.75  # Of those that have a slot: in one group, so that little else predicts it.
 _MIXED = 0.2
 """If this share of holders reach several labels by one type, each label is a slot of its own."""
@@ -55,6 +55,11 @@ class Group:
     @property
     def is_usual(self) -> bool:
         return self.having >= max(USUAL * self.sizes.sum(), LEAST_HAVING)
+
+    @property
+    def expects_one(self) -> bool:
+        """Whether one value is usual. Where several are, some holders have none by nature."""
+        return self.is_usual and self.sizes[1] >= _MOSTLY_ONE * self.having
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,15 +96,14 @@ class Slot:
 
     @cached_property
     def is_uniform(self) -> bool:
-        """Whether it takes one value, and nearly all that have it are alike."""
+        """Whether it mostly takes one value, and nearly all that have it are alike."""
         having = sum(group.having for group in self.groups)
-        single = sum(group.sizes[1:2].sum() for group in self.groups)
         main, holders = self.groups[0], self.holders
         # A hierarchy that keeps some of its nodes at the top may keep others there too.
-        if len(self.groups) > 1 and self.sort == "relationship":
-            if among(holders.values[holders.roles == self.role], holders.members).any():
-                return False
-        return main.is_usual and single >= SINGLE * having and main.having >= _NEARLY_ALL * having
+        has_roots = len(self.groups) > 1 and self.sort == "relationship"
+        if has_roots and among(holders.values[holders.roles == self.role], holders.members).any():
+            return False
+        return main.expects_one and main.having >= _NEARLY_ALL * having
 
     def fillable(self, rows: Ints) -> Ints:
         """An intermediate node needs its ends before it can get anything else."""
@@ -124,7 +128,9 @@ class Slot:
     def takes(self, answers: Ints) -> Mask:
         """Whether each answer has the label that it asks for."""
         names, labels = main_labels(self.holders.snapshot.vocabulary)
-        return np.asarray((labels[answers] == names.index(self.target_label)) | (not self.target_label))
+        return np.asarray(
+            (labels[answers] == names.index(self.target_label)) | (not self.target_label)
+        )
 
 
 def filled_keys(found: Candidates, kind: Kind, vocabulary: Vocabulary) -> Hashes:

@@ -33,7 +33,7 @@ class Traits:
 
     def __init__(self, matrix: sparse.csr_array[np.float64]) -> None:
         self._by_holder, self._by_trait = matrix, matrix.tocsc()
-        self._totals = matrix.sum(axis=0)
+        self._totals: Floats = matrix.sum(axis=0)
 
     def leaves(self, has: Mask, is_usable: Mask, is_counted: Mask) -> list[Leaf]:
         """Split the holders by the usable traits. Only those that are counted choose the splits."""

@@ -92,7 +92,8 @@ class GapFiller:
         if hits.sum() < MIN_HITS:
             return None
         examples = found.features, found.asked, generator.snapshot.vocabulary.n_roles, hits
-        right, _ = Classifier.fit(_TASK, *examples, runtime, keys)
+        right, odds = Classifier.fit(_TASK, *examples, runtime, keys)
+        right.adjust_groups(odds, found.asked, hits)
         return cls(right, np.unique(tests.queries.roles))
 
     def answer(
@@ -144,7 +145,9 @@ def _emptied(
     return queries[among(slot_keys(hidden)[queries.slots], vacant)]
 
 
-def _answers(generator: CandidateGenerator, questions: Questions, can_end: Check) -> tuple[Ints, Candidates]:
+def _answers(
+    generator: CandidateGenerator, questions: Questions, can_end: Check
+) -> tuple[Ints, Candidates]:
     """The best that are allowed. The first feature is the model's own odds among those."""
     queries = questions.queries
     if not len(queries):
@@ -155,7 +158,9 @@ def _answers(generator: CandidateGenerator, questions: Questions, can_end: Check
     for number, at in runs(questions.numbers[rows]):
         slot = questions.slots[number]
         allowed = can_end if slot.sort == "end" else slot.kind.allowed
-        is_allowed[at] = allowed(statements.take(at), generator.constraints) & slot.takes(answers[at])
+        is_allowed[at] = allowed(statements.take(at), generator.constraints) & slot.takes(
+            answers[at]
+        )
     chances = np.exp(features[:, PRIOR])
     left = 1 - np.bincount(rows, chances * ~is_allowed)[rows]
     guess = logit((chances / np.maximum(left, _EDGE)).clip(_EDGE, 1 - _EDGE))

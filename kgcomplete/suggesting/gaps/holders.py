@@ -50,11 +50,11 @@ class Holders:
     @cached_property
     def has_both_ends(self) -> Mask:
         """For statements."""
-        return np.bincount(self.owners[~is_key(self.roles)], minlength=len(self.members)) == 2
+        return np.equal(np.bincount(self.owners[~is_key(self.roles)]), 2)
 
     @cached_property
     def _traits(self) -> tuple[Traits, Ints, Ints]:
-        """A trait is a role with any value, or with a common one. Also each one's role and value."""
+        """With each one's role and value. A trait is a role with a common value, or with any."""
         owners, roles = np.tile(self.owners, 2), np.tile(self.roles, 2)
         values = np.append(np.full(len(self.values), ANY), self.values)
         _, firsts, traits, times = np.unique(

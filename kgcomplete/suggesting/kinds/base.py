@@ -14,9 +14,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 from kgcomplete.config.privacy import Privacy
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Hashes, Ints, Mask
+from kgcomplete.data.feedback import Feedback
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.schema import Reification
-from kgcomplete.data.snapshot import Feedback, Snapshot
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.wording import Detail, name_text
 from kgcomplete.errors import ConflictError
@@ -307,6 +308,18 @@ class Suggestion(ABC):
     def live_pair(self, key: str, term: str, nodes: Nodes) -> Pair:
         """A qualifier or a role as a `LiveStatement` holds it."""
         return key, nodes[term] if key in self.roles else terms.value_term(terms.plain(term))
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether the graph would contradict it by gaining another answer."""
+        return False
+
+    @classmethod
+    def fates(
+        cls, suggestions: Sequence[Self], matches: Sequence[Match], run: Run, nodes: Nodes
+    ) -> list[bool | None]:
+        """True for each that the graph has gained, False if it contradicts it, and else None."""
+        return [{"exists": True, "negated": False}.get(match.outcome) for match in matches]
 
     # Accepting and undoing.
 

@@ -1,5 +1,6 @@
 """A missing statement: a relationship, or an intermediate node with its links."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -8,14 +9,16 @@ import numpy as np
 
 from kgcomplete.data import arrays, terms
 from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, mix, rank_within
+from kgcomplete.data.feedback import Feedback
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import ENDS, HEAD, TAIL, is_key, position_of, predicate_of, role_of
 from kgcomplete.data.schema import role_parts
-from kgcomplete.data.snapshot import Feedback, Snapshot
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.wording import name_text, statement_fields
 from kgcomplete.errors import ConflictError
 from kgcomplete.graph.cypher import statement
+from kgcomplete.graph.database import Run
 from kgcomplete.graph.edit import values
 from kgcomplete.graph.edit.editor import Change, Editor, Verdict
 from kgcomplete.graph.edit.lookup import OPEN, TRUE, Between, Match, Parallels, under
@@ -192,16 +195,19 @@ class Fact(Suggestion):
         outcome = "negated" if any(each.is_negated for each in same) else "exists"
         return Match(outcome if same else OPEN, head, tail)
 
-    def _has_other(self, side: str, editor: Editor, nodes: Nodes) -> bool:
-        """Whether the graph has this fact with another node as its `head`, or as its `tail`."""
-        order = 1 if side == "tail" else -1
-        kept, suggested = (nodes[self.head], nodes[self.tail])[::order]
-        given = {"kept": kept, "suggested": suggested, "relation": self.relation, "true": TRUE}
-        if self.reification:
-            roles = [role_parts(role) for role in self.reification.ends][::order]
-            return bool(editor.run(statement("edit/find_other_role"), roles=roles, **given))
-        is_outward = None if self.is_either_way else side == "tail"
-        return bool(editor.run(statement("edit/find_other_end"), is_outward=is_outward, **given))
+    @property
+    def has_rivals(self) -> bool:
+        return bool(self.single)
+
+    @classmethod
+    def fates(
+        cls, suggestions: Sequence[Self], matches: Sequence[Match], run: Run, nodes: Nodes
+    ) -> list[bool | None]:
+        fates, taken = (
+            super().fates(suggestions, matches, run, nodes),
+            _taken(suggestions, run, nodes),
+        )
+        return [False if fate is None and at in taken else fate for at, fate in enumerate(fates)]
 
     # Accepting. To undo it is to delete what was made.
 
@@ -218,10 +224,9 @@ class Fact(Suggestion):
             editor.lock(nodes[term], is_node=True)
         if not self.match_now(editor, nodes).is_to_do():
             return {}
-        for side in self.single:
-            if self._has_other(side, editor, nodes):
-                who = self.head_name if side == "tail" else self.tail_name
-                raise ConflictError(f"{who} has another {self.relation} now, and may have only one")
+        for side in _taken([self], editor.run, nodes).values():
+            who = self.head_name if side == "tail" else self.tail_name
+            raise ConflictError(f"{who} has another {self.relation} now, and may have only one")
         change: Change = {"type": self.relation, "is_node": bool(self.reification)}
         marks, given = self.provenance(verdict), self.conventions(editor).typed(verdict.properties)
         properties = self._likely_properties(editor, verdict) + given
@@ -279,6 +284,25 @@ class Fact(Suggestion):
         every = change.get("properties", {}) | typed
         change = change | {"digest": now.digest} | ({"properties": every} if every else {})
         return self.change_without_hidden(change, editor.privacy)
+
+
+def _taken(facts: Sequence[Fact], run: Run, nodes: Nodes) -> dict[int, str]:
+    """By their numbers, those that the graph has with another node on a `single` side."""
+    rows = defaultdict[str, list[dict[str, Any]]](list)
+    for number, fact in enumerate(facts):
+        for side in fact.single:
+            order = 1 if side == "tail" else -1
+            kept, suggested = (nodes[fact.head], nodes[fact.tail])[::order]
+            row = {"number": number, "side": side, "relation": fact.relation}
+            row |= {"kept": kept, "suggested": suggested}
+            if fact.reification:
+                roles = [role_parts(role) for role in fact.reification.ends][::order]
+                rows["edit/find_other_role"].append(row | {"roles": roles})
+            else:
+                is_outward = None if fact.is_either_way else side == "tail"
+                rows["edit/find_other_end"].append(row | {"is_outward": is_outward})
+    found = (run(statement(query), rows=own, true=TRUE) for query, own in rows.items())
+    return {number: side for own in found for number, side in own}
 
 
 def _by_count(entities: Ints) -> tuple[Ints, Ints]:

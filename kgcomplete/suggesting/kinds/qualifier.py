@@ -1,6 +1,6 @@
 """Something missing on a statement that exists: a property, or a link of its intermediate node.
 
-That link may be the node's head or its tail. `suggesting/ends.py` finds those.
+That link may be the node's head or its tail. `suggesting/gaps` finds those.
 """
 
 import json
@@ -13,14 +13,16 @@ import numpy as np
 from kgcomplete.config.privacy import Privacy
 from kgcomplete.data import arrays, terms
 from kgcomplete.data.arrays import Hashes, Ints, Mask, among, mix, rank_within
+from kgcomplete.data.feedback import Feedback
 from kgcomplete.data.magnitudes import within
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import ENDS, HEAD, KEY, TAIL, is_key, position_of, predicate_of
 from kgcomplete.data.schema import role_parts
-from kgcomplete.data.snapshot import Feedback, Snapshot
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.wording import Detail, statement_fields
 from kgcomplete.errors import ConflictError, MissingValueError
+from kgcomplete.graph.database import Run
 from kgcomplete.graph.edit import lookup, values
 from kgcomplete.graph.edit.editor import EDITED, Change, Editor, Verdict
 from kgcomplete.graph.edit.lookup import Between, LiveStatement, Match, Pair, Parallels
@@ -277,15 +279,33 @@ class Qualifier(Suggestion):
         (own,) = found
         key, value = addition = self.live_pair(self.addition.key, self.answer, nodes)
         rivals = own.pairs - own.accepted if self.is_one_of_many else own.pairs
+        gained = frozenset(term for _, term in lookup.under(rivals - had, [key]))
         if addition in own.pairs:
             outcome = "exists"
-        elif lookup.under(rivals - had, [key]):
+        elif gained:
             outcome = "other_value"
         else:
             outcome = "reserved" if own.has_foreign_marks and not self.role else lookup.OPEN
         edge = (own.element, value) if self.role else (nodes[self.head], nodes[self.tail])
         rest = sorted((k, v) for k, v in self._seen_of(own) - own.accepted if k != key)
-        return Match(outcome, *edge, [own.element, terms.digest(rest)])
+        return Match(outcome, *edge, [own.element, terms.digest(rest)], gained)
+
+    @property
+    def has_rivals(self) -> bool:
+        return not self.is_one_of_many
+
+    @classmethod
+    def fates(
+        cls, suggestions: Sequence[Self], matches: Sequence[Match], run: Run, nodes: Nodes
+    ) -> list[bool | None]:
+        """A suggested range has come true if the graph gained a value in it."""
+        fates = super().fates(suggestions, matches, run, nodes)
+        for at, (each, match) in enumerate(zip(suggestions, matches, strict=True)):
+            if match.outcome == "other_value":
+                values = map(terms.plain, match.gained if terms.is_range(each.answer) else ())
+                is_within = any(within(terms.plain(each.answer), v) is not None for v in values)
+                fates[at] = is_within or (False if each.has_rivals else None)
+        return fates
 
     def _statements(
         self, parallels: Parallels, had: frozenset[Pair], nodes: Nodes

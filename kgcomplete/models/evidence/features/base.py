@@ -46,6 +46,8 @@ class Family(ABC):
     per_slot: ClassVar[bool] = False
     """Whether there is a value for each context slot of a query. The highest stands for all."""
     needs_qualifiers: ClassVar[bool] = False
+    needs_times: ClassVar[bool] = False
+    """Whether it is only for graphs with dated events."""
     uses_torch: ClassVar[bool] = False
     """torch has its own threads, and gets a whole batch. Other families get parts, in threads."""
 

@@ -19,29 +19,32 @@ FAMILIES: list[type[Family]] = [
         "lookalikes:Lookalikes",
         "answers:AnswerSimilarity",
         "overlap:QualifierOverlap",
+        "timing:NearInTime",
     )
 ]
 QUERIES_A_JOB = 32  # Few, so that threads finish together and their arrays stay in the cache.
 
 
-def _families(qualified: bool) -> list[type[Family]]:
-    return [family for family in FAMILIES if qualified or not family.needs_qualifiers]
+def _families(qualified: bool, timed: bool) -> list[type[Family]]:
+    fitting = (family for family in FAMILIES if qualified or not family.needs_qualifiers)
+    return [family for family in fitting if timed or not family.needs_times]
 
 
-def feature_names(qualified: bool) -> list[str]:
-    """The ranker's inputs, in order, for a graph with qualifiers or without."""
+def feature_names(qualified: bool, timed: bool = False) -> list[str]:
+    """The ranker's inputs, in order, for a graph with or without qualifiers and dated events."""
     return [
         family.features[at].name + suffix
-        for family in _families(qualified)
+        for family in _families(qualified, timed)
         for suffix, chosen in family.forms(qualified).items()
         for at in chosen
     ]
 
 
 class FeatureExtractor:
-    def __init__(self, view: GraphView) -> None:
-        self.names = feature_names(view.retriever.knows_qualifiers)
-        self._families = [family(view) for family in _families(view.retriever.knows_qualifiers)]
+    def __init__(self, view: GraphView, timed: bool = False) -> None:
+        qualified = view.retriever.knows_qualifiers
+        self.names = feature_names(qualified, timed)
+        self._families = [family(view) for family in _families(qualified, timed)]
 
     def __call__(self, batch: Batch) -> Floats:
         """By query, place in the shortlist and name."""
