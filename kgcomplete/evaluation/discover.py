@@ -26,10 +26,14 @@ def withhold_test(data: Dataset) -> Holdout:
     """The test facts, and the same share of the other facts' qualifiers."""
     known, test = data.snapshot("train", "valid"), data.facts("test")
     withheld = Holdout.drawn(known, data.share("test"), Splitter(), "discover", {Fact: test})
-    # An entity that only withheld facts mention would not be in a user's graph at all.
-    mentioned = np.bincount(withheld.visible.facts.entities, minlength=data.vocabulary.n_entities)
-    label_set_of = np.where(mentioned > 0, data.vocabulary.label_set_of, ABSENT)
-    vocabulary = replace(data.vocabulary, label_set_of=label_set_of)
+    return without_unmentioned(withheld)
+
+
+def without_unmentioned(withheld: Holdout) -> Holdout:
+    """An entity that only withheld facts mention would not be in a user's graph at all."""
+    whole = withheld.visible.vocabulary
+    mentioned = np.bincount(withheld.visible.facts.entities, minlength=whole.n_entities)
+    vocabulary = replace(whole, label_set_of=np.where(mentioned > 0, whole.label_set_of, ABSENT))
     return replace(withheld, visible=replace(withheld.visible, vocabulary=vocabulary))
 
 

@@ -203,13 +203,10 @@ class Asker:
         found = found.take(Fact.allowed(found.statements, generator.constraints))
         if not len(found):
             return 0.0
-        if trained.scorer.fills_gap(found, Fact)[0]:
-            keys = filled_keys(found, Fact, self.snapshot.vocabulary)
-            parts = [(own, first) for _, own, first in trained.scorer.filled(generator, keys)]
-        elif own.search in trained.fits:
-            parts = [(found, trained.scorer.open_ended(own.search, found))]
-        else:
-            parts = []
+        scorer, keys = trained.scorer, filled_keys(found, Fact, self.snapshot.vocabulary)
+        parts = [(answers, first) for _, answers, first in scorer.filled(generator, keys)]
+        if own.search in scorer.open_ended and not scorer.fills_gap(found, Fact)[0]:
+            parts.append((found, scorer.open_ended[own.search].of(found)))
         chances = (
             trained.corrected(each, first)[identity.keys(each.statements) == identity.keys(fact)]
             for each, first in parts

@@ -3,18 +3,27 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+from scipy.special import softmax
 
-from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, runs
+from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, runs
 from kgcomplete.data.redundancy import REDUNDANT_SHARE, Redundancy
 from kgcomplete.data.roles import HEAD, is_key, predicate_of, role_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting.confidence import evidence, shares
+from kgcomplete.suggesting.confidence.shares import Witness
 from kgcomplete.suggesting.confidence.strata import END, INVERSES, WHOLE, role_and_part, stratum_of
 from kgcomplete.suggesting.gaps.census import Group, Slot
 from kgcomplete.suggesting.holdout import HIDDEN
 
 _SILENT = np.zeros(len(shares.SHARES))  # The log likelihood where there is no evidence.
+_EXACT_AMONG_EXACT = 0.9  # The prior for one more pattern, where those tested are exact.
+_RELATIONS, _KEYS = 0, 1  # The pools.
+_PRINCIPAL = 0.3  # A slot with a smaller part of its stratum's examples does not stand for it.
+_ALL_INVERSES = 0.98  # With this share of them, a relation's inverses are made by a loader.
+_TESTED_HITS, _TESTED_FOR_SURE, _NEARLY_EXACT = 10, 50, (0.15, 0.8)
+"""The prior of a nearly exact list grows, within these bounds, with the strata that have hits."""
+_MOST_DOUBT = 4  # A share with a log likelihood this far below the best is refuted.
 _LEAST_SPLIT = 0.01  # Keeps rho finite where the graph has every inverse.
 
 
@@ -29,56 +38,64 @@ class Estimate:
         """`lists` are a backtest's strata and hits, best first. `stated` shares override."""
         self._snapshot, self._stated = snapshot, stated
         self._split = Splitter().chances_alone(snapshot).clip(_LEAST_SPLIT, 1)
-        redundant = np.flatnonzero(Redundancy.of(snapshot).share >= REDUNDANT_SHARE)
-        uniform = [_stratum(slot) for slot in slots if slot.is_uniform]
-        said = self._evidence(slots, redundant, lists, set(uniform))
+        self._principal = _principal_slots(snapshot, slots)
+        said = self._of_counts(slots) | self._of_inverses()
+        by_stratum = {each: hits[at] for strata, hits in lists for each, at in runs(strata)}
+        # Of many relations, the most complete ones are likely to be nearly exact.
+        tested = sum(hits.sum() >= _TESTED_HITS for hits in by_stratum.values())
+        self._nearly_exact = float(np.clip(tested / _TESTED_FOR_SURE, *_NEARLY_EXACT))
+        for stratum, hits in by_stratum.items():
+            said[stratum] = self._with_hits(stratum, said.get(stratum), hits)
+        silent = Witness(_SILENT, _RELATIONS), Witness(_SILENT, _KEYS)
+        *known, self._of_relations, self._of_keys = shares.posteriors([*said.values(), *silent])
+        self._posteriors: dict[int | Slot, Floats] = dict(zip(said, known, strict=True))
 
-        strata = np.array(list(said), np.int64)
-        roles, _ = role_and_part(strata)
-        is_counted = among(strata, uniform)
-        is_apart = is_counted | among(predicate_of(roles), redundant)
-        is_detail = is_key(roles) | snapshot.vocabulary.is_given[predicate_of(roles)]
-        # Two more rows stand for the relations, and the keys, that nothing speaks for.
-        *known, self._of_relations, self._of_keys = shares.posteriors(
-            np.array([*said.values(), _SILENT, _SILENT]),
-            np.append(is_apart, [False, False]),
-            np.append(is_counted, [False, False]),
-            pools=np.append(is_detail, [0, 1]),
-        )
-        self._posteriors: dict[int, Floats] = dict(zip(said, known, strict=True))
-
-    def _evidence(
-        self,
-        slots: list[Slot],
-        redundant: Ints,
-        lists: Iterable[tuple[Ints, Mask]],
-        uniform: set[int],
-    ) -> dict[int, Floats]:
-        """The log likelihood of each share, by stratum."""
-        said: dict[int, Floats] = {}
-        # A stratum's slots are views of the same losses, so only the largest has a say.
-        for slot in sorted(slots, key=lambda slot: slot.groups[0].having):
-            if slot.required is None and slot.groups[0].expects_one:
-                said[_stratum(slot)], _ = _counted(slot, slot.groups[0])
-        redundancy = Redundancy.of(self._snapshot)
-        for relation in redundant.tolist():
-            repeated = round(redundancy.share[relation] * redundancy.size[relation])
-            sizes = np.array([redundancy.size[relation] - repeated, repeated])
-            stratum = int(stratum_of(role_of(relation, HEAD), INVERSES))
-            said[stratum], _ = evidence.from_counts(sizes, is_uniform=False)
-        for strata, hits in lists:
-            for stratum, at in runs(strata):
-                shown = evidence.from_hits(hits[at], self._hidden_shares(np.array([stratum]))[0])
-                if stratum in uniform:
-                    # Its gaps are counted already. The hits can only show that fewer are lost.
-                    shown = np.maximum.accumulate(shown[::-1])[::-1]
-                said[stratum] = said.get(stratum, _SILENT) + shown
+    def _of_counts(self, slots: list[Slot]) -> dict[int | Slot, Witness]:
+        """A stratum's principal slot speaks for it. Another uniform one speaks for itself."""
+        said: dict[int | Slot, Witness] = {}
+        for slot in slots:
+            is_principal = self._principal.get(_stratum(slot)) is slot
+            if slot.required is None and (is_principal or slot.is_uniform):
+                shown, _ = _counted(slot, slot.groups[0])
+                if not slot.is_uniform:  # Its best group was picked, and may be so by nature.
+                    shown = np.maximum(shown, shown.max() - _MOST_DOUBT)
+                witness = Witness(shown, _pool(slot.role), slot.is_uniform, may_vote=is_principal)
+                said[_stratum(slot) if is_principal else slot] = witness
         return said
+
+    def _of_inverses(self) -> dict[int | Slot, Witness]:
+        """A missing inverse is a gap that can be counted too."""
+        redundancy, said = Redundancy.of(self._snapshot), dict[int | Slot, Witness]()
+        for relation in np.flatnonzero(redundancy.share >= REDUNDANT_SHARE).tolist():
+            share, size = redundancy.share[relation], redundancy.size[relation]
+            sizes = np.rint([(1 - share) * size, share * size])
+            shown, _ = evidence.from_counts(sizes, is_uniform=False)
+            stratum = int(stratum_of(role_of(relation, HEAD), INVERSES))
+            said[stratum] = Witness(shown, _RELATIONS, is_apart=bool(share >= _ALL_INVERSES))
+        return said
+
+    def _with_hits(self, stratum: int, counted: Witness | None, hits: Mask) -> Witness:
+        role = int(role_and_part(np.array(stratum))[0])
+        # Both directions of a fact are seldom lost at the rate at which the backtest hides them.
+        is_paired = Redundancy.of(self._snapshot).share[predicate_of(role)] >= REDUNDANT_SHARE
+        witness = counted or Witness(_SILENT, _pool(role), is_apart=bool(is_paired))
+        shown = self._ceiling(stratum, hits).log_likelihood
+        if witness.is_counted:
+            # The hits are at the same gaps. They add nothing, unless they show that fewer are lost.
+            bound = np.maximum.accumulate(shown[::-1])[::-1]
+            if bound[witness.log_likelihood.argmax()] < bound.max() - _MOST_DOUBT:
+                return Witness(shown, witness.pool)
+            shown = bound
+        return witness._replace(log_likelihood=witness.log_likelihood + shown)
 
     def _hidden_shares(self, strata: Ints) -> Floats:
         """The backtest hides most inverses together with their facts, where they are no test."""
         roles, parts = role_and_part(strata)
         return HIDDEN * np.where(parts == INVERSES, self._split[predicate_of(roles)], 1)
+
+    def _ceiling(self, stratum: int, hits: Mask, exact: float = 0) -> evidence.Ceiling:
+        (hidden,) = self._hidden_shares(np.array([stratum]))
+        return evidence.from_hits(hits, hidden, self._nearly_exact, exact)
 
     def _posterior(self, stratum: int) -> Floats:
         role, _ = role_and_part(np.array(stratum))
@@ -101,6 +118,19 @@ class Estimate:
         rows = rows / (1 - rows) / self._hidden_shares(each)[:, None]
         return np.asarray(rows[np.searchsorted(each, strata)], np.float32)
 
+    def exactness(self, stratum: int, hits: Mask) -> tuple[Ints, Floats]:
+        """For a graph of exact patterns: depths in a list, and the chance that all so far are true.
+
+        The graph's share is not estimated on that assumption, or equally noisy relations would
+        pass for exact ones that lack a lot.
+        """
+        usual, exact = (self._ceiling(stratum, hits, prior) for prior in (0, _EXACT_AMONG_EXACT))
+        gain = exact.log_likelihood - usual.log_likelihood
+        weights = softmax(np.log(self._posterior(stratum) + 1e-300) + gain)
+        if stated := self.stated_share(int(role_and_part(np.array(stratum))[0])):
+            weights = np.eye(len(weights))[np.abs(shares.SHARES - stated).argmin()]
+        return exact.depths, weights @ exact.exactness
+
     def lost(self, slot: Slot, group: Group) -> float:
         """The chance that one of a group's empty slots should have a value."""
         if slot.required is not None:
@@ -108,10 +138,25 @@ class Estimate:
         if not (group.is_usual or slot.sort == "end") or not group.having:
             return 0.0
         _, by_share = _counted(slot, group)
-        lost = float(self._posterior(_stratum(slot)) @ by_share)
+        lost = float(self._posteriors.get(slot, self._posterior(_stratum(slot))) @ by_share)
         if stated := self.stated_share(slot.role):
             lost = max(lost, float(np.interp(stated, shares.SHARES, by_share)))
         return lost if slot.sort == "end" else lost * evidence.less_exceptions(len(group.empty))
+
+
+def _principal_slots(snapshot: Snapshot, slots: list[Slot]) -> dict[int, Slot]:
+    """By stratum: the largest of its slots that expect one value, if it holds much of it."""
+    examples, found = np.bincount(snapshot.facts.roles, minlength=snapshot.vocabulary.n_roles), {}
+    for slot in sorted(slots, key=lambda slot: slot.groups[0].having):
+        main = slot.groups[0]
+        is_large = main.having >= _PRINCIPAL * examples[slot.role]
+        if main.expects_one and is_large and slot.sort != "property":
+            found[_stratum(slot)] = slot
+    return found
+
+
+def _pool(role: int) -> int:
+    return _KEYS if is_key(role) else _RELATIONS
 
 
 def _stratum(slot: Slot) -> int:

@@ -4,6 +4,7 @@ One is the backtest's best candidates. The other is the number of holders with a
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, xlog1py, xlogy
@@ -14,55 +15,86 @@ from kgcomplete.suggesting.confidence.shares import SHARES, scaled
 ODDS = SHARES / (1 - SHARES)
 """Missing examples for each one that the graph has."""
 
-_DEPTHS = 16 * 2 ** np.arange(12)  # Each stretch of a list is as long as all before it.
-_SHORTFALLS = np.arange(0, 8, 0.04)
-"""The grid for minus the log of the chance that a candidate is true: 0 is certain."""
-_SURE, _NEARLY = 0.15, 0.1
-"""The prior chance that the top of a list is nearly certain, and its mean shortfall if so."""
-_LEVEL, _LEVEL_IF_SURE, _RISE = 0.3, 0.6, 0.5
+_DEPTHS = (16 * 1.5 ** np.arange(20)).astype(int)  # Where a list is cut into stretches.
+_SHORTFALLS = np.append(0, np.geomspace(0.015, 8, 90))
+"""The grid for minus the log of the chance that a candidate is true. 0 is an exact pattern."""
+_NEARLY = 0.06  # The mean shortfall of a pattern that is nearly exact.
+_FAR = 4  # Any other shortfall is equally likely, up to about this: one true in fifty.
+_LEVEL, _LEVEL_IF_EXACT, _RISE = 0.75, 0.9, 0.4
 """From one stretch to the next: the chances that the shortfall stays, and else its mean rise."""
 
 _MOST_EMPTY = 200
 """A larger count is scaled down to this, since no real loss is as even as a coin's."""
 _UNNEEDED = expit(np.append(-np.inf, np.linspace(-7, 4, 220)))
 """The grid for the share of a slot's holders that are rightly without it."""
-_REQUIRED, _REQUIRED_IF_UNIFORM = 0.2, 0.5  # The prior chances that none is.
+_REQUIRED, _REQUIRED_IF_UNIFORM = 0.1, 0.5  # The prior chances that none is.
+_SELDOM = 0.01  # Of optional uniform slots: those that only a few holders may be without.
 _EXCEPTIONS = 0.5  # Expected in any slot, such as the one employee who has no manager.
 
 
+class Ceiling(NamedTuple):
+    """What a backtest's list shows, for each share.
+
+    Attributes:
+        exactness: The chance that all candidates are true, down to each of the `depths`.
+    """
+
+    log_likelihood: Floats
+    exactness: Floats
+    depths: Ints
+
+
 @cache
-def _chain() -> tuple[Floats, Floats]:
+def _chain(nearly_exact: float, exact: float) -> tuple[Floats, Floats]:
     """The prior of a list's shortfall: at its top, and from one stretch to the next."""
-    nearly, rises = np.exp(-_SHORTFALLS / _NEARLY), _SHORTFALLS - _SHORTFALLS[:, None]
-    rising = np.exp(-np.abs(rises) / _RISE) * (rises >= 0)
-    level = _LEVEL + (_LEVEL_IF_SURE - _LEVEL) * nearly[:, None]
-    steps = level * np.eye(len(rises)) + (1 - level) * scaled(rising)
-    return _SURE * scaled(nearly) + (1 - _SURE) / len(nearly), steps
+    is_exact, rises = _SHORTFALLS == 0, _SHORTFALLS - _SHORTFALLS[:, None]
+    widths = np.gradient(_SHORTFALLS) * ~is_exact
+    nearly = scaled(widths * np.exp(-_SHORTFALLS / _NEARLY))
+    inexact = nearly_exact * nearly + (1 - nearly_exact) * scaled(
+        widths * expit(_FAR - _SHORTFALLS)
+    )
+    rising = scaled(widths * np.exp(-np.abs(rises) / _RISE) * (rises >= 0))
+    level = np.where(is_exact, _LEVEL_IF_EXACT, _LEVEL)[:, None]
+    steps = level * np.eye(len(rises)) + (1 - level) * rising
+    return exact * is_exact + (1 - exact) * inexact, steps
 
 
-def from_hits(hits: Mask, hidden_share: float) -> Floats:
-    """The log likelihood of a backtest's list, best first, by the forward algorithm.
+def from_hits(
+    hits: Mask, hidden_share: float, nearly_exact: float = 0.2, exact: float = 0
+) -> Ceiling:
+    """Read a backtest's list, best first, as a hidden Markov chain, by forward-backward.
 
     A true candidate is either hidden or really missing, so the missing share puts a ceiling on the
     hit rate. Down the list, the rate can only fall further short of that. So a high rate proves a
     low share. A low one may mean only that the relation is hard, unless it stays level over ever
     stronger evidence, or other relations stop at the same level.
+
+    The last two are the prior chances that the top of the list has few exceptions, or none.
     """
     chance = np.exp(-_SHORTFALLS) / (1 + ODDS[:, None] / hidden_share)
-    (forward, steps), total = _chain(), np.zeros(len(SHARES))
-    for stretch in np.split(hits, _DEPTHS[len(hits) > _DEPTHS]):
-        fit = xlogy(stretch.sum(), chance) + xlog1py((~stretch).sum(), -chance)
-        forward = forward * np.exp(fit - fit.max(1, keepdims=True)) + 1e-200
-        total += fit.max(1) + np.log(forward.sum(1))
-        forward = scaled(forward) @ steps
-    return total
+    cuts, (before, steps) = _DEPTHS[len(hits) > _DEPTHS], _chain(nearly_exact, exact)
+    total, fits, forwards = np.zeros(len(SHARES)), [], []
+    for stretch in np.split(hits, cuts):
+        fit = stretch.sum() * np.log(chance) + (~stretch).sum() * np.log1p(-chance)
+        fits.append(np.exp(fit - fit.max(1, keepdims=True)) + 1e-100)
+        forwards.append(scaled(joint := before * fits[-1] + 1e-250))
+        total += fit.max(1) + np.log(joint.sum(1))
+        before = forwards[-1] @ steps
+    after, exactness = np.ones_like(chance), []
+    for fit, forward in zip(fits[::-1], forwards[::-1], strict=True):
+        exactness.append(scaled(forward * after + 1e-300)[:, 0])
+        after = scaled((fit * after) @ steps.T + 1e-300)
+    return Ceiling(total, np.column_stack(exactness[::-1]), np.append(cuts, len(hits)))
 
 
 def _unneeded_prior(is_uniform: bool) -> Floats:
     """A uniform slot that nearly all have is seldom optional. Any other is, on any scale."""
-    density = _UNNEEDED ** (4 if is_uniform else 0) * (1 - _UNNEEDED) * (_UNNEEDED > 0)
-    required = _REQUIRED_IF_UNIFORM if is_uniform else _REQUIRED
-    return np.asarray(required * (_UNNEEDED == 0) + (1 - required) * scaled(density))
+    is_none = _UNNEEDED == 0
+    any_scale = scaled((1 - _UNNEEDED) * ~is_none)
+    if not is_uniform:
+        return np.asarray(_REQUIRED * is_none + (1 - _REQUIRED) * any_scale)
+    optional = (1 - _SELDOM) * scaled(any_scale * _UNNEEDED**4) + _SELDOM * any_scale
+    return np.asarray(_REQUIRED_IF_UNIFORM * is_none + (1 - _REQUIRED_IF_UNIFORM) * optional)
 
 
 def from_counts(sizes: Ints, is_uniform: bool) -> tuple[Floats, Floats]:

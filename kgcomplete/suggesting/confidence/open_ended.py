@@ -15,23 +15,28 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 
 from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, runs
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.suggesting.candidates import Candidates
+from kgcomplete.suggesting.confidence.estimate import Estimate
 from kgcomplete.suggesting.confidence.shares import scaled
 from kgcomplete.suggesting.confidence.strata import strata_of
 
 MIN_HITS = 10  # Fewer say too little to fit a chance on.
+SUREST = 0.99  # A suggestion can be wrong in ways that no test shows.
 _TASK = "Fitting confidence"
+_SHARPER, _PIVOT = 1.3, 0.4
+"""A real run sees all that the backtest hid, so it tells true from false better than that did.
+
+Its log odds are spread by this factor, around this value. Both were chosen on development splits.
+"""
+_NEGLIGIBLE = 0.01  # A chance that cannot move a confidence visibly.
 _MISSES_A_HIT = 3  # Only the likeliest misses compete for the queue.
 _STEP, _BINS = 0.05, 28  # Of claimed chances, which can pass 1. Those beyond 1.35 share a bin.
-
-type Rhos = Callable[[Ints], Floats]
-"""For each of some strata, a row of equally likely values of its rho."""
 
 
 @dataclass(frozen=True)
@@ -77,23 +82,43 @@ class SearchFit:
         chances = expit(odds[kept]).astype(np.float32)
         return cls(hit, emptying, chances, hits[kept], strata_of(candidates)[kept].astype(np.int32))
 
-    def curve(self, rhos: Rhos) -> Floats:
-        """Two rows: values of t as the classifier gives it, and as they proved."""
-        return _curve(self.chances, self.hits, 1 + np.median(rhos(self.strata), axis=1))
 
-    def confidence(self, candidates: Candidates, rhos: Rhos, curve: Floats) -> Floats:
+class OpenEnded:
+    """One search's confidence, under an estimate of the missing shares."""
+
+    def __init__(self, fit: SearchFit, estimate: Estimate, exactness: float) -> None:
+        """`exactness` is the chance that the graph's patterns tend to have no exceptions."""
+        self._fit, self._estimate, self._is_exact = fit, estimate, exactness
+        self._lists = dict(runs(fit.strata)) if exactness > _NEGLIGIBLE else {}
+        self._curve = _curve(fit.chances, fit.hits, 1 + np.median(estimate.rhos(fit.strata), 1))
+
+    def of(self, candidates: Candidates) -> Floats:
         """The mean over the values that rho may have."""
         if not len(candidates):
             return np.zeros(0)
         hit, emptied = (
             expit(each.log_odds(candidates.features, candidates.asked))[:, None]
-            for each in (self.hit, self.emptied)
+            for each in (self._fit.hit, self._fit.emptied)
         )
-        rho = rhos(strata_of(candidates))
-        true = np.interp(hit * (1 + rho), *curve)
+        rho = self._estimate.rhos(strata := strata_of(candidates))
+        true = np.interp(hit * (1 + rho), *self._curve)
         gone = np.minimum(emptied * (1 - true / (1 + rho)), (1 - true) / (1 + rho))
         left = true * rho / (1 + rho)
-        return np.asarray(np.mean(left / (left + 1 - true - gone), axis=1))
+        odds = logit(np.mean(left / (left + 1 - true - gone), axis=1))
+        confidence = np.minimum(expit(_PIVOT + _SHARPER * (odds - _PIVOT)), SUREST)
+        exact = self._exactness(hit.ravel(), strata)
+        return np.asarray(confidence + exact * (SUREST - confidence))
+
+    def _exactness(self, chances: Floats, strata: Ints) -> Floats:
+        """The chance that each follows a pattern without exceptions, which no curve can reach."""
+        found = np.zeros(len(chances))
+        for stratum, at in runs(strata):
+            if stratum in self._lists:
+                rows = self._lists[stratum]
+                depths, exactness = self._estimate.exactness(stratum, self._fit.hits[rows])
+                lowest = self._fit.chances[rows[depths - 1]]
+                found[at] = np.interp(chances[at], lowest[::-1], exactness[::-1], left=0)
+        return found * self._is_exact
 
 
 def reliability(chances: Floats, outcomes: Mask) -> list[list[float]]:
@@ -110,7 +135,7 @@ def _curve(chances: Floats, hits: Mask, scales: Floats) -> Floats:
     """
     claimed = chances * scales
     bins = np.minimum(claimed // _STEP, _BINS - 1)
-    levels = np.linspace(0.001, 0.99, 500)
+    levels = np.linspace(0.001, SUREST, 500)
     centres, fits = [0.0], []
     for number in distinct(bins):
         inside = bins == number

@@ -24,7 +24,7 @@ from kgcomplete.suggesting.kinds import KINDS
 
 LEAST = 8
 """The whole moves only after this many verdicts, both ways. A few picked by hand are no sample."""
-_SLOPE, _WHOLE_SHIFT, _NODE_SHIFT = 0.5, 2.0, 0.5
+_SLOPE, _WHOLE_SHIFT, _NODE_SHIFT = 0.5, 2.0, 0.6
 """The standard deviations of the priors."""
 _EDGE = 1e-3  # Keeps log odds finite.
 

@@ -9,14 +9,14 @@ from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, rank_withi
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.suggesting.candidates import Candidates
 from kgcomplete.suggesting.confidence.estimate import Estimate
-from kgcomplete.suggesting.confidence.open_ended import SearchFit
+from kgcomplete.suggesting.confidence.open_ended import SUREST, OpenEnded, SearchFit
 from kgcomplete.suggesting.gaps.census import LIKELY, Required, Slot, census, filled_keys
 from kgcomplete.suggesting.gaps.filling import GapFiller, Questions
 from kgcomplete.suggesting.generator import CandidateGenerator
 from kgcomplete.suggesting.kinds import Kind
 
+_NEARLY_ALL = 0.9  # Of a slot's gaps are lost, so that little is left to tell apart.
 _QUESTIONS = 2  # For each that a search may ask, since gaps are the better bet.
-_SUREST = 0.99  # Even a required slot may be filled wrongly in ways that no test shows.
 
 
 class Scorer:
@@ -30,14 +30,12 @@ class Scorer:
         stated_shares: Mapping[str, float],
         required: Required,
     ) -> None:
-        self._vocabulary, self._fits, self._filler = snapshot.vocabulary, fits, filler
+        self._vocabulary, self._filler = snapshot.vocabulary, filler
         self.slots = census(snapshot, required)
         lists = [(fit.strata, fit.hits) for fit in fits.values()]
         self.estimate = Estimate(snapshot, self.slots, lists, stated_shares)
-        self._curves = {name: fit.curve(self.estimate.rhos) for name, fit in fits.items()}
-
-    def open_ended(self, search: str, found: Candidates) -> Floats:
-        return self._fits[search].confidence(found, self.estimate.rhos, self._curves[search])
+        exactness = filler.exactness if filler else 0
+        self.open_ended = {name: OpenEnded(fits[name], self.estimate, exactness) for name in fits}
 
     def can_fill(self, slot: Slot) -> bool:
         return bool(self._filler and slot.role in self._filler.roles)
@@ -60,8 +58,12 @@ class Scorer:
         return Questions.of(parts), np.concatenate(keys), np.concatenate(chances)
 
     def fills_gap(self, found: Candidates, kind: Kind) -> Mask:
-        """Whether each of a search's candidates answers one of those questions."""
-        _, keys, _ = self._gaps
+        """Whether each of a search's candidates is left to the answers to those questions.
+
+        Where some of the gaps are lost and some are not, a search can tell which by the evidence.
+        """
+        _, keys, lost = self._gaps
+        keys = keys[(lost == 0) | (lost >= _NEARLY_ALL)]
         return np.asarray(among(filled_keys(found, kind, self._vocabulary), keys).any(1))
 
     def _turns(self, generator: CandidateGenerator) -> list[Ints]:
@@ -84,7 +86,7 @@ class Scorer:
             return
         asked = questions.take(order)
         rows, found, right = self._filler.answer(generator, asked)
-        confidence = np.minimum(lost[order][rows] * right, _SUREST)
+        confidence = np.minimum(lost[order][rows] * right, SUREST)
         for number, at in runs(asked.numbers[rows]):
             if (slot := asked.slots[number]).sort == "end":
                 at = at[np.argsort(-confidence[at], kind="stable")]

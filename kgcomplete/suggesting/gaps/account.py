@@ -69,8 +69,9 @@ def _state(slot: Slot) -> str:
 def _row(slot: Slot, estimate: Estimate, attempt: Attempt | None) -> Row:
     """Where a slot is usual among only some of its holders, only likely losses are counted."""
     holders, having = slot.holders, sum(group.having for group in slot.groups)
-    is_general = slot.sort == "end" or having >= USUAL * len(holders.members)
-    is_general |= slot.required is not None
+    is_general = having >= USUAL * len(holders.members)
+    is_general &= len(slot.groups) == 1 or not holders.are_all_nodes
+    is_general |= slot.sort == "end" or slot.required is not None
     groups = [g for g in slot.groups if is_general or estimate.lost(slot, g) >= LIKELY]
     endless = holders.snapshot.endless.get(holders.name, 0) if slot.sort == "end" else 0
     outcomes, lost, fillable = Counter({_ENDLESS: endless}), float(endless), 0

@@ -29,7 +29,7 @@ USUAL = 0.4
 """A slot is usual among holders if this share have it. Under a half, to allow for luck."""
 LIKELY = 0.5  # From here on, a gap is more likely lost than optional.
 _MOSTLY_ONE = 0.6  # Of those that have a slot: with just one value.
-_NEARLY_ALL = 0.75  # Of those that have a slot: in one group, so that little else predicts it.
+_NEARLY_ALL = 0.95  # Of those that have a slot: alike, so that it is no matter of degree.
 _MIXED = 0.2
 """If this share of holders reach several labels by one type, each label is a slot of its own."""
 
@@ -53,8 +53,12 @@ class Group:
         return int(self.sizes[1:].sum())
 
     @property
+    def coverage(self) -> float:
+        return self.having / int(self.sizes.sum())
+
+    @property
     def is_usual(self) -> bool:
-        return self.having >= max(USUAL * self.sizes.sum(), LEAST_HAVING)
+        return self.coverage >= USUAL and self.having >= LEAST_HAVING
 
     @property
     def expects_one(self) -> bool:
@@ -97,13 +101,16 @@ class Slot:
     @cached_property
     def is_uniform(self) -> bool:
         """Whether it mostly takes one value, and nearly all that have it are alike."""
-        having = sum(group.having for group in self.groups)
         main, holders = self.groups[0], self.holders
         # A hierarchy that keeps some of its nodes at the top may keep others there too.
-        has_roots = len(self.groups) > 1 and self.sort == "relationship"
+        has_roots = (
+            len(self.groups) > 1 and self.sort == "relationship" and not holders.are_all_nodes
+        )
         if has_roots and among(holders.values[holders.roles == self.role], holders.members).any():
             return False
-        return main.expects_one and main.having >= _NEARLY_ALL * having
+        having = np.array([group.having for group in self.groups])
+        is_alike = [group.coverage >= main.coverage for group in self.groups]
+        return bool(main.expects_one and having[is_alike].sum() >= _NEARLY_ALL * having.sum())
 
     def fillable(self, rows: Ints) -> Ints:
         """An intermediate node needs its ends before it can get anything else."""

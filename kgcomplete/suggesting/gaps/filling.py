@@ -29,6 +29,8 @@ _TASK = "Filling gaps"
 _KEPT = 3  # Answers for each gap: spares, in case a better one is taken.
 _TESTED, _LEAST_TESTED = 10_000, 1500  # Questions: without a time budget, and under any.
 _A_SECOND = 800  # Questions, on two cores.
+_SUREST_SHARE, _EXACT_GRAPHS, _ERROR_RATES = 0.8, 0.2, (0.001, 0.03)
+"""Of the answers that show exactness; its prior; and how often they err with it, and without."""
 _EDGE = 1e-4  # Keeps log odds finite.
 
 type Check = Callable[[Statements, Constraints], Mask]
@@ -59,10 +61,13 @@ class GapFiller:
     Attributes:
         right: Whether an answer is the right one.
         roles: Those that it was tested on, and in which the model beat popularity.
+        exactness: The chance that this graph's patterns tend to have no exceptions. Only here can
+            that be seen, since every answer is known to be right or wrong.
     """
 
     right: Classifier
     roles: Ints
+    exactness: float
 
     @classmethod
     def fit(
@@ -93,8 +98,8 @@ class GapFiller:
             return None
         examples = found.features, found.asked, generator.snapshot.vocabulary.n_roles, hits
         right, odds = Classifier.fit(_TASK, *examples, runtime, keys)
-        right.adjust_groups(odds, found.asked, hits)
-        return cls(right, np.unique(tests.queries.roles))
+        odds = right.adjust_groups(odds, found.asked, hits)
+        return cls(right, np.unique(tests.queries.roles), _exactness(odds, hits))
 
     def answer(
         self, generator: CandidateGenerator, questions: Questions
@@ -103,6 +108,14 @@ class GapFiller:
         rows, found = _answers(generator, questions, _can_end)
         odds = self.right.log_odds(found.features, found.asked) if len(rows) else np.zeros(0)
         return rows, found, expit(odds)
+
+
+def _exactness(odds: Floats, hits: Mask) -> float:
+    """By Bayes' rule, from the errors among the surest answers."""
+    surest = hits[np.argsort(-odds, kind="stable")[: int(_SUREST_SHARE * hits.sum())]]
+    errors = np.array([np.sum(~surest), np.sum(surest)])
+    if_exact, if_not = (errors @ np.log([rate, 1 - rate]) for rate in _ERROR_RATES)
+    return float(expit(logit(_EXACT_GRAPHS) + if_exact - if_not))
 
 
 def hide_for_ends(

@@ -42,6 +42,12 @@ class Holders:
     roles: Ints
     values: Ints
 
+    @property
+    def are_all_nodes(self) -> bool:
+        """Then their label says nothing, as in a graph that was loaded from triples."""
+        _, labels = main_labels(self.snapshot.vocabulary)
+        return self.table is None and len(self.members) == np.count_nonzero(labels)
+
     def counts(self, held: Mask | Ints) -> Ints:
         """How many different values each has, among those marked."""
         owners, _ = distinct_pairs(self.owners[held], self.values[held])
