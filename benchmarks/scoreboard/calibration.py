@@ -79,7 +79,7 @@ def summary(rows):
 
     def together(runs):
         confidence, right = (np.concatenate(list(runs[name])) for name in ("confidence", "right"))
-        errors = map(calibration_error, runs["confidence"], runs["right"])
+        errors = map(calibration_error, runs["confidence"], runs["right"], strict=True)
         return pd.Series({
             "written": round(len(right) / len(runs)),
             "right": round(right.sum() / len(runs)),

@@ -19,7 +19,7 @@ from kgcomplete.models.base import TrainingSetup
 from kgcomplete.models.registry import REGISTRY
 from kgcomplete.suggesting.confidence.open_ended import MIN_HITS, SearchFit
 from kgcomplete.suggesting.constraints import slot_keys
-from kgcomplete.suggesting.gaps.census import Slot, census
+from kgcomplete.suggesting.gaps.census import Slot, census, count_gaps
 from kgcomplete.suggesting.gaps.filling import GapFiller, hide_for_ends
 from kgcomplete.suggesting.generator import CandidateGenerator, OpenSlots
 from kgcomplete.suggesting.history import TrainingHistory
@@ -63,8 +63,12 @@ def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
 
     passed = np.array([each.target for each in quality if not each.refusal], np.int64)
     generator = CandidateGenerator(model, model_input, slots, passed)
+    counted_slots = census(snapshot, settings.required)
     with budget.share(0.15):
-        filler = GapFiller.fit(generator, _fillable(snapshot, passed, settings), holdout, ends)
+        fillable = [slot for slot in counted_slots if _is_fillable(slot, passed, settings)]
+        filler = GapFiller.fit(generator, fillable, holdout, ends)
+    gap_counts = count_gaps(counted_slots, vocab.n_roles)
+    del counted_slots, fillable
     generator.fit_to_budget(0.5)
     fits = _fit_searches(generator, holdout)
     del generator, holdout
@@ -78,20 +82,16 @@ def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     model.absorb(model_input.binned)
     vouched = [vocab.predicates[predicate_of(each.target)] for each in quality if not each.refusal]
     history = TrainingHistory.of(snapshot, vocab.content_hashes(snapshot.facts), settings, vouched)
-    learned = model, model_input, vocab, slots, quality, fits, filler, history
+    learned = model, model_input, vocab, slots, quality, fits, filler, gap_counts, history
     return Trained(*learned, stated, settings.required)
 
 
-def _fillable(snapshot: Snapshot, passed: Ints, settings: Settings) -> list[Slot]:
+def _is_fillable(slot: Slot, passed: Ints, settings: Settings) -> bool:
     """A missing end has a test of its own. A keyed fact takes more than one answer."""
-    wanted = np.setdiff1d(passed, snapshot.identity.keyed_targets)
-
-    def is_fillable(slot: Slot) -> bool:
-        if slot.sort == "end":
-            return settings.relation(role_parts(slot.name)[0]).complete
-        return slot.sort != "property" and target_of(np.array(slot.role)) in wanted
-
-    return list(filter(is_fillable, census(snapshot, settings.required)))
+    if slot.sort == "end":
+        return settings.relation(role_parts(slot.name)[0]).complete
+    target, keyed = target_of(np.array(slot.role)), slot.holders.snapshot.identity.keyed_targets
+    return slot.sort != "property" and target in passed and target not in keyed
 
 
 def _fit_searches(generator: CandidateGenerator, holdout: Holdout) -> dict[str, SearchFit]:

@@ -41,6 +41,7 @@ class Trained:
     Attributes:
         vocabulary: What the model was trained on. The snapshot in its view may have more.
         fits: For each search that the backtest could fit a confidence for, by name.
+        gap_counts: By role, the gaps that could be seen when the backtest ran.
         stated_shares: The missing shares that were set: by name, and under "" for all.
         required: The slots that were declared required, or not.
     """
@@ -52,6 +53,7 @@ class Trained:
     quality: list[Quality]
     fits: dict[str, SearchFit]
     filler: GapFiller | None
+    gap_counts: Ints
     history: TrainingHistory
     stated_shares: dict[str, float]
     required: dict[str, dict[str, bool]]
@@ -70,8 +72,8 @@ class Trained:
 
     @cached_property
     def scorer(self) -> Scorer:
-        told = self.stated_shares, self.required
-        return Scorer(self.model.snapshot, self.fits, self.filler, *told)
+        learned = self.fits, self.filler, self.gap_counts
+        return Scorer(self.model.snapshot, *learned, self.stated_shares, self.required)
 
     def generator(self, limit: int = 0) -> CandidateGenerator:
         return CandidateGenerator(self.model, self.model_input, self.slots, self.vouched, limit)

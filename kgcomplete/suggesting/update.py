@@ -13,7 +13,7 @@ from kgcomplete.config.settings import Settings
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among
 from kgcomplete.data.queries import Queries, taken_answers
-from kgcomplete.data.roles import is_key, predicate_of, target_of
+from kgcomplete.data.roles import HEAD, TAIL, is_key, predicate_of, role_of, target_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.vocabulary import ABSENT, Vocabulary
 from kgcomplete.learn.significance import is_clearly_worse
@@ -51,6 +51,7 @@ def update(trained: Trained, settings: Settings) -> Trained:
     if then.changed + changed > _MOST_CHANGED * then.size:
         raise Outgrown(f"over {_MOST_CHANGED:.0%} of the graph has changed since the last one")
     _require_steady(trained, snapshot)
+    _require_tested_ends(trained, snapshot)
 
     is_usable = ~facts.mention(facts.roles >= earlier.n_roles)
     tested = (then.tested + _test(trained, snapshot, is_new & is_usable, ~is_new)).tolist()
@@ -83,6 +84,14 @@ def _require_steady(trained: Trained, snapshot: Snapshot) -> None:
     for target in np.flatnonzero(moved & (target_of(np.arange(len(now))) == np.arange(len(now)))):
         name = vocab.predicates[predicate_of(int(target))]
         raise Outgrown(f"{name!r} went from {then[target]:,} to {now[target]:,} examples")
+
+
+def _require_tested_ends(trained: Trained, snapshot: Snapshot) -> None:
+    """The backtest asks for the ends of intermediate nodes only where some node lacks one."""
+    for relation in np.union1d(snapshot.headless.relations, snapshot.tailless.relations).tolist():
+        ends = slice(role_of(relation, HEAD), role_of(relation, TAIL) + 1)
+        if not trained.gap_counts[ends].any():
+            raise Outgrown(f"some {snapshot.vocabulary.predicates[relation]} nodes now lack an end")
 
 
 def _test(trained: Trained, snapshot: Snapshot, is_new: Mask, is_old: Mask) -> np.ndarray:

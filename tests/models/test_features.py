@@ -1,6 +1,7 @@
 """Each feature's value, before any scaling, on a graph small enough to check by eye."""
 
-from math import exp, log, sqrt
+from dataclasses import replace
+from math import exp, expm1, log, sqrt
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import torch
 
 from kgcomplete.data.queries import Queries
+from kgcomplete.data.snapshot import EventTimes
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import OutdatedModelError
 from kgcomplete.learn.rates import RateNet
@@ -196,6 +198,31 @@ def check_embedding_scores(graph_of, family):
     }
 
 
+def check_near_in_time(graph_of, family):
+    """Ann played in the cup a day before and ten days after; Bob in the league in between."""
+    days = {"ann bob": (0, "cup"), "ann cat": (-1, "cup"), "dan ann": (10, "cup")}
+    days |= {"bob eve": (3, "league"), "eve cat": (0, "league")}
+    rows = [f"{pair.replace(' ', ' plays ')} in {cup}" for pair, (_, cup) in days.items()]
+    graph, places = graph_of(*rows), np.arange(1, 6, dtype=np.uint64)
+    names = graph.vocabulary.names
+    seconds = [86_400.0 * days[f"{names[h]} {names[t]}"][0] for h, _, t in graph.facts.triples]
+    facts = replace(graph.facts, places=places)
+    graph = replace(graph, facts=facts, event_times=EventTimes([], places, np.array(seconds)))
+    scene = Scene(graph, "ann plays", "cup")
+    scene.batch = scene.batch._replace(queries=Queries(facts, facts.lasts[:1]))
+    one, three, ten = (1 - log(1 + 86_400 * n) / log(1e9) for n in (1, 3, 10))
+    cup, league = expm1(20 * one) + expm1(20 * ten), expm1(20 * three)
+    return scene.values(family)[0], {
+        "closest": one,
+        "closest_for_both": 0,
+        "closest_before": one,
+        "closest_after": ten,
+        "near_share": cup / (cup + league + 1),
+        "closest_anywhere": one,
+        "current_share": cup / (cup + league + expm1(20) + 1),
+    }
+
+
 CHECKS = {
     "EmbeddingScores": check_embedding_scores,
     "OpenSlotRates": check_open_slots,
@@ -203,6 +230,7 @@ CHECKS = {
     "Lookalikes": check_lookalikes,
     "AnswerSimilarity": check_answer_similarity,
     "QualifierOverlap": check_qualifier_overlap,
+    "NearInTime": check_near_in_time,
 }
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import kgcomplete
 from kgcomplete.config.settings import DEFAULTS, Settings
 from kgcomplete.data.builder import SnapshotBuilder
 from kgcomplete.data.example import supply_chain
@@ -13,9 +14,10 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.data.terms import node_term, parse
 from kgcomplete.errors import InputError, NoDataError
 from kgcomplete.evaluation.discover import calibration_error
+from kgcomplete.io.state import State
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.pipeline import model_file
-from kgcomplete.suggesting import backtest, quality
+from kgcomplete.suggesting import account, backtest, quality
 from kgcomplete.suggesting.compose import suggest
 from kgcomplete.suggesting.kinds import Fact, Qualifier
 from kgcomplete.suggesting.selection import rank
@@ -183,3 +185,22 @@ def test_a_thin_relation_is_refused_with_its_reason(trained, queue):
 def test_a_misspelt_relation_gets_a_hint(withheld):
     with pytest.raises(InputError, match="Did you mean 'SUPPLIES'"):
         run(withheld.visible, Settings(missing_shares={"SUPLIES": 0.2}))
+
+
+def test_a_stated_share_takes_no_training_and_is_the_basis(trained, withheld, tmp_path):
+    state = State(tmp_path)
+    withheld.visible.save(state.snapshot)
+    model_file.save(trained, state.model)
+    stamp = state.stamp(state.model)
+    estimated, low, high = (
+        kgcomplete.suggest(Settings(missing_share=share, limit=300), state=tmp_path)
+        for share in (None, 0.01, 0.3)
+    )
+    assert state.stamp(state.model) == stamp
+    assert set(estimated["basis"]) == {"gap", "estimated"}
+    assert set(high["basis"]) == {"gap", "stated"}
+    assert (low["basis"] == "stated").sum() < (estimated["basis"] == "estimated").sum() / 2
+    assert (low["basis"] == "gap").sum() >= (estimated["basis"] == "gap").sum()
+    assert any(note.startswith("Estimated missing share") for note in estimated.attrs["notes"])
+    shares = [row["missing_share"] for row in account.quality(trained) if row["examples"] > 300]
+    assert shares == pytest.approx([0.1] * len(shares), rel=0.35)

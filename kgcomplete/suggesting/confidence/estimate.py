@@ -1,6 +1,6 @@
 """How much a graph lacks: its counts and its backtest, joined in one estimate for each stratum."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 from scipy.special import softmax
@@ -34,8 +34,12 @@ class Estimate:
         slots: list[Slot],
         lists: Iterable[tuple[Ints, Mask]] = (),
         stated: Mapping[str, float] = {},
+        outdated: Collection[int] = (),
     ) -> None:
-        """`lists` are a backtest's strata and hits, best first. `stated` shares override."""
+        """`lists` are a backtest's strata and hits, best first. `stated` shares override.
+
+        The `outdated` targets have gained gaps since that backtest, so counting knows better.
+        """
         self._snapshot, self._stated = snapshot, stated
         self._split = Splitter().chances_alone(snapshot).clip(_LEAST_SPLIT, 1)
         self._principal = _principal_slots(snapshot, slots)
@@ -45,7 +49,9 @@ class Estimate:
         tested = sum(hits.sum() >= _TESTED_HITS for hits in by_stratum.values())
         self._nearly_exact = float(np.clip(tested / _TESTED_FOR_SURE, *_NEARLY_EXACT))
         for stratum, hits in by_stratum.items():
-            said[stratum] = self._with_hits(stratum, said.get(stratum), hits)
+            counted, (role, _) = said.get(stratum), role_and_part(np.array(stratum))
+            if not (counted and counted.is_counted and int(role) in outdated):
+                said[stratum] = self._with_hits(stratum, counted, hits)
         silent = Witness(_SILENT, _RELATIONS), Witness(_SILENT, _KEYS)
         *known, self._of_relations, self._of_keys = shares.posteriors([*said.values(), *silent])
         self._posteriors: dict[int | Slot, Floats] = dict(zip(said, known, strict=True))

@@ -20,8 +20,9 @@ _SHORTFALLS = np.append(0, np.geomspace(0.015, 8, 90))
 """The grid for minus the log of the chance that a candidate is true. 0 is an exact pattern."""
 _NEARLY = 0.06  # The mean shortfall of a pattern that is nearly exact.
 _FAR = 4  # Any other shortfall is equally likely, up to about this: one true in fifty.
-_LEVEL, _LEVEL_IF_EXACT, _RISE = 0.75, 0.9, 0.4
-"""From one stretch to the next: the chances that the shortfall stays, and else its mean rise."""
+_LEVEL, _RISE = 0.75, 0.4
+"""From one stretch to the next: the chance that the shortfall stays, and else its mean rise."""
+_LEVEL_IF_EXACT, _RISE_IF_EXACT = 0.95, 2.0  # An exact pattern holds on, and then ends abruptly.
 
 _MOST_EMPTY = 200
 """A larger count is scaled down to this, since no real loss is as even as a coin's."""
@@ -53,14 +54,15 @@ def _chain(nearly_exact: float, exact: float) -> tuple[Floats, Floats]:
     inexact = nearly_exact * nearly + (1 - nearly_exact) * scaled(
         widths * expit(_FAR - _SHORTFALLS)
     )
-    rising = scaled(widths * np.exp(-np.abs(rises) / _RISE) * (rises >= 0))
+    rise = np.where(is_exact, _RISE_IF_EXACT, _RISE)[:, None]
+    rising = scaled(widths * np.exp(-np.abs(rises) / rise) * (rises >= 0))
     level = np.where(is_exact, _LEVEL_IF_EXACT, _LEVEL)[:, None]
     steps = level * np.eye(len(rises)) + (1 - level) * rising
     return exact * is_exact + (1 - exact) * inexact, steps
 
 
 def from_hits(
-    hits: Mask, hidden_share: float, nearly_exact: float = 0.2, exact: float = 0
+    hits: Mask, hidden_share: float, nearly_exact: float, exact: float = 0
 ) -> Ceiling:
     """Read a backtest's list, best first, as a hidden Markov chain, by forward-backward.
 
@@ -80,7 +82,8 @@ def from_hits(
         forwards.append(scaled(joint := before * fits[-1] + 1e-250))
         total += fit.max(1) + np.log(joint.sum(1))
         before = forwards[-1] @ steps
-    after, exactness = np.ones_like(chance), []
+    after: Floats = np.ones_like(chance)
+    exactness = []
     for fit, forward in zip(fits[::-1], forwards[::-1], strict=True):
         exactness.append(scaled(forward * after + 1e-300)[:, 0])
         after = scaled((fit * after) @ steps.T + 1e-300)

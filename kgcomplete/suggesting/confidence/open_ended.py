@@ -34,6 +34,7 @@ _SHARPER, _PIVOT = 1.3, 0.4
 
 Its log odds are spread by this factor, around this value. Both were chosen on development splits.
 """
+_PLAUSIBLE = (0.4, 0.6)  # Over these confidences, a candidate comes to count as following one.
 _NEGLIGIBLE = 0.01  # A chance that cannot move a confidence visibly.
 _MISSES_A_HIT = 3  # Only the likeliest misses compete for the queue.
 _STEP, _BINS = 0.05, 28  # Of claimed chances, which can pass 1. Those beyond 1.35 share a bin.
@@ -106,7 +107,8 @@ class OpenEnded:
         left = true * rho / (1 + rho)
         odds = logit(np.mean(left / (left + 1 - true - gone), axis=1))
         confidence = np.minimum(expit(_PIVOT + _SHARPER * (odds - _PIVOT)), SUREST)
-        exact = self._exactness(hit.ravel(), strata)
+        # The stretch in which a pattern ends also holds candidates that plainly do not follow it.
+        exact = self._exactness(hit.ravel(), strata) * np.interp(confidence, _PLAUSIBLE, (0, 1))
         return np.asarray(confidence + exact * (SUREST - confidence))
 
     def _exactness(self, chances: Floats, strata: Ints) -> Floats:

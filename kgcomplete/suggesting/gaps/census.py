@@ -163,6 +163,16 @@ def census(snapshot: Snapshot, required: Required) -> list[Slot]:
     return slots
 
 
+def count_gaps(slots: list[Slot], n_roles: int) -> Ints:
+    """By the role that would fill them."""
+    counts = np.zeros(n_roles, np.int64)
+    for slot in slots:
+        counts[slot.role] += sum(
+            len(g.empty) for g in slot.groups if g.is_usual or slot.sort == "end"
+        )
+    return counts
+
+
 def _relationships(holders: Holders, required: Required) -> Iterator[Slot]:
     """An event is nothing that a node can lack, and an intermediate node has gaps of its own."""
     vocabulary, schema = holders.snapshot.vocabulary, holders.snapshot.schema
