@@ -1,4 +1,7 @@
-"""An ensemble of small networks that gives the log odds of a yes from a row of features."""
+"""An ensemble of small networks that gives the log odds of a yes from a row of features.
+
+Gradient-boosted trees in its place found no more, were no better calibrated, and took longer.
+"""
 
 from typing import Self
 

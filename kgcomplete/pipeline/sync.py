@@ -205,7 +205,10 @@ class Sync:
             reason, level = "the last model's file is damaged", logging.INFO
         else:
             run.training = "none" if trained is last else "update"
-            return trained.told(self.settings)
+            told = trained.told(self.settings)
+            if trained is last and told is not last:  # So that `suggest` and `ask` agree with it.
+                model_file.save(told, self.state.model, self.settings)
+            return told
         self.notes.append(f"Trained a new model, because {reason}.")
         log("retraining", f"Training a new model, because {reason}.", level, run=run.id)
         return None

@@ -14,7 +14,7 @@ from kgcomplete.errors import require_known
 from kgcomplete.graph.identity import named_like
 from kgcomplete.schema.columns import BOOKKEEPING, NOT_LISTED, SAME, VARIED, Column, judge
 from kgcomplete.schema.survey import Finding
-from kgcomplete.suggesting.gaps.census import USUAL
+from kgcomplete.suggesting.gaps.census import USUAL, Required
 
 _NAMES = ("name", "title", "display_?name|full_?name|label", "{label}_?name")
 _LIKELY_NAMES = (".*name", "{label}_?(description|title)", "e?mail|login|handle")
@@ -73,7 +73,7 @@ def choose(
     return finding
 
 
-def with_unset(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
+def with_unset(snapshot: Snapshot, findings: dict[str, Finding], required: Required) -> Snapshot:
     """Note the nodes without a property that most of their label have, used by the model or not."""
     vocab, attributes, rows = snapshot.vocabulary, snapshot.attributes, [np.zeros((0, 3), np.int64)]
     for label, finding in findings.items():
@@ -81,8 +81,10 @@ def with_unset(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
         nodes, keys, _ = attributes.triples[members[attributes.heads]].T
         for key, at in runs(keys):
             lacking = np.setdiff1d(np.flatnonzero(members), nodes[at])
-            is_stamp = finding.left_out.get(vocab.predicate_names[key]) == BOOKKEEPING
-            if len(lacking) <= (1 - USUAL) * members.sum() and not is_stamp:
+            name = vocab.predicate_names[key]
+            is_usual = len(lacking) <= (1 - USUAL) * members.sum()
+            is_usual &= finding.left_out.get(name) != BOOKKEEPING
+            if is_usual or name in required.get(label, ()):
                 rows.append(np.column_stack([lacking, np.full(len(lacking), key), lacking]))
     return replace(snapshot, unset=Statements.build(np.unique(np.concatenate(rows), axis=0)))
 

@@ -18,7 +18,8 @@ from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
 from kgcomplete.data.vocabulary import PROPERTY, Vocabulary
 from kgcomplete.errors import NoDataError, require_known
 from kgcomplete.schema import decided, nodes, relations
-from kgcomplete.schema.reification import find_reified, fold
+from kgcomplete.schema.columns import Column
+from kgcomplete.schema.reification import find_reified, fold, roles_of
 from kgcomplete.schema.survey import Survey, privacy_remarks
 from kgcomplete.suggesting.kinds import Suggestion
 
@@ -36,6 +37,7 @@ def shape(
     vocab = snapshot.vocabulary
     labels = sorted({label for own in vocab.label_sets for label in own})
     columns = {label: nodes.columns_of(snapshot, label) for label in labels}
+    _require_slots(snapshot, settings, columns)
     named = vocab.labelled(x for x in labels if nodes.has_own_names(x, columns[x]))
     unnamed = [x for x in labels if source.labels and named[vocab.labelled([x])].mean() < 0.5]
     found = find_reified(snapshot, unnamed, source.keys, settings)
@@ -57,7 +59,9 @@ def shape(
         elif not (own & is_reified).any():
             survey.left_out[f"Label {label}"] = "its nodes have no relationships in scope"
     attributes = snapshot.attributes.take(kept[snapshot.attributes.heads])
-    snapshot = nodes.with_unset(replace(snapshot, attributes=attributes), survey.labels)
+    snapshot = nodes.with_unset(
+        replace(snapshot, attributes=attributes), survey.labels, settings.required
+    )
     snapshot = replace(snapshot, attributes=attributes.take(~_is_unread(vocab)[attributes.tails]))
     snapshot = nodes.with_labels(nodes.described(snapshot, survey.labels), kept)
 
@@ -101,17 +105,29 @@ def _in_scope(source: SourceGraph, settings: Settings, survey: Survey) -> Snapsh
             if name in excluded or (included is not None and name not in included):
                 survey.left_out[f"{noun.capitalize()} {name}"] = EXCLUDED
     survey.left_out |= {f"Property {name}": EXCLUDED for name in settings.exclude_properties}
-    require_known(settings.gaps, [*labels, *types], "The graph has no label or type")
-    known = [*types, *properties]
-    for slot in (slot for own in settings.gaps.values() for slot in own):
-        name, _ = role_parts(slot)
-        type, _, label = name.rpartition(":")
-        asked = [type if name not in known and label in labels else name]
-        require_known(asked, known, "The graph has no type or property")
     dropped = vocab.numbers_of(name for name in types if f"Type {name}" in survey.left_out)
     facts = facts.take(~among(facts.relations, dropped))
     facts, survey.secrets = source.screened(facts, settings.privacy)
     return snapshot.with_facts(facts)
+
+
+def _require_slots(
+    snapshot: Snapshot, settings: Settings, columns: dict[str, dict[str, Column]]
+) -> None:
+    """Each slot in the settings must be one that some of its holders have."""
+    vocab, facts = snapshot.vocabulary, snapshot.facts
+    types = [vocab.predicates[at] for at in distinct(facts.relations)]
+    require_known(settings.gaps, [*columns, *types], "The graph has no label or type")
+    for holder, slots in settings.gaps.items():
+        own = facts.take(among(facts.relations, vocab.numbers_of([holder])))
+        known = {
+            vocab.predicates[key] for key in distinct(predicate_of(own.roles[own.is_qualifier]))
+        }
+        known.update(columns.get(holder, ()))
+        for role in roles_of(vocab, facts, vocab.labelled([holder])):
+            for name in (role, role_parts(role)[0]):
+                known.update([name, *(f"{name}:{label}" for label in columns)])
+        require_known(slots, known, f"No {holder} in scope has the type or property")
 
 
 def _with_qualifiers(

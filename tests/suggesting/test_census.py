@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import kgcomplete
 from kgcomplete import Gap, Settings
 from kgcomplete.errors import InputError
+from kgcomplete.suggesting.gaps import holders
 
 
 def gaps(rows, tmp_path, **chosen):
@@ -62,7 +63,8 @@ def test_where_half_lack_a_slot_the_setting_decides(tmp_path):
     "chosen, message",
     [
         ({"wno": {"film": {"required": True}}}, "no label or type 'wno'. Did you mean 'won'"),
-        ({"won": {"flim": {"required": True}}}, "no type or property 'flim'. Did you mean 'film'"),
+        ({"won": {"flim": {"required": True}}}, "type or property 'flim'. Did you mean 'film'"),
+        ({"Entity": {"film": {"required": True}}}, "No Entity in scope has the type or property"),
         ({"won": {"film": {"requierd": True}}}, "gaps.won.film.required must be set"),
         ({"won": {"film": {"required": "yes"}}}, "must be true or false"),
         ({"won": {"required": True}}, "must be a table"),
@@ -87,3 +89,11 @@ def test_every_gap_is_accounted_for_in_any_order(tmp_path_factory, seed, lost, c
         assert 0 <= row.lost <= row.lacking
     shuffled = gaps(np.random.default_rng(seed).permutation(rows).tolist(), folder)
     assert [row.text for row in shuffled.values()] == [row.text for row in found.values()]
+
+
+def test_splits_chosen_on_a_sample_count_every_holder(tmp_path, monkeypatch):
+    rows = awards(lost=0.1)
+    whole = gaps(rows, tmp_path)["won", "film"]
+    monkeypatch.setattr(holders, "_MOST_HELD", 1000)
+    sampled = gaps(rows, tmp_path)["won", "film"]
+    assert sorted(sampled.unfilled.values()) == sorted(whole.unfilled.values())

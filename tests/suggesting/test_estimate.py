@@ -63,7 +63,12 @@ def test_any_counts_give_chances(sizes, is_uniform):
 @QUICK
 @given(st.lists(st.lists(st.booleans(), max_size=200), min_size=1, max_size=5))
 def test_any_lists_give_a_posterior(lists):
-    found = means(*(evidence.from_hits(np.array(hits, bool), 0.1, NEARLY_EXACT).log_likelihood for hits in lists))
+    found = means(
+        *(
+            evidence.from_hits(np.array(hits, bool), 0.1, NEARLY_EXACT).log_likelihood
+            for hits in lists
+        )
+    )
     assert ((found >= shares.SHARES[0] - 1e-9) & (found <= shares.SHARES[-1])).all()
 
 

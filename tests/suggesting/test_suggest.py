@@ -204,3 +204,20 @@ def test_a_stated_share_takes_no_training_and_is_the_basis(trained, withheld, tm
     assert any(note.startswith("Estimated missing share") for note in estimated.attrs["notes"])
     shares = [row["missing_share"] for row in account.quality(trained) if row["examples"] > 300]
     assert shares == pytest.approx([0.1] * len(shares), rel=0.35)
+
+
+def test_filling_the_gaps_leaves_the_other_relations_alone(queue, withheld, in_view):
+    gaps = [s for s in queue.suggestions if s.basis == "gap" and s.confidence > 0.5]
+    rows = [(s.head, s.relation, s.tail, [], None) for s in gaps if s.kind == "fact"]
+    graph = withheld.visible
+    later = in_view(graph.with_facts(Statements.concat([graph.facts, graph.statements_of(rows)])))
+    before, after = (
+        sum(
+            s.confidence > 0.5
+            for s in each.suggestions
+            if (s.kind, s.basis) == ("fact", "estimated")
+        )
+        for each in (queue, later)
+    )
+    assert len(rows) > 50
+    assert after > 0.8 * before > 100

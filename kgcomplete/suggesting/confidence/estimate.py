@@ -1,19 +1,20 @@
 """How much a graph lacks: its counts and its backtest, joined in one estimate for each stratum."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from scipy.special import softmax
 
-from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, runs
+from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, runs
 from kgcomplete.data.redundancy import REDUNDANT_SHARE, Redundancy
-from kgcomplete.data.roles import HEAD, is_key, predicate_of, role_of
+from kgcomplete.data.roles import HEAD, is_key, predicate_of, role_of, target_of
 from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
 from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting.confidence import evidence, shares
 from kgcomplete.suggesting.confidence.shares import Witness
 from kgcomplete.suggesting.confidence.strata import END, INVERSES, WHOLE, role_and_part, stratum_of
-from kgcomplete.suggesting.gaps.census import Group, Slot
+from kgcomplete.suggesting.gaps.census import Group, Slot, count_gaps
 from kgcomplete.suggesting.holdout import HIDDEN
 
 _SILENT = np.zeros(len(shares.SHARES))  # The log likelihood where there is no evidence.
@@ -24,6 +25,8 @@ _ALL_INVERSES = 0.98  # With this share of them, a relation's inverses are made 
 _TESTED_HITS, _TESTED_FOR_SURE, _NEARLY_EXACT = 10, 50, (0.15, 0.8)
 """The prior of a nearly exact list grows, within these bounds, with the strata that have hits."""
 _MOST_DOUBT = 4  # A share with a log likelihood this far below the best is refuted.
+_GROWN = 1.25  # With this many times the gaps, a slot is no longer as the backtest saw it.
+_MANY_ACCEPTED = 0.01  # Of a target's examples: enough to make it look more complete.
 _LEAST_SPLIT = 0.01  # Keeps rho finite where the graph has every inverse.
 
 
@@ -34,24 +37,36 @@ class Estimate:
         slots: list[Slot],
         lists: Iterable[tuple[Ints, Mask]] = (),
         stated: Mapping[str, float] = {},
-        outdated: Collection[int] = (),
+        gaps_then: Ints | None = None,
     ) -> None:
         """`lists` are a backtest's strata and hits, best first. `stated` shares override.
 
-        The `outdated` targets have gained gaps since that backtest, so counting knows better.
+        `gaps_then` has the result of `count_gaps` at the time of that backtest.
         """
         self._snapshot, self._stated = snapshot, stated
         self._split = Splitter().chances_alone(snapshot).clip(_LEAST_SPLIT, 1)
+        now = count_gaps(slots, snapshot.vocabulary.n_roles)
+        then = now if gaps_then is None else np.append(gaps_then, now[len(gaps_then) :])
+        self._filled = np.maximum(then - now, 0)
         self._principal = _principal_slots(snapshot, slots)
         said = self._of_counts(slots) | self._of_inverses()
         by_stratum = {each: hits[at] for strata, hits in lists for each, at in runs(strata)}
         # Of many relations, the most complete ones are likely to be nearly exact.
         tested = sum(hits.sum() >= _TESTED_HITS for hits in by_stratum.values())
         self._nearly_exact = float(np.clip(tested / _TESTED_FOR_SURE, *_NEARLY_EXACT))
+        grown = target_of(np.flatnonzero(now > _GROWN * then))
         for stratum, hits in by_stratum.items():
             counted, (role, _) = said.get(stratum), role_and_part(np.array(stratum))
-            if not (counted and counted.is_counted and int(role) in outdated):
+            # Of gaps that are newer than the backtest, only counting knows.
+            if not (counted and counted.is_counted and int(role) in grown):
                 said[stratum] = self._with_hits(stratum, counted, hits)
+        # What curators have completed says nothing of how complete the rest is.
+        completed = np.setdiff1d(
+            _accepted_targets(snapshot), target_of(np.flatnonzero(self._filled))
+        )
+        for key, witness in said.items():
+            if isinstance(key, int) and target_of(role_and_part(np.array(key))[0]) in completed:
+                said[key] = witness._replace(may_vote=False)
         silent = Witness(_SILENT, _RELATIONS), Witness(_SILENT, _KEYS)
         *known, self._of_relations, self._of_keys = shares.posteriors([*said.values(), *silent])
         self._posteriors: dict[int | Slot, Floats] = dict(zip(said, known, strict=True))
@@ -62,7 +77,7 @@ class Estimate:
         for slot in slots:
             is_principal = self._principal.get(_stratum(slot)) is slot
             if slot.required is None and (is_principal or slot.is_uniform):
-                shown, _ = _counted(slot, slot.groups[0])
+                shown, _ = self._counted(slot, slot.groups[0])
                 if not slot.is_uniform:  # Its best group was picked, and may be so by nature.
                     shown = np.maximum(shown, shown.max() - _MOST_DOUBT)
                 witness = Witness(shown, _pool(slot.role), slot.is_uniform, may_vote=is_principal)
@@ -93,6 +108,13 @@ class Estimate:
                 return Witness(shown, witness.pool)
             shown = bound
         return witness._replace(log_likelihood=witness.log_likelihood + shown)
+
+    def _counted(self, slot: Slot, group: Group) -> tuple[Floats, Floats]:
+        """Gaps that were filled since the backtest still show how much the graph lacks."""
+        sizes, is_main = group.sizes.copy(), group is slot.groups[0]
+        if is_main and self._principal.get(_stratum(slot)) is slot:
+            sizes[:2] += np.array([1, -1]) * min(self._filled[slot.role], sizes[1])
+        return evidence.from_counts(sizes, slot.is_uniform and is_main)
 
     def _hidden_shares(self, strata: Ints) -> Floats:
         """The backtest hides most inverses together with their facts, where they are no test."""
@@ -143,7 +165,7 @@ class Estimate:
             return float(slot.required)
         if not (group.is_usual or slot.sort == "end") or not group.having:
             return 0.0
-        _, by_share = _counted(slot, group)
+        _, by_share = self._counted(slot, group)
         lost = float(self._posteriors.get(slot, self._posterior(_stratum(slot))) @ by_share)
         if stated := self.stated_share(slot.role):
             lost = max(lost, float(np.interp(stated, shares.SHARES, by_share)))
@@ -169,5 +191,15 @@ def _stratum(slot: Slot) -> int:
     return int(stratum_of(slot.role, END if slot.sort == "end" else WHOLE))
 
 
-def _counted(slot: Slot, group: Group) -> tuple[Floats, Floats]:
-    return evidence.from_counts(group.sizes, slot.is_uniform and group is slot.groups[0])
+def _accepted_targets(snapshot: Snapshot) -> Ints:
+    """Those with many suggestions that were decided on, and are now in the graph."""
+    facts, new, added = snapshot.facts, snapshot.decided_facts, snapshot.decided_qualifiers
+    if not len(new) and not len(added):
+        return np.zeros(0, np.int64)
+    is_fact = among(new.triple_keys(), facts.triple_keys())
+    is_added = among(
+        added.qualifier_keys()[added.lasts], facts.piecewise(Statements.qualifier_keys)
+    )
+    roles = np.append(new.roles[new.starts][is_fact], added.roles[added.lasts][is_added])
+    examples = np.bincount(facts.roles)
+    return np.flatnonzero(np.bincount(roles, minlength=len(examples)) > _MANY_ACCEPTED * examples)

@@ -61,9 +61,7 @@ def _chain(nearly_exact: float, exact: float) -> tuple[Floats, Floats]:
     return exact * is_exact + (1 - exact) * inexact, steps
 
 
-def from_hits(
-    hits: Mask, hidden_share: float, nearly_exact: float, exact: float = 0
-) -> Ceiling:
+def from_hits(hits: Mask, hidden_share: float, nearly_exact: float, exact: float = 0) -> Ceiling:
     """Read a backtest's list, best first, as a hidden Markov chain, by forward-backward.
 
     A true candidate is either hidden or really missing, so the missing share puts a ceiling on the

@@ -6,25 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, rank_within, runs
-from kgcomplete.data.roles import target_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.suggesting.candidates import Candidates
 from kgcomplete.suggesting.confidence.estimate import Estimate
 from kgcomplete.suggesting.confidence.open_ended import SUREST, OpenEnded, SearchFit
-from kgcomplete.suggesting.gaps.census import (
-    LIKELY,
-    Required,
-    Slot,
-    census,
-    count_gaps,
-    filled_keys,
-)
+from kgcomplete.suggesting.gaps.census import LIKELY, Required, Slot, census, filled_keys
 from kgcomplete.suggesting.gaps.filling import GapFiller, Questions
 from kgcomplete.suggesting.generator import CandidateGenerator
 from kgcomplete.suggesting.kinds import Kind
 
 _NEARLY_ALL = 0.9  # Of a slot's gaps are lost, so that little is left to tell apart.
-_GROWN = 1.25  # With this many times the gaps, a slot is no longer as the backtest saw it.
 _QUESTIONS = 2  # For each that a search may ask, since gaps are the better bet.
 
 
@@ -43,9 +34,7 @@ class Scorer:
         self._vocabulary, self._filler = snapshot.vocabulary, filler
         self.slots = census(snapshot, required)
         lists = [(fit.strata, fit.hits) for fit in fits.values()]
-        now = count_gaps(self.slots, snapshot.vocabulary.n_roles)[: len(gap_counts)]
-        outdated = target_of(np.flatnonzero(now > _GROWN * gap_counts))
-        self.estimate = Estimate(snapshot, self.slots, lists, stated_shares, outdated.tolist())
+        self.estimate = Estimate(snapshot, self.slots, lists, stated_shares, gap_counts)
         exactness = filler.exactness if filler else 0
         self.open_ended = {name: OpenEnded(fits[name], self.estimate, exactness) for name in fits}
 

@@ -19,6 +19,7 @@ from kgcomplete.suggesting.gaps.comparable import LEAST_HAVING, Leaf, Traits
 ANY = -1
 """As a trait's value: whatever fills the role."""
 NO_LABEL = ""
+_MOST_HELD = 1_000_000  # Links and values that splits are chosen on. Bounds time and memory.
 _TELLING_LABEL = 20  # Nodes. A rarer label gives too few to compare with.
 
 
@@ -58,11 +59,17 @@ class Holders:
         """For statements."""
         return np.equal(np.bincount(self.owners[~is_key(self.roles)]), 2)
 
+    @property
+    def _stride(self) -> int:
+        """Splits are chosen on every so many holders."""
+        return 1 + len(self.owners) // _MOST_HELD
+
     @cached_property
     def _traits(self) -> tuple[Traits, Ints, Ints]:
         """With each one's role and value. A trait is a role with a common value, or with any."""
-        owners, roles = np.tile(self.owners, 2), np.tile(self.roles, 2)
-        values = np.append(np.full(len(self.values), ANY), self.values)
+        held = np.flatnonzero(self.owners % self._stride == 0)
+        owners, roles = np.tile(self.owners[held] // self._stride, 2), np.tile(self.roles[held], 2)
+        values = np.append(np.full(len(held), ANY), self.values[held])
         _, firsts, traits, times = np.unique(
             mix(roles, values), return_index=True, return_inverse=True, return_counts=True
         )
@@ -72,7 +79,7 @@ class Holders:
         columns = np.full(len(times), -1)
         columns[common] = np.arange(len(common))
         at = distinct_pairs(owners[columns[traits] >= 0], columns[traits][columns[traits] >= 0])
-        shape = len(self.members), len(common)
+        shape = len(self.members[:: self._stride]), len(common)
         matrix = sparse.csr_array((np.ones(len(at[0])), at), shape=shape)
         return Traits(matrix), roles[firsts[common]], values[firsts[common]]
 
@@ -84,7 +91,21 @@ class Holders:
             self.owners[among(self.roles, own_roles)], minlength=len(has)
         )
         is_counted |= not has[~is_counted].all()
-        return traits.leaves(has, ~among(roles, own_roles), is_counted)
+        sample = slice(None, None, self._stride)
+        found = traits.leaves(has[sample], ~among(roles, own_roles), is_counted[sample])
+        return found if self._stride == 1 else list(map(self._extended, found))
+
+    def _extended(self, leaf: Leaf) -> Leaf:
+        """From a sample to all the holders."""
+        (_, roles, values), is_inside = self._traits, np.ones(len(self.members), bool)
+        for trait, is_had in leaf.conditions:
+            is_trait = (self.roles == roles[trait]) & (
+                (self.values == values[trait]) | (values[trait] == ANY)
+            )
+            is_inside &= (
+                np.bincount(self.owners[is_trait], minlength=len(is_inside)) > 0
+            ) == is_had
+        return Leaf(np.flatnonzero(is_inside), leaf.conditions)
 
     @cached_property
     def _sizes(self) -> Ints:
@@ -148,7 +169,7 @@ def of_nodes(snapshot: Snapshot) -> Iterator[Holders]:
     for label, held in runs(labels[nodes]):
         if names[label] != NO_LABEL:
             members = np.flatnonzero(labels == label)
-            owners = np.searchsorted(members, nodes[held])
+            owners = np.searchsorted(members, nodes[held]).astype(np.int32)
             yield Holders(snapshot, names[label], members, None, owners, roles[held], values[held])
 
 
