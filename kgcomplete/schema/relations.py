@@ -7,7 +7,7 @@ import numpy as np
 from kgcomplete.config.choices import Relation
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among, distinct, mix, runs
-from kgcomplete.data.roles import KEY, role_of
+from kgcomplete.data.roles import KEY, predicate_of, role_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
@@ -66,15 +66,21 @@ def choose(
         finding.identity = _identity(vocab, own, [*fixed, *finding.used], finding.ordered)
     else:
         finding.identity = sorted(chosen.identity)
-    finding.is_events = _repeats_in_time(own, times) if chosen.events is None else chosen.events
+    categories = vocab.numbers_of(set(finding.identity) - set(finding.ordered))
+    is_category = own.is_qualifier & among(predicate_of(own.roles), categories) & ~times
+    repeats = _repeats_in_time(own, times, is_category)
+    finding.is_events = repeats if chosen.events is None else chosen.events
     return finding
 
 
-def _repeats_in_time(own: Statements, times: Mask) -> bool:
-    """Whether statements repeat between the same nodes, and differ in the slots of `times`."""
-    is_dated = own.mention(times)
-    triples, when = own.triple_keys(), own.total(mix(own.roles, own.entities) * times)
-    repeats = len(distinct((triples + when)[is_dated])) - len(distinct(triples[is_dated]))
+def _repeats_in_time(own: Statements, times: Mask, is_category: Mask) -> bool:
+    """Whether statements repeat between the same nodes, and differ in the slots of `times`.
+
+    Two airlines' routes are no repeat, whatever dates they have: a category tells them apart.
+    """
+    is_dated, slots = own.mention(times), mix(own.roles, own.entities)
+    what, when = own.triple_keys() + own.total(slots * is_category), own.total(slots * times)
+    repeats = len(distinct((what + when)[is_dated])) - len(distinct(what[is_dated]))
     return bool(is_dated.mean() >= _PRESENT and repeats >= max(3, _REPEATED * len(own)))
 
 

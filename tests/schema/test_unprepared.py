@@ -59,7 +59,9 @@ def test_scope(graph):
         labels={"Order": Label(key=["number"], properties=[])},
     )
     snapshot, survey = steps.read(graph, chosen)
-    assert snapshot.vocabulary.predicates == ["LINK", "PLACED", "SENT_TO", "carrier"]
+    *read, only_counted = snapshot.vocabulary.predicates
+    assert (read, len(snapshot.attributes)) == (["LINK", "PLACED", "SENT_TO", "carrier"], 0)
+    assert only_counted.endswith("placed")
     assert '["node","Order",{"number":5001}]' in snapshot.vocabulary.terms
     assert survey.left_out["Label Driver"] == "excluded by the settings"
     only, _ = steps.read(graph, Settings(include_labels=["City"], include_types=["LINK"]))
