@@ -67,6 +67,8 @@ def status(max_age: float | None, count: int, target: Target) -> Result:
 
 
 def _track_lines(outcomes: list[dict[str, Any]]) -> list[str]:
+    if not outcomes:
+        return ["Track record: the graph has yet to gain or contradict a pending suggestion."]
     gained, contradicted = (sum(row[n] for row in outcomes) for n in ("gained", "contradicted"))
     total = f"gained {counted(gained, 'pending suggestion')} and contradicted {contradicted:,}"
     row = "  {name}: {gained:,} gained and {contradicted:,} contradicted; {promised:,.0f} promised."
