@@ -1,5 +1,7 @@
 """What a run's ranked and chosen candidates mean for each gap."""
 
+from functools import partial
+
 import numpy as np
 
 from kgcomplete.config.settings import Settings
@@ -35,7 +37,7 @@ def attempt_of(
     vocabulary = generator.snapshot.vocabulary
     refusals = {each.target: each.refusal for each in trained.quality}
     suggested, _ = _best(chosen, vocabulary)
-    answered, confidence = _best(rankings, vocabulary)
+    as_gaps = [ranked.take(np.flatnonzero(ranked.is_gap)) for ranked in rankings]
     unasked = trained.scorer.unasked(generator)
 
     def relation_of(slot: Slot) -> str:
@@ -57,14 +59,15 @@ def attempt_of(
             return _KEYED
         return _REFUSALS.get(refusals.get(int(target), ""), _UNTESTED)
 
-    def best(keys: Hashes) -> Floats:
+    def best(answered: Hashes, confidence: Floats, keys: Hashes) -> Floats:
         found = np.append(confidence, 0)[find(answered, keys)]
         return np.where(among(keys, unasked), np.nan, found)
 
     return Attempt(
         refusal,
         lambda keys: find(suggested, keys) >= 0,
-        best,
+        partial(best, *_best(rankings, vocabulary)),
+        partial(best, *_best(as_gaps, vocabulary)),
         lambda slot: settings.least_confidence(relation_of(slot)),
     )
 

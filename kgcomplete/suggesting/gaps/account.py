@@ -35,12 +35,14 @@ class Attempt:
     Attributes:
         refusal: Why a slot gets no suggestions; empty if it does.
         best: The confidence of each gap's best answer, or NaN if none was sought.
+        best_as_gap: The same among answers whose confidence is scaled by the chance of a loss.
         least: The confidence that a slot's suggestions need.
     """
 
     refusal: Callable[[Slot], str]
     is_suggested: Callable[[Hashes], Mask]
     best: Callable[[Hashes], Floats]
+    best_as_gap: Callable[[Hashes], Floats]
     least: Callable[[Slot], float]
 
 
@@ -81,7 +83,7 @@ def _row(slot: Slot, estimate: Estimate, attempt: Attempt | None) -> Row:
         for outcome, count in _outcomes(slot, group, chance, attempt):
             outcomes[outcome] += count
         if attempt and 0 < chance < LIKELY and group.is_usual and slot.sort != "property":
-            best = attempt.best(slot.keys(group.empty))
+            best = attempt.best_as_gap(slot.keys(group.empty))
             fillable += int(np.sum(best / chance >= attempt.least(slot)))
     lacking = outcomes.total()
     suggested = outcomes.pop("", 0)
@@ -145,7 +147,7 @@ def _nouns(slot: Slot) -> tuple[str, str]:
 def _question(slot: Slot, fillable: int) -> str:
     noun, wanted = _nouns(slot)
     table = tomlkit.key(["gaps", slot.holders.name, slot.setting]).as_string()
-    gain = f" That would fill {fillable:,}." if fillable else ""
+    gain = f" That would fill at least {fillable:,}." if fillable else ""
     return f"Should every {noun} have {wanted}? If so, set `required = true` under [{table}].{gain}"
 
 
