@@ -14,6 +14,7 @@ from kgcomplete.learn.runtime import Runtime
 from kgcomplete.suggesting import backtest
 from kgcomplete.suggesting.compose import suggest
 from kgcomplete.suggesting.confidence import evidence, shares
+from kgcomplete.suggesting.confidence.curve import Curve
 
 NEARLY_EXACT = 0.2  # The prior for a graph with ten relations.
 QUICK = settings(max_examples=25, derandomize=True, deadline=None)
@@ -107,3 +108,14 @@ def test_what_exact_patterns_determine_is_suggested_with_confidence(snapshot_of)
     assert np.mean([fact in facts for fact in found]) > 0.97
     assert {s.basis for s in queue if s.relation == "lives_in"} == {"gap"}
     assert "estimated" in {s.basis for s in queue if s.relation == "uses"}
+
+
+def test_the_curve_finds_what_each_stratum_proved():
+    """One stratum is truer than it claims, and another stops at a plateau."""
+    rng = np.random.default_rng(0)
+    claims, strata = rng.uniform(0.05, 1, 30_000), rng.integers(3, size=30_000)
+    true = np.choose(strata, [0.9 * claims, np.minimum(1.2 * claims, 0.97), claims.clip(0, 0.5)])
+    hits = rng.random(len(true)) < true / 2
+    found = Curve(claims / 2, hits, np.full(len(hits), 0.5), strata).of(claims[:, None], strata)
+    errors = [np.abs(each - true).mean() for each in (found.ravel(), claims)]
+    assert errors[0] < 0.03 < 0.07 < errors[1]

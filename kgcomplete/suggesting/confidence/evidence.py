@@ -15,12 +15,13 @@ from kgcomplete.suggesting.confidence.shares import SHARES, scaled
 ODDS = SHARES / (1 - SHARES)
 """Missing examples for each one that the graph has."""
 
-_DEPTHS = (16 * 1.5 ** np.arange(20)).astype(int)  # Where a list is cut into stretches.
+_DEPTHS = (48 * 1.5 ** np.arange(18)).astype(int)
+"""Where a list is cut into stretches. With a shorter first one, luck would lower the share."""
 _SHORTFALLS = np.append(0, np.geomspace(0.015, 8, 90))
 """The grid for minus the log of the chance that a candidate is true. 0 is an exact pattern."""
-_NEARLY = 0.06  # The mean shortfall of a pattern that is nearly exact.
+_NEARLY = 0.04  # The mean shortfall of a pattern that is nearly exact.
 _FAR = 4  # Any other shortfall is equally likely, up to about this: one true in fifty.
-_LEVEL, _RISE = 0.75, 0.4
+_LEVEL, _RISE = 0.82, 0.4
 """From one stretch to the next: the chance that the shortfall stays, and else its mean rise."""
 _LEVEL_IF_EXACT, _RISE_IF_EXACT = 0.95, 2.0  # An exact pattern holds on, and then ends abruptly.
 
@@ -51,9 +52,8 @@ def _chain(nearly_exact: float, exact: float) -> tuple[Floats, Floats]:
     is_exact, rises = _SHORTFALLS == 0, _SHORTFALLS - _SHORTFALLS[:, None]
     widths = np.gradient(_SHORTFALLS) * ~is_exact
     nearly = scaled(widths * np.exp(-_SHORTFALLS / _NEARLY))
-    inexact = nearly_exact * nearly + (1 - nearly_exact) * scaled(
-        widths * expit(_FAR - _SHORTFALLS)
-    )
+    any_other = scaled(widths * expit(_FAR - _SHORTFALLS))
+    inexact = nearly_exact * nearly + (1 - nearly_exact) * any_other
     rise = np.where(is_exact, _RISE_IF_EXACT, _RISE)[:, None]
     rising = scaled(widths * np.exp(-np.abs(rises) / rise) * (rises >= 0))
     level = np.where(is_exact, _LEVEL_IF_EXACT, _LEVEL)[:, None]

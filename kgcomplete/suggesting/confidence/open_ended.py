@@ -15,29 +15,26 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import expit
 
-from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, runs
+from kgcomplete.data.arrays import Floats, Ints, Mask, runs
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.suggesting.candidates import Candidates
+from kgcomplete.suggesting.confidence.curve import Curve
 from kgcomplete.suggesting.confidence.estimate import Estimate
-from kgcomplete.suggesting.confidence.shares import scaled
 from kgcomplete.suggesting.confidence.strata import strata_of
 
 MIN_HITS = 10  # Fewer say too little to fit a chance on.
 SUREST = 0.99  # A suggestion can be wrong in ways that no test shows.
 _TASK = "Fitting confidence"
-_SHARPER, _PIVOT = 1.3, 0.4
-"""A real run sees all that the backtest hid, so it tells true from false better than that did.
-
-Its log odds are spread by this factor, around this value. Both were chosen on development splits.
-"""
+_DRIFT = 0.95
+"""A real run has more evidence than the backtest had, for false candidates too, so its claims are
+discounted. The factor was chosen on development splits."""
 _PLAUSIBLE = (0.4, 0.6)  # Over these confidences, a candidate comes to count as following one.
 _NEGLIGIBLE = 0.01  # A chance that cannot move a confidence visibly.
 _MISSES_A_HIT = 3  # Only the likeliest misses compete for the queue.
-_STEP, _BINS = 0.05, 28  # Of claimed chances, which can pass 1. Those beyond 1.35 share a bin.
 
 
 @dataclass(frozen=True)
@@ -66,11 +63,8 @@ class SearchFit:
         n_roles: int,
         runtime: Runtime,
     ) -> Self:
-        features, roles, questions = (
-            candidates.features,
-            candidates.asked,
-            candidates.queries.keys(),
-        )
+        features, roles = candidates.features, candidates.asked
+        questions = candidates.queries.keys()
         hit, odds = Classifier.fit(_TASK, features, roles, n_roles, hits, runtime, questions)
         odds = hit.adjust_groups(odds, roles, hits)
         misses = np.argsort(np.where(hits, np.inf, -odds), kind="stable")
@@ -91,7 +85,8 @@ class OpenEnded:
         """`exactness` is the chance that the graph's patterns tend to have no exceptions."""
         self._fit, self._estimate, self._is_exact = fit, estimate, exactness
         self._lists = dict(runs(fit.strata)) if exactness > _NEGLIGIBLE else {}
-        self._curve = _curve(fit.chances, fit.hits, 1 + np.median(estimate.rhos(fit.strata), 1))
+        ceilings = 1 / (1 + np.median(estimate.rhos(fit.strata), axis=1).astype(float))
+        self._curve = Curve(fit.chances, fit.hits, ceilings, fit.strata)
 
     def of(self, candidates: Candidates) -> Floats:
         """The mean over the values that rho may have."""
@@ -102,11 +97,10 @@ class OpenEnded:
             for each in (self._fit.hit, self._fit.emptied)
         )
         rho = self._estimate.rhos(strata := strata_of(candidates))
-        true = np.interp(hit * (1 + rho), *self._curve)
+        true = self._curve.of(_DRIFT * hit * (1 + rho), strata)
         gone = np.minimum(emptied * (1 - true / (1 + rho)), (1 - true) / (1 + rho))
         left = true * rho / (1 + rho)
-        odds = logit(np.mean(left / (left + 1 - true - gone), axis=1))
-        confidence = np.minimum(expit(_PIVOT + _SHARPER * (odds - _PIVOT)), SUREST)
+        confidence = np.minimum(np.mean(left / (left + 1 - true - gone), axis=1), SUREST)
         # The stretch in which a pattern ends also holds candidates that plainly do not follow it.
         exact = self._exactness(hit.ravel(), strata) * np.interp(confidence, _PLAUSIBLE, (0, 1))
         return np.asarray(confidence + exact * (SUREST - confidence))
@@ -127,32 +121,3 @@ def reliability(chances: Floats, outcomes: Mask) -> list[list[float]]:
     """For each tenth of chance with enough cases: its mean, the share that came true, how many."""
     tenths = (at for _, at in runs((chances * 10).astype(np.int64)) if len(at) >= MIN_HITS)
     return [[float(chances[at].mean()), float(outcomes[at].mean()), len(at)] for at in tenths]
-
-
-def _curve(chances: Floats, hits: Mask, scales: Floats) -> Floats:
-    """Correct t by Bayesian isotonic regression on the hits, with the forward-backward algorithm.
-
-    Near the top a few lucky hits look like certainty. The single best rising curve would trust
-    them, and the posterior mean does not.
-    """
-    claimed = chances * scales
-    bins = np.minimum(claimed // _STEP, _BINS - 1)
-    levels = np.linspace(0.001, SUREST, 500)
-    centres, fits = [0.0], []
-    for number in distinct(bins):
-        inside = bins == number
-        found, chance = hits[inside].sum(), levels * np.mean(1 / scales[inside])
-        log_likelihood = found * np.log(chance) + (inside.sum() - found) * np.log1p(-chance)
-        fits.append(softmax(log_likelihood) + 1e-30)
-        centres.append(claimed[inside].mean())
-    # From one bin to the next, the curve rises by an exponential step of the mean that t claims.
-    rises = levels - levels[:, None]
-    steps = [np.exp(-np.abs(rises) / (gap + 0.01)) * (rises >= 0) for gap in np.diff(centres)]
-    forward: list[Floats] = [np.eye(len(levels))[0]]
-    backward: list[Floats] = [np.ones(len(levels))]
-    for fit, step in zip(fits, steps, strict=True):
-        forward.append(scaled(forward[-1] @ step * fit))
-    for fit, step in zip(fits[::-1], steps[::-1], strict=True):
-        backward.insert(0, scaled(step @ (fit * backward[0])))
-    means = [scaled(each) @ levels for each in np.multiply(forward, backward)[1:]]
-    return np.array([centres, [0, *means]])
