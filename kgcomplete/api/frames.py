@@ -52,7 +52,8 @@ def suggestions(queue: Queue) -> pd.DataFrame:
 
 
 def gaps(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=gap_account.COLUMNS)
+    frame = pd.DataFrame(rows, columns=gap_account.COLUMNS, dtype=object)
+    return frame.astype(dict.fromkeys(["holders", "lacking", "lost", "suggested"], int))
 
 
 def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:

@@ -34,9 +34,17 @@ def recorded(run: Rows) -> Outcomes:
         for entry in entries:
             with suppress(*MALFORMED):
                 id, *fields = json.loads(entry)
-                if (outcome := Feedback(*fields)).kind in KINDS and 0 <= outcome.confidence <= 1:
-                    found[id] = outcome
+                found[id] = _checked(Feedback(*fields))
     return found
+
+
+def _checked(outcome: Feedback) -> Feedback:
+    """Raises one of `MALFORMED` unless it is whole."""
+    terms.hashes_of([outcome.name, outcome.head, outcome.answer])
+    is_known = outcome.kind in KINDS and outcome.is_outcome and outcome.accepted in (True, False)
+    if not (is_known and 0 <= outcome.confidence <= 1):
+        raise ValueError
+    return outcome
 
 
 def settle(database: Database, settings: Settings, save: bool = True) -> Outcomes:

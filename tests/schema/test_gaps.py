@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import kgcomplete
+from kgcomplete.errors import InputError
 from kgcomplete.pipeline import steps
 
 FIRMS = """
@@ -120,3 +121,26 @@ def test_every_intermediate_node_that_lacks_an_end_is_counted(database, driver, 
     for slot in ("<-PLACED", "TO"):
         assert (found["Order", slot].lacking, found["Order", slot].holders) == (4, 40)
         assert found["Order", slot].unfilled["they lack both ends"] == 2
+
+
+def test_a_setting_reaches_nodes_that_have_further_labels(database, driver, cypher, tmp_path):
+    cypher("""
+        UNWIND range(0, 59) AS n MERGE (city:City {name: 'City ' + n % 3})
+        CREATE (person:Person {name: 'Person ' + n}), (order:Order {id: n}), (city)<-[:TO]-(order)
+        CREATE (person)-[:PLACED]->(order)
+        FOREACH (_ IN CASE WHEN n < 25 THEN [1] ELSE [] END |
+          CREATE (:Clerk {name: 'Clerk ' + n, badge: 'b' + nullIf(n, 0)})-[:TOOK]->(order))
+        FOREACH (_ IN CASE WHEN n < 30 THEN [1] ELSE [] END | SET person:Employee)
+        FOREACH (_ IN CASE WHEN n % 20 = 0 THEN [1] ELSE [] END | SET person:Founder)
+        FOREACH (_ IN CASE WHEN n % 3 = 0 THEN [1] END | CREATE (person)-[:LIVES_IN]->(city))
+    """)
+
+    def gaps(label):
+        chosen = kgcomplete.Settings(gaps={label: {"LIVES_IN": kgcomplete.Gap(required=True)}})
+        return by_slot(kgcomplete.gaps(driver, chosen, state=tmp_path))
+
+    found = gaps("Person")
+    assert [found[label, "LIVES_IN"].lost for label in ("Person", "Employee")] == [20, 20]
+    assert found["Clerk", "badge"].lacking == 1
+    with pytest.raises(InputError, match="counted under another of their labels"):
+        gaps("Founder")

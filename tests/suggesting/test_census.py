@@ -1,6 +1,7 @@
 """Counting gaps, with no model and no server."""
 
 import random
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -97,3 +98,18 @@ def test_splits_chosen_on_a_sample_count_every_holder(tmp_path, monkeypatch):
     monkeypatch.setattr(holders, "_MOST_HELD", 1000)
     sampled = gaps(rows, tmp_path)["won", "film"]
     assert sorted(sampled.unfilled.values()) == sorted(whole.unfilled.values())
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet", "jsonl"])
+def test_the_command_counts_files_and_saves_the_rows(run, tmp_path, ending):
+    (tmp_path / "awards.tsv").write_text("\n".join("\t".join(row.split()) for row in awards(0.1)))
+    rows = run("gaps", "awards.tsv", "--out", f"gaps.{ending}", "--json")
+    read = {
+        "csv": pd.read_csv,
+        "parquet": pd.read_parquet,
+        "jsonl": partial(pd.read_json, lines=True),
+    }
+    saved = read[ending](tmp_path / f"gaps.{ending}")
+    assert list(saved["text"]) == [row["text"] for row in rows] != []
+    assert list(saved["lacking"]) == [row["lacking"] for row in rows]
+    assert saved["required"].isna().all()

@@ -1,5 +1,6 @@
 """Gaps that can be seen: count who has each slot, and who among the comparable lacks it."""
 
+from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from kgcomplete.data.schema import role_parts
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
+from kgcomplete.errors import InputError
 from kgcomplete.suggesting.candidates import Candidates
 from kgcomplete.suggesting.gaps import holders as tables
 from kgcomplete.suggesting.gaps.comparable import LEAST_HAVING
@@ -103,10 +105,9 @@ class Slot:
         """Whether it mostly takes one value, and nearly all that have it are alike."""
         main, holders = self.groups[0], self.holders
         # A hierarchy that keeps some of its nodes at the top may keep others there too.
-        has_roots = (
-            len(self.groups) > 1 and self.sort == "relationship" and not holders.are_all_nodes
-        )
-        if has_roots and among(holders.values[holders.roles == self.role], holders.members).any():
+        may_nest = self.sort == "relationship" and not holders.are_all_nodes
+        values = holders.values[holders.roles == self.role]
+        if may_nest and len(self.groups) > 1 and among(values, holders.members).any():
             return False
         having = np.array([group.having for group in self.groups])
         is_alike = [group.coverage >= main.coverage for group in self.groups]
@@ -135,9 +136,8 @@ class Slot:
     def takes(self, answers: Ints) -> Mask:
         """Whether each answer has the label that it asks for."""
         names, labels = main_labels(self.holders.snapshot.vocabulary)
-        return np.asarray(
-            (labels[answers] == names.index(self.target_label)) | (not self.target_label)
-        )
+        has_label = labels[answers] == names.index(self.target_label)
+        return np.asarray(has_label | (self.target_label == NO_LABEL))
 
 
 def filled_keys(found: Candidates, kind: Kind, vocabulary: Vocabulary) -> Hashes:
@@ -151,10 +151,17 @@ def filled_keys(found: Candidates, kind: Kind, vocabulary: Vocabulary) -> Hashes
 
 def census(snapshot: Snapshot, required: Required) -> list[Slot]:
     """Each slot that is usual among some holders, or required, and each intermediate node's end."""
-    slots: list[Slot] = []
+    slots, reached = list[Slot](), set[str]()
     for holders in tables.of_nodes(snapshot):
+        reached.update(holders.names)
         slots += _relationships(holders, required)
         slots += _properties(holders, required)
+    for label in sorted(required.keys() - reached):
+        if snapshot.vocabulary.labelled([label]).any():
+            raise InputError(
+                f"[gaps] cannot name {label}: its nodes are counted under another of their labels. "
+                "`kgcomplete gaps` shows which, once the setting is removed."
+            )
     for holders in tables.of_statements(snapshot):
         for role in distinct(holders.roles).tolist():
             if is_key(role) or holders.name in snapshot.schema.reified:
@@ -167,9 +174,8 @@ def count_gaps(slots: list[Slot], n_roles: int) -> Ints:
     """By the role that would fill them."""
     counts = np.zeros(n_roles, np.int64)
     for slot in slots:
-        counts[slot.role] += sum(
-            len(g.empty) for g in slot.groups if g.is_usual or slot.sort == "end"
-        )
+        counted = (group for group in slot.groups if group.is_usual or slot.sort == "end")
+        counts[slot.role] += sum(len(group.empty) for group in counted)
     return counts
 
 
@@ -224,7 +230,8 @@ def _slot(
 
 def _said(holders: Holders, role: int, target_label: str, required: Required) -> bool | None:
     """The arrow may be left out where only one direction occurs."""
-    chosen, name = required.get(holders.name, {}), holders.slot_name(role)
+    chosen = ChainMap(*(required[name] for name in holders.names if name in required))
+    name = holders.slot_name(role)
     suffix = f":{target_label}" if target_label else ""
     if not chosen or name + suffix in chosen:
         return chosen.get(name + suffix)

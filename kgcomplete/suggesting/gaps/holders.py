@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy import sparse
 
-from kgcomplete.data.arrays import Ints, Mask, among, distinct_pairs, mix, runs
+from kgcomplete.data.arrays import Ints, Mask, among, distinct, distinct_pairs, mix, runs
 from kgcomplete.data.roles import HEAD, TAIL, is_key, position_of, predicate_of
 from kgcomplete.data.schema import role_name, role_parts
 from kgcomplete.data.snapshot import Snapshot
@@ -48,6 +48,17 @@ class Holders:
         """Then their label says nothing, as in a graph that was loaded from triples."""
         _, labels = main_labels(self.snapshot.vocabulary)
         return self.table is None and len(self.members) == np.count_nonzero(labels)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Their own name, and then any other label that all of them have."""
+        vocabulary = self.snapshot.vocabulary
+        if self.table is not None:
+            return [self.name]
+        sets = (
+            set(vocabulary.label_sets[at]) for at in distinct(vocabulary.label_set_of[self.members])
+        )
+        return [self.name, *sorted(set.intersection(*sets) - {self.name})]
 
     def counts(self, held: Mask | Ints) -> Ints:
         """How many different values each has, among those marked."""
@@ -99,12 +110,9 @@ class Holders:
         """From a sample to all the holders."""
         (_, roles, values), is_inside = self._traits, np.ones(len(self.members), bool)
         for trait, is_had in leaf.conditions:
-            is_trait = (self.roles == roles[trait]) & (
-                (self.values == values[trait]) | (values[trait] == ANY)
-            )
-            is_inside &= (
-                np.bincount(self.owners[is_trait], minlength=len(is_inside)) > 0
-            ) == is_had
+            has_value = (self.values == values[trait]) | (values[trait] == ANY)
+            has_trait = self.counts((self.roles == roles[trait]) & has_value) > 0
+            is_inside &= has_trait == is_had
         return Leaf(np.flatnonzero(is_inside), leaf.conditions)
 
     @cached_property
@@ -166,9 +174,10 @@ def of_nodes(snapshot: Snapshot) -> Iterator[Holders]:
     facts, (names, labels) = snapshot.facts, main_labels(snapshot.vocabulary)
     nodes, values = np.append(facts.heads, facts.tails), np.append(facts.tails, facts.heads)
     roles = np.append(facts.roles[facts.starts + TAIL], facts.roles[facts.starts + HEAD])
-    for label, held in runs(labels[nodes]):
+    by_label = dict(runs(labels[nodes]))
+    for label, members in runs(labels):
         if names[label] != NO_LABEL:
-            members = np.flatnonzero(labels == label)
+            held = by_label.get(label, members[:0])
             owners = np.searchsorted(members, nodes[held]).astype(np.int32)
             yield Holders(snapshot, names[label], members, None, owners, roles[held], values[held])
 
