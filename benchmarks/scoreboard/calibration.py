@@ -57,21 +57,14 @@ def measured(folder, name, share, split, seed=0):
     def queues(model):
         for ranked in rank(model, generator):
             queue = ranked.take(ranked.top(DEFAULTS.limit, DEFAULTS.min_confidence))
-            yield (
-                ranked.kind.kind,
-                queue,
-                holdout.confirms(queue.candidates.statements, ranked.kind),
-            )
+            right = holdout.confirms(queue.candidates.statements, ranked.kind)
+            yield {"kind": ranked.kind.kind, "confidence": queue.confidence, "right": right}
 
     is_told = bool(share and share >= TOLD_FROM)
     told = trained.told(Settings(missing_share=share or None))
-    if_told = {kind: right.sum() for kind, _, right in queues(told)} if is_told else {}
+    if_told = {row["kind"]: row["right"].sum() for row in queues(told)} if is_told else {}
     run = {"graph": name, "withheld": "valid, test" if share is None else f"{share:.0%}"}
-    return [
-        run
-        | {"kind": kind, "confidence": queue.confidence, "right": right, "told": if_told.get(kind)}
-        for kind, queue, right in queues(trained)
-    ]
+    return [run | row | {"told": if_told.get(row["kind"])} for row in queues(trained)]
 
 
 def summary(rows):
@@ -100,9 +93,9 @@ def summary(rows):
 @click.option("--split", "splits", type=int, multiple=True, default=[1, 2, 3])
 @click.option("--seeds", type=int, help="Instead, learn from train alone with this many seeds.")
 def main(folder, names, shares, splits, seeds):
-    runs = product([None], [0], range(seeds)) if seeds else product(shares, splits)
-    for name, own in product(names or GRAPHS, [list(runs)]):
-        print(summary([row for run in own for row in measured(folder, name, *run)]), flush=True)
+    runs = list(product([None], [0], range(seeds)) if seeds else product(shares, splits))
+    for name in names or GRAPHS:
+        print(summary([row for run in runs for row in measured(folder, name, *run)]), flush=True)
 
 
 if __name__ == "__main__":

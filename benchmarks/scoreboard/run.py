@@ -54,6 +54,8 @@ def simulated(graph):
 
 
 def shown(table):
+    if table.empty:
+        return "Nothing was withheld, and nothing suggested."
     counts = dict.fromkeys(("withheld", "written", "right", "promised"), "{:,.0f}".format)
     return judged(table).to_string(formatters=counts, float_format="{:.3f}".format, na_rep="")
 
