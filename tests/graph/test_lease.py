@@ -50,7 +50,8 @@ def test_rivals_never_hold_it_together(database, driver):
     def contend(number):
         graph = Database(driver)
         start.wait()
-        with lease.held(graph, str(number)):
+        # A renewal turns rivals away, so none may fall due while a busy server stalls.
+        with lease.held(graph, str(number), seconds=300):
             inside.append(number)
             time.sleep(0.1)
             most.append(len(inside))

@@ -153,8 +153,8 @@ def test_a_failure_to_connect_shows_in_status_and_metrics(sync, connected, drive
 
     stop = threading.Event()
 
-    def progress(task, *_):
-        if "relationships" in task:
+    def progress(task, done, total):
+        if "relationships" in task and done == total:
             stop.set()
 
     assert kgcomplete.schedule(driver, "@daily", quick, now=True, stop=stop, progress=progress) == 1
