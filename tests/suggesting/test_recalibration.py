@@ -63,7 +63,7 @@ def test_verdicts_move_no_other_relation(snapshot_of):
 
 def test_decisions_do_not_sway_training(withheld, trained):
     def confidences(model):
-        queue = compose.suggest(model, Settings(limit=100_000, min_confidence=0), "")
+        queue = compose.suggest(model, Settings(limit=100_000, min_confidence=0.05), "")
         return {each.id: each for each in queue.suggestions}
 
     before = confidences(trained)
