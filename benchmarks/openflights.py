@@ -6,17 +6,19 @@ Usage: DIR properties|nodes [SEED]
 import sys
 import time
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from property_graphs import load_openflights, openflights, server, withhold
 
 import kgcomplete
+from kgcomplete.config.settings import DEFAULTS
 from kgcomplete.evaluation.discover import calibration_error
 
-TOP = 1000
+TOP, WITHHELD = 1000, 0.1
 shape, seed = sys.argv[2], int(sys.argv[3]) if sys.argv[3:] else 0
 airports, airlines, whole = openflights(sys.argv[1])
-visible = withhold(whole, 0.1, seed)
+visible = withhold(whole, WITHHELD, seed)
 airline, operates, uses = {
     "properties": ("airline", "airline", "equipment"),
     "nodes": ("carrier", "OPERATES", "USES"),
@@ -53,6 +55,34 @@ def progress(task, done, total):
         print(f"{time.perf_counter() - started:5.0f} s  {task}", file=sys.stderr)
 
 
+def mark(found):
+    found["route"] = [
+        (row.head, row.tail, {key.removeprefix("<-"): v for key, v in row.qualifiers}.get(operates))
+        for row in found.itertuples()
+    ]
+    routes, equipment = found.query("kind == 'fact'")[:TOP], found.query("key == @uses")[:TOP]
+    for name, rows, claims, baseline, is_right in (
+        ("routes", routes, routes.route, popular_routes(), truth.__contains__),
+        (
+            "equipment",
+            equipment,
+            zip(equipment.route, equipment.value, strict=True),
+            popular_equipment(),
+            lambda claim: claim[1] in truth.get(claim[0], ()),
+        ),
+    ):
+        right = np.array(list(map(is_right, claims)))
+        is_written = rows.confidence.to_numpy() >= DEFAULTS.min_confidence
+        print(
+            f"{name}: {right.sum() / TOP:.3f} right "
+            f"(popularity {sum(map(is_right, baseline[:TOP])) / TOP:.3f}), "
+            f"mean confidence {rows.confidence.mean():.3f}, "
+            f"calibration error {calibration_error(rows.confidence.to_numpy(), right):.3f}; "
+            f"by default {is_written.sum()} are written, and {right[is_written].sum()} are right"
+        )
+        print(*(f"  {row.text}\n    {row.reasons[0]}" for row in rows[:2].itertuples()), sep="\n")
+
+
 truth, seen = table(whole), table(visible)
 with server() as (driver, scratch):
     load_openflights(driver, shape, airports, airlines, visible)
@@ -63,28 +93,6 @@ with server() as (driver, scratch):
     synced = kgcomplete.sync(driver, settings, state=scratch / "state", progress=progress)
     print(synced.quality.to_string(), *synced.notes, synced.written, sep="\n")
     print(f"sync: {time.perf_counter() - started:.0f} s")
-
-found = synced.suggestions
-found["route"] = [
-    (row.head, row.tail, {key.removeprefix("<-"): v for key, v in row.qualifiers}.get(operates))
-    for row in found.itertuples()
-]
-routes, equipment = found.query("kind == 'fact'")[:TOP], found.query("key == @uses")[:TOP]
-for name, rows, claims, baseline, is_right in (
-    ("routes", routes, routes.route, popular_routes(), truth.__contains__),
-    (
-        "equipment",
-        equipment,
-        zip(equipment.route, equipment.value, strict=True),
-        popular_equipment(),
-        lambda claim: claim[1] in truth.get(claim[0], ()),
-    ),
-):
-    right = np.array(list(map(is_right, claims)))
-    print(
-        f"{name}: {right.sum() / TOP:.3f} right "
-        f"(popularity {sum(map(is_right, baseline[:TOP])) / TOP:.3f}), "
-        f"mean confidence {rows.confidence.mean():.3f}, "
-        f"calibration error {calibration_error(rows.confidence.to_numpy(), right):.3f}"
-    )
-    print(*(f"  {row.text}\n    {row.reasons[0]}" for row in rows[:2].itertuples()), sep="\n")
+    mark(synced.suggestions)
+    print("Told the share:")
+    mark(kgcomplete.suggest(replace(settings, missing_share=WITHHELD), state=scratch / "state"))

@@ -18,6 +18,7 @@ _NOTHING_LEARNED = (
     "load more data and sync again; or see suggestions on a larger graph with `kgcomplete demo`."
 )
 _FAR = 3  # A stated share this many times the estimate is worth a warning.
+_COMPLETE, _INCOMPLETE = 0.01, 0.05  # If both shares are plausible, the user may know which holds.
 
 
 def notes(trained: Trained) -> Iterator[str]:
@@ -52,18 +53,26 @@ def notes(trained: Trained) -> Iterator[str]:
 def _shares(trained: Trained) -> Iterator[str]:
     """The missing shares that open-ended suggestions rest on, for the largest targets first."""
     estimate, vocabulary = trained.scorer.estimate, trained.vocabulary
-    estimated, overstated = [], []
+    estimated, undecided, overstated = [], [], []
     for each in sorted(trained.quality, key=lambda each: -each.examples):
         if not each.refusal:
             share, stated = estimate.share(each.target), estimate.stated_share(each.target)
             name = vocabulary.predicate_names[predicate_of(each.target)]
-            text = f"{name} {share:.0%}" if share >= 0.01 else f"{name} under 1%"
+            text = f"{name} {share:.0%}" if share >= _COMPLETE else f"{name} under 1%"
             if stated is None:
                 estimated.append(text)
+                least, most = estimate.plausible(each.target)
+                if least < _COMPLETE and most > _INCOMPLETE:
+                    undecided.append(f"{name} (up to {most:.0%})")
             elif stated > _FAR * share:
                 overstated.append(text)
     if estimated:
         yield f"Estimated missing share: {listed(estimated)}."
+    if undecided:
+        yield (
+            f"The graph cannot tell whether these are complete, or lack much: {listed(undecided)}. "
+            "If you know, set `--missing-share`, which needs no new training."
+        )
     if overstated:
         yield (
             "The graph seems to lack much less than the missing share that is set, so confidence "

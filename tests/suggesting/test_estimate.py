@@ -1,6 +1,7 @@
 """The missing share is estimated, and a confidence that rests on it is true."""
 
 import random
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -15,6 +16,8 @@ from kgcomplete.suggesting import backtest
 from kgcomplete.suggesting.compose import suggest
 from kgcomplete.suggesting.confidence import evidence, shares
 from kgcomplete.suggesting.confidence.curve import Curve
+from kgcomplete.suggesting.confidence.estimate import Estimate
+from kgcomplete.suggesting.confidence.strata import INVERSES, WHOLE, stratum_of
 
 NEARLY_EXACT = 0.2  # The prior for a graph with ten relations.
 QUICK = settings(max_examples=25, derandomize=True, deadline=None)
@@ -119,3 +122,27 @@ def test_the_curve_finds_what_each_stratum_proved():
     found = Curve(claims / 2, hits, np.full(len(hits), 0.5), strata).of(claims[:, None], strata)
     errors = [np.abs(each - true).mean() for each in (found.ravel(), claims)]
     assert errors[0] < 0.03 < 0.07 < errors[1]
+
+
+@pytest.fixture(scope="module")
+def one_way_roads(snapshot_of):
+    """Roads that are lost in both directions at once. The backtest shows that few run one way."""
+    rows = [f"town{n} road town{n + 1}" for n in range(3000)]
+    rows += [f"town{n + 1} road town{n}" for n in range(3000) if n % 20]
+    snapshot, strata = snapshot_of(*rows), stratum_of(0, np.array([WHOLE, INVERSES]))
+    hits = np.random.default_rng(0).random(1200) < np.repeat([0.47, 0.98], 600)
+    lists = [(np.repeat(strata, 600), hits)]
+    return partial(Estimate, snapshot, []), lists, strata
+
+
+def test_a_stated_share_does_not_make_one_way_facts_incomplete(one_way_roads):
+    estimate, lists, strata = one_way_roads
+    whole, inverses = estimate(lists, {"": 0.1}).rhos(strata)
+    assert whole == pytest.approx(0.1 / 0.9 / 0.1)
+    assert inverses.max() < 0.15
+
+
+def test_complete_inverses_say_nothing_of_whole_facts(one_way_roads):
+    estimate, lists, _ = one_way_roads
+    least, most = estimate(lists).plausible(0)
+    assert least < 0.01 < 0.05 < most

@@ -60,16 +60,27 @@ class Estimate:
             # Of gaps that are newer than the backtest, only counting knows.
             if not (counted and counted.is_counted and int(role) in grown):
                 said[stratum] = self._with_hits(stratum, counted, hits)
-        # What curators have completed says nothing of how complete the rest is.
         completed = np.setdiff1d(
             _accepted_targets(snapshot), target_of(np.flatnonzero(self._filled))
         )
         for key, witness in said.items():
-            if isinstance(key, int) and target_of(role_and_part(np.array(key))[0]) in completed:
+            if isinstance(key, int) and not self._speaks_for_graph(key, witness, completed):
                 said[key] = witness._replace(may_vote=False)
         silent = Witness(_SILENT, _RELATIONS), Witness(_SILENT, _KEYS)
         *known, self._of_relations, self._of_keys = shares.posteriors([*said.values(), *silent])
         self._posteriors: dict[int | Slot, Floats] = dict(zip(said, known, strict=True))
+        self._said = said
+
+    def _speaks_for_graph(self, stratum: int, witness: Witness, completed: Ints) -> bool:
+        """What curators have `completed` says nothing of how complete the rest is.
+
+        Nor does the completeness of what is lost together with a fact: its inverse, or a qualifier
+        that identifies it.
+        """
+        role, part = role_and_part(np.array(stratum))
+        goes_with_fact = part == INVERSES or role in self._snapshot.identity.key_roles
+        is_complete = witness.log_likelihood.argmax() == 0
+        return target_of(role) not in completed and not (goes_with_fact and is_complete)
 
     def _of_counts(self, slots: list[Slot]) -> dict[int | Slot, Witness]:
         """A stratum's principal slot speaks for it. Another uniform one speaks for itself."""
@@ -133,16 +144,34 @@ class Estimate:
         name = self._snapshot.vocabulary.predicates[predicate_of(role)]
         return self._stated.get(name, self._stated.get(""))
 
+    def _override(self, stratum: int) -> float | None:
+        """The stated share, unless these are inverses and they prove to be more complete.
+
+        Lost facts often take their inverses with them, and then those that run one way are whole.
+        """
+        role, part = map(int, role_and_part(np.array(stratum)))
+        stated = self.stated_share(role)
+        if not stated or part != INVERSES or stratum not in self._said:
+            return stated
+        shown = self._said[stratum].log_likelihood
+        most = shares.SHARES[shown >= shown.max() - _MOST_DOUBT].max()
+        return stated if stated <= most else None
+
     def share(self, target: int) -> float:
         """The estimate for a relation or a key, whatever was stated: its posterior mean."""
         return float(self._posterior(int(stratum_of(target, WHOLE))) @ shares.SHARES)
+
+    def plausible(self, target: int) -> tuple[float, float]:
+        """The lowest and the highest share that the estimate leaves likely."""
+        likely = shares.quantiles(self._posterior(int(stratum_of(target, WHOLE))))[1:-1]
+        return float(likely[0]), float(likely[-1])
 
     def rhos(self, strata: Ints) -> Floats:
         """For each stratum, equally likely numbers of missing examples for each hidden one."""
         each = distinct(strata)
         rows = np.array([shares.quantiles(self._posterior(stratum)) for stratum in each.tolist()])
-        for row, role in zip(rows, role_and_part(each)[0].tolist(), strict=True):
-            row[:] = self.stated_share(role) or row
+        for row, stratum in zip(rows, each.tolist(), strict=True):
+            row[:] = self._override(stratum) or row
         rows = rows / (1 - rows) / self._hidden_shares(each)[:, None]
         return np.asarray(rows[np.searchsorted(each, strata)], np.float32)
 
@@ -155,7 +184,7 @@ class Estimate:
         usual, exact = (self._ceiling(stratum, hits, prior) for prior in (0, _EXACT_AMONG_EXACT))
         gain = exact.log_likelihood - usual.log_likelihood
         weights = softmax(np.log(self._posterior(stratum) + 1e-300) + gain)
-        if stated := self.stated_share(int(role_and_part(np.array(stratum))[0])):
+        if stated := self._override(stratum):
             weights = np.eye(len(weights))[np.abs(shares.SHARES - stated).argmin()]
         return exact.depths, weights @ exact.exactness
 
