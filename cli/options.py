@@ -94,6 +94,7 @@ columns = together(
     click.option("--relation-name", metavar="NAME", help="The relation of every row of a table."),
     click.option("--text", multiple=True, metavar="COLUMN", help="A column to keep as text."),
 )
+texts = file("--texts", 'Names and descriptions: an id, a tab and "name, description" a line.')
 reading = together(
     file("--names", "Display names: an id and a name a line."),
     click.option("--label", default="Entity", help="The label of the statements' nodes."),
@@ -114,6 +115,7 @@ _FLAG_DETAILS: dict[str, dict[str, Any]] = {
     "max_memory": {"metavar": "GB"},
     "suggestion_type": {"envvar": "KGCOMPLETE_SUGGESTION_TYPE"},
     "word_vectors": {"metavar": "MODEL"},
+    "text_model": {"metavar": "MODEL"},
 }
 """Where a flag needs more than its setting's declaration gives."""
 MODEL = ("model", *OPTION_OWNERS)

@@ -38,6 +38,12 @@ def gaps(files: tuple[Path, ...], target: Target, **given: Any) -> Result:
 @click.argument("tail")
 @click.argument("qualifiers", nargs=-1, metavar="[KEY=VALUE]...")
 @click.option("--limit", type=click.IntRange(1), default=10, help="The most answers to show.")
+@click.option(
+    "--description",
+    metavar="TEXT",
+    help="Ask about a node that is not in the graph: HEAD, or TAIL if HEAD is '?', is its name.",
+)
+@click.option("--label", help="That node's label. By default the commonest at its end.")
 @options.settings("device")
 @options.common
 def ask(qualifiers: tuple[str, ...], **given: Any) -> Result:
@@ -62,6 +68,7 @@ def _answer_text(row: dict[str, Any]) -> str:
 @click.option("--limit", type=click.IntRange(1), default=100, help="The most statements to list.")
 @options.out
 @options.reading
+@options.texts
 @options.settings("seed", "device", *options.MODEL)
 @options.connection
 def audit(files: tuple[Path, ...], target: Target, **given: Any) -> Result:
@@ -79,6 +86,7 @@ def audit(files: tuple[Path, ...], target: Target, **given: Any) -> Result:
     default=True,
     help="Whether valid joins the graph after fitting, for the ranking tasks.",
 )
+@options.texts
 @options.settings(
     "missing_share", "seed", "device", "time_budget", *options.MODEL, reads_config=False
 )

@@ -82,12 +82,13 @@ def export(settings: Settings, target: Target) -> Result:
 @click.command()
 @click.argument("files", nargs=-1, type=options.FILE)
 @options.reading
+@options.texts
 @options.settings(*options.TRAINING)
 @options.common
 def train(files: tuple[Path, ...], state: Path, **given: Any) -> Result:
     """Train on the last export, or on FILES: statement files, or tables with a header."""
     if not files and any(given[name] for name in given.keys() - {"settings", "label"}):
-        raise click.UsageError("--names and the names of columns go with FILES.")
+        raise click.UsageError("--names, --texts and the names of columns go with FILES.")
     quality = records(output.call(kgcomplete.train, files or None, state=state, **given))
     return Result({"quality": quality}, [*_quality_lines(quality), f"The model is in {state}."])
 
@@ -177,6 +178,7 @@ def _written_lines(written: Written | None) -> list[str]:
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @options.reading
+@options.texts
 @options.connection
 def load(files: tuple[Path, ...], target: Target, **reading: Any) -> Result:
     """Load FILES: statement files, or tables with a header. Loading again adds nothing."""

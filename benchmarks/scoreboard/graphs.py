@@ -8,11 +8,10 @@ from dataclasses import dataclass, field
 
 from kgcomplete.data import terms
 from kgcomplete.data.builder import SnapshotBuilder
+from kgcomplete.data.contents import as_read
 from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.data.vocabulary import PROPERTY
 from kgcomplete.graph.identity import KEY_NAMES, Naming, named_like
-
-LONGEST_TEXT = 1000  # The export leaves a longer one on the server.
 
 
 @dataclass
@@ -85,9 +84,7 @@ class Graph:
         def values(properties):
             for key, held in properties.items():
                 for item in held if isinstance(held, list) else [held]:
-                    is_long = isinstance(item, str) and len(item) > LONGEST_TEXT
-                    unread = terms.plain(terms.unread_term("free text"))
-                    yield key, builder.value(unread if is_long else item)
+                    yield key, builder.value(as_read(item) if isinstance(item, str) else item)
 
         for node in self.nodes:
             labels, term = sorted(node["labels"]), naming.term(node["labels"], node["properties"])

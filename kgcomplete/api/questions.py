@@ -1,8 +1,9 @@
 """Questions about a graph or a model: `ask`, `gaps`, `audit`, `evaluate` and `slices`."""
 
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import chain
 from pathlib import Path
 from threading import Lock
@@ -13,24 +14,28 @@ import pandas as pd
 from kgcomplete.api import frames
 from kgcomplete.config.settings import DEFAULTS, STATE, STUDIED_SLICES, TASKS, Settings
 from kgcomplete.data import archive
+from kgcomplete.data.roles import HEAD, TAIL, role_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.terms import LOADED_LABEL, display
 from kgcomplete.data.wording import statement_text
 from kgcomplete.errors import InputError, StateError, require_one_of
 from kgcomplete.graph.database import Database, Driver
 from kgcomplete.io import sources
+from kgcomplete.io.descriptions import Described
 from kgcomplete.io.sources import Names, Source
 from kgcomplete.io.state import State
 from kgcomplete.io.tabular import Columns
 from kgcomplete.pipeline import steps
+from kgcomplete.pipeline.encoding import encoded, encoder_of, with_encodings
 from kgcomplete.pipeline.sizing import within_gpu_memory
 from kgcomplete.progress import Progress, silent
 lazy from kgcomplete.evaluation import discover, slice_study, tasks
 lazy from kgcomplete.evaluation.dataset import Dataset
 lazy from kgcomplete.suggesting.ask import BLANK, Answer, Asker
 lazy from kgcomplete.suggesting.audit import doubts
+lazy from kgcomplete.suggesting.stranger import with_stranger
 
-type _Reading = tuple[Names, str, Columns]
+type _Reading = tuple[Names, str, Columns, Described]
 
 
 class _LastModel:
@@ -69,12 +74,27 @@ def _prepare(asker: Asker, state: State, stamp: str) -> None:
         archive.save(state.predicates, "predicates", tree)
 
 
+def _with_stranger(asker: Asker, elements: list[str], description: str, label: str | None) -> Asker:
+    """A copy of the model, with the described node in view. `elements` then has its address."""
+    trained, runtime, exact = asker.trained, asker.model.runtime, asker.trained.model_input.exact
+    end, at = (TAIL, 2) if elements[0] == BLANK else (HEAD, 0)
+    role = None
+    if elements[1] != BLANK:
+        relation = asker.snapshot.vocabulary.predicates[asker.lookup.predicate(elements[1])]
+        role = role_of(exact.vocabulary.predicate_numbers[relation], end)
+    snapshot, term = with_stranger(exact, elements[at], description, role, label)
+    snapshot = encoded(snapshot, encoder_of(snapshot), runtime)
+    asker = Asker(trained.from_tree(trained.to_tree(), snapshot, runtime))
+    elements[at] = asker.lookup.address(asker.snapshot.vocabulary.entity_numbers[term])
+    return asker
+
+
 def _snapshot(
     source: Driver | Source, settings: Settings, how: _Reading, name: str | None, progress: Progress
 ) -> Snapshot:
     if isinstance(source, Driver):
         return steps.read(Database(source, name, progress), settings)[0]
-    return steps.shaped(sources.read(source, *how), settings)
+    return steps.shaped(sources.as_exported(source, *how), settings)
 
 
 @within_gpu_memory()
@@ -86,16 +106,26 @@ def ask(
     settings: Settings = DEFAULTS,
     *,
     limit: int = 10,
+    description: str | None = None,
+    label: str | None = None,
     state: str | Path = STATE,
     progress: Progress = silent,
 ) -> pd.DataFrame:
-    """Fill in the one element given as `"?"`. With none, say how likely the statement is."""
+    """Fill in the one element given as `"?"`. With none, say how likely the statement is.
+
+    With a `description`, the head is a node that the graph does not have, or the tail is if the head
+    is `"?"`. Its `label` is by default the commonest at that end.
+    """
+    if label is not None and description is None:
+        raise InputError("A label goes with the description of a new node.")
     pairs = qualifiers.items() if isinstance(qualifiers, Mapping) else qualifiers
     elements = [display(part) for part in (head, relation, tail, *chain(*pairs))]
     with _LAST.lock:
         asker, notes = _LAST.asker(State(state), settings, progress)
         if BLANK in elements[1::2] and not asker.model.is_prepared("predicate"):
             _prepare(asker, State(state), _LAST.stamp)
+        if description is not None:
+            asker = _with_stranger(asker, elements, description, label)
         answers = asker.ask(elements, limit)
     columns = [field.name for field in fields(Answer) if field.name != "scores"]
     rows = [[*(getattr(each, name) for name in columns), *each.scores.values()] for each in answers]
@@ -121,7 +151,7 @@ def gaps(
     It only counts. Where the state folder's last run saw the same gaps, a row says what came of it.
     """
     frames.check_output(out)
-    snapshot = _snapshot(source, settings, (names, label, columns), database, progress)
+    snapshot = _snapshot(source, settings, (names, label, columns, None), database, progress)
     frame = frames.gaps(steps.gaps(snapshot, settings, State(state)))
     frames.save(frame, out)
     return frame
@@ -135,6 +165,7 @@ def audit(
     limit: int = 100,
     out: str | Path | None = None,
     names: Names = None,
+    texts: Described = None,
     label: str = LOADED_LABEL,
     database: str | None = None,
     progress: Progress = silent,
@@ -142,7 +173,8 @@ def audit(
 ) -> pd.DataFrame:
     """The statements of a graph, or of files, that look most wrong, each with its `doubt`."""
     frames.check_output(out)
-    snapshot = _snapshot(source, settings, (names, label, columns), database, progress)
+    snapshot = _snapshot(source, settings, (names, label, columns, texts), database, progress)
+    snapshot = steps.with_text_model(snapshot, settings, progress)
     doubt = doubts(snapshot, settings, steps.runtime_of(settings, progress))
     rows = (-doubt).argsort(kind="stable")[:limit]
     worst = snapshot.facts.take(rows)
@@ -159,12 +191,17 @@ def evaluate(
     settings: Settings = DEFAULTS,
     *,
     join_valid: bool = True,
+    texts: Described = None,
     progress: Progress = silent,
 ) -> dict[str, Any]:
     """Train on a folder's `train` file, choose on `valid`, and report metrics on `test`."""
     require_one_of("task", task, TASKS)
-    data = Dataset.read(Path(folder))
+    data = Dataset.read(Path(folder), texts)
     runtime = steps.runtime_of(settings, progress, settings.time_budget, shared=True)
+    started, encoding = time.perf_counter(), {}
+    if settings.text_model:
+        data = replace(data, contents=with_encodings(data.contents, settings.text_model, runtime))
+        encoding = {"encode_seconds": time.perf_counter() - started}
     if task == "classify":
         report = tasks.classify(data, settings, runtime)
     elif task == "discover":
@@ -172,7 +209,7 @@ def evaluate(
         report = {"missing_share": data.share("test"), **marks}
     else:
         report = tasks.rank(data, task, settings, runtime, join_valid)
-    return {"task": task, "model": settings.model, **report}
+    return {"task": task, "model": settings.model, **report, **encoding}
 
 
 @within_gpu_memory()
@@ -199,7 +236,7 @@ def slices(
     if isinstance(source, str | Path) and Path(source).is_dir():
         data = Dataset.read(Path(source))
     else:
-        reading = names, LOADED_LABEL, columns
+        reading = names, LOADED_LABEL, columns, None
         data = Dataset.drawn(_snapshot(source, settings, reading, database, progress), runtime)
     frame = slice_study.study(data.with_false(runtime), trials, runtime)
     if plot is not None:

@@ -22,6 +22,7 @@ from kgcomplete.graph import load as loading
 from kgcomplete.graph.database import Database, Driver, Login
 from kgcomplete.graph.edit.lookup import OBSTACLES as OBSTACLES
 from kgcomplete.io import sources
+from kgcomplete.io.descriptions import Described, Descriptions
 from kgcomplete.io.sources import Names, Source
 from kgcomplete.io.state import State
 from kgcomplete.io.tabular import Columns
@@ -96,14 +97,17 @@ def load(
     source: Source,
     *,
     names: Names = None,
+    texts: Described = None,
     label: str = LOADED_LABEL,
     database: str | None = None,
     progress: Progress = silent,
     **columns: Unpack[Columns],
 ) -> loading.Loaded:
     """Put statements into Neo4j. All input is checked before anything is written."""
-    snapshot = sources.read(source, names, label, columns)
-    return loading.load(Database(driver, database, progress), snapshot)
+    described = Descriptions.read(texts)
+    snapshot = sources.read(source, names, label, columns, described)
+    descriptions = described.of_nodes(snapshot.vocabulary)
+    return loading.load(Database(driver, database, progress), snapshot, descriptions)
 
 
 def export(
@@ -140,6 +144,7 @@ def train(
     settings: Settings = DEFAULTS,
     *,
     names: Names = None,
+    texts: Described = None,
     label: str = LOADED_LABEL,
     state: str | Path = STATE,
     progress: Progress = silent,
@@ -150,8 +155,10 @@ def train(
         if source is None:
             snapshot = Snapshot.load(folder.snapshot)
         else:
-            snapshot = steps.shaped(sources.read(source, names, label, columns), settings)
-        trained = steps.train(snapshot, settings, progress)
+            snapshot = steps.shaped(
+                sources.as_exported(source, names, label, columns, texts), settings
+            )
+        trained = steps.train(snapshot, settings, progress, folder)
         model_file.save(trained, folder.model, settings)
         if source is not None:
             snapshot.save(folder.snapshot)

@@ -14,17 +14,21 @@ class Label:
     Attributes:
         key: The properties that identify a node. An empty list asks for a fingerprint.
         name: The property to show.
-        properties: The properties that inform the model.
+        properties: The properties that inform the model, as categories and amounts.
+        texts: Those whose words are read, and whose values are matched with other nodes'.
+        vectors: Those that hold an embedding.
     """
 
     key: Names | None = None
     name: Text | None = None
     properties: Names | None = None
+    texts: Names | None = None
+    vectors: Names | None = None
 
     @property
     def listed(self) -> list[str]:
         """The properties that it asks for, apart from a key."""
-        return [*(self.properties or []), *filter(None, [self.name])]
+        return [*(self.properties or []), *(self.vectors or []), *filter(None, [self.name])]
 
 
 @validated
@@ -40,6 +44,7 @@ class Relation:
     Attributes:
         complete: False learns from it, but suggests nothing for it.
         qualifiers: The properties to use.
+        texts: The properties whose words are read.
         identity: The qualifiers that tell parallel statements apart.
         limit: The most suggestions of each kind.
         cardinality: Heads to tails: `many-to-one` gives each head one tail.
@@ -49,6 +54,7 @@ class Relation:
 
     complete: Switch = True
     qualifiers: Names | None = None
+    texts: Names | None = None
     identity: Names | None = None
     min_confidence: Fraction | None = None
     limit: Count | None = None

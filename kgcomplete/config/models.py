@@ -21,7 +21,14 @@ _Slices = Annotated[int, *up_to(100)]
 
 @validated
 class ModelOptions:
-    """Those of a model that has none."""
+    """A model's own options."""
+
+
+@validated
+class EvidenceOptions(ModelOptions):
+    text_model: Text | None = Field(
+        None, description="a sentence encoder for nodes' texts, as a hub name or a folder."
+    )
 
 
 @validated
@@ -72,7 +79,7 @@ class Registration(NamedTuple):
 
 
 MODELS = {
-    "evidence": Registration("kgcomplete.models.evidence.model:Evidence"),
+    "evidence": Registration("kgcomplete.models.evidence.model:Evidence", EvidenceOptions),
     "neuinfer": Registration("kgcomplete.models.neuinfer.model:NeuInfer", NeuInferOptions),
     "ntn": Registration("kgcomplete.models.ntn.model:Ntn", NtnOptions),
 }
@@ -87,3 +94,8 @@ OPTION_OWNERS = {
 def vector_width(entities: float) -> int:
     """The default model's. Narrower embeddings keep a large graph's tables small."""
     return 128 if entities <= 500_000 else 64 if entities <= 1_000_000 else 32
+
+
+def text_width(entities: float) -> int:
+    """The same for the table of the nodes' own vectors, or an encoder's."""
+    return 256 if entities <= 250_000 else 128 if entities <= 1_000_000 else 64

@@ -58,6 +58,7 @@ _CONTACT = re.compile(
     r"( ?(address|addr|number|num|no|nr))?"
 )
 _ADDRESS = re.compile(r"\w@[\w-]{1,63}\.[^\W\d]")
+_WHOLE_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}\.[^\W\d][\w.-]*")
 
 
 def _words(name: str) -> list[str]:
@@ -94,6 +95,10 @@ def is_content(name: str) -> bool:
 
 def is_contact(name: str) -> bool:
     return bool(_CONTACT.fullmatch(" ".join(_words(name))))
+
+
+def without_addresses(text: str) -> str:
+    return _WHOLE_ADDRESS.sub(" ", text) if has_address(text) else text
 
 
 def has_address(text: str) -> bool:

@@ -30,6 +30,7 @@ SUGGESTION_TYPE = "SUGGESTED"
 
 _DEFAULT_MODEL = "evidence"
 _SCOPE = ("include_labels", "exclude_labels", "include_types", "exclude_types")
+_LATER_CHOICES = ("events", "texts")  # Digests in graphs are from before there were these.
 _NO_EFFECT_ON_RESULTS = {"device", "max_memory", "suggestion_type"}
 _NO_EFFECT_ON_TRAINING = {"limit", "min_confidence", "missing_share", "missing_shares"}
 
@@ -173,7 +174,7 @@ class Settings:
                 named |= {(owner, name) for name in key if name in excluded}
                 named |= {
                     (owner, name)
-                    for name in {*key, *chosen.listed} - excluded
+                    for name in {*key, *chosen.listed, *(chosen.texts or [])} - excluded
                     if sensitive.secret_kind(name, owner) or sensitive.is_contact(name)
                 }
         return Privacy(excluded, frozenset(named))
@@ -182,8 +183,9 @@ class Settings:
         """Some settings in twenty hex digits. One at its default does not count."""
         given, usual = asdict(self), asdict(DEFAULTS)
         for own in given["statements"].values():
-            if own["events"] is None:  # Digests in graphs are from before there was this choice.
-                del own["events"]
+            for name in _LATER_CHOICES:
+                if own[name] is None:
+                    del own[name]
         chosen = {name: given[name] for name in names if given[name] != usual[name]}
         text = json.dumps([chosen, release and version("kgcomplete")], sort_keys=True)
         return blake2b(text.encode(), digest_size=10).hexdigest()

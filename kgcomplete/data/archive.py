@@ -19,13 +19,14 @@ from kgcomplete.errors import StateError, UnreadableError
 
 Tree = dict[str, Any]
 
-VERSIONS = {"snapshot": 5, "model": 5, "suggestions": 6, "runs": 1, "predicates": 1}
+VERSIONS = {"snapshot": 5, "model": 5, "suggestions": 6, "runs": 1, "predicates": 1, "encodings": 1}
 _MADE_BY = {
     "snapshot": "export",
     "model": "train",
     "suggestions": "suggest",
     "runs": "sync",
     "predicates": "ask",
+    "encodings": "train",
 }
 
 

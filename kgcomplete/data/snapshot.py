@@ -11,6 +11,7 @@ import numpy as np
 from kgcomplete.data import archive
 from kgcomplete.data.archive import Tree
 from kgcomplete.data.arrays import Floats, Hashes, Mask, find, hash_texts
+from kgcomplete.data.contents import Contents
 from kgcomplete.data.feedback import Feedback
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.schema import Identity, Schema
@@ -48,6 +49,7 @@ class Snapshot:
         decided_facts, decided_qualifiers: Suggestions that someone accepted or rejected. Each of
             the latter is a triple with a place, and that one qualifier.
         attributes: Node properties and labels, each as a node, a given predicate and a value.
+        contents: The texts and vectors of nodes, and the texts of statements.
         headless, tailless: Intermediate nodes that lack an end. The other end stands in for it.
         endless: By label, how many intermediate nodes lack both ends.
         unset: Node properties that most of a label have: each node without one, and its predicate.
@@ -66,6 +68,7 @@ class Snapshot:
     decided_facts: Statements = field(default_factory=_none)
     decided_qualifiers: Statements = field(default_factory=_none)
     attributes: Statements = field(default_factory=_none)
+    contents: Contents = field(default_factory=Contents)
     headless: Statements = field(default_factory=_none)
     tailless: Statements = field(default_factory=_none)
     endless: dict[str, int] = field(default_factory=dict)
@@ -93,6 +96,19 @@ class Snapshot:
     def is_given(self) -> Mask:
         """The facts that only inform the model."""
         return self.vocabulary.is_given[self.facts.relations]
+
+    @cached_property
+    def _node_places(self) -> Hashes:
+        return np.sort(hash_texts(self.statement_nodes))
+
+    def is_node(self, statements: Statements) -> Mask:
+        """Whether each is known to be an intermediate node of the graph, by that node's key."""
+        return find(self._node_places, statements.all_places) >= 0
+
+    def text_holders(self, statements: Statements) -> Hashes:
+        """What their texts are kept under. Parallel statements that have no place share theirs."""
+        triples = self.vocabulary.triple_hashes(statements)[: len(statements)]
+        return statements.all_places + triples * ~self.is_node(statements)
 
     @property
     def is_timed(self) -> bool:

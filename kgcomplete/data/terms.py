@@ -9,6 +9,7 @@ A term is a compact JSON array of one of these forms:
 A value is a string, integer, float or boolean, or `{"type": ..., "value": ...}` for Neo4j's
 temporal and spatial types. So `7`, `7.0`, `"7"` and `"007"` are four terms.
 Two more types are our own: a RANGE holds its two bounds, and UNREAD says what was too big to read.
+For a long text, the latter also has the `words` that it starts with.
 """
 
 import json
@@ -25,6 +26,7 @@ lazy from kgcomplete.data.arrays import Hashes, hash_texts
 Value = str | int | float | bool | dict[str, Any]
 
 LOADED_LABEL = "Entity"
+EMBEDDING = "an embedding"
 LONGEST_NAME = 1000
 """Names are indexed, and an index takes about 8,000 bytes."""
 
@@ -102,6 +104,11 @@ def unread(value: Value) -> str:
 
 def unread_term(what: str) -> str:
     return value_term({"type": "UNREAD", "value": what})
+
+
+def words_of(term: str) -> str:
+    """The start of a text that was too long to be a value; empty for anything else unread."""
+    return str(parse(term)[1].get("words", ""))
 
 
 def digest(content: object) -> str:

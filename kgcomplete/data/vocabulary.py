@@ -16,6 +16,7 @@ from kgcomplete.data.statements import Statements
 GIVEN = "kgc_given:"
 """Starts the name of a predicate that only informs the model, such as a node property."""
 PROPERTY = f"{GIVEN}."
+LABEL = f"{GIVEN}label"
 ABSENT = -1
 """The label set of an entity that a model knows and the graph no longer has."""
 

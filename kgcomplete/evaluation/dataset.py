@@ -1,16 +1,18 @@
 """A folder of `train`, `valid` and `test` statement files."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from kgcomplete.data.contents import Contents
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.errors import InputError, NoDataError
 from kgcomplete.io import files
+from kgcomplete.io.descriptions import Described, Descriptions
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting.audit import corrupted
@@ -26,9 +28,10 @@ class Dataset:
     folder: Path
     vocabulary: Vocabulary
     splits: dict[str, Statements]
+    contents: Contents = field(default_factory=Contents)
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Path, texts: Described = None) -> Self:
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder.")
         rows = {}
@@ -39,7 +42,9 @@ class Dataset:
                 raise InputError(f"Both {paths[0]} and {paths[1]} exist. Keep one {split} file.")
             if paths:
                 rows[split] = files.read_rows(paths[0])
-        dataset = cls(folder, *files.collect(rows).tables())
+        described = Descriptions.read(texts)
+        vocabulary, splits = files.collect(rows, described.names).tables()
+        dataset = cls(folder, vocabulary, splits, described.contents(vocabulary))
         dataset.require("train", "test")
         return dataset
 
@@ -80,7 +85,7 @@ class Dataset:
         return Statements.concat([Statements.build(()), *present])
 
     def snapshot(self, *splits: str) -> Snapshot:
-        return Snapshot(self.vocabulary, self.facts(*splits))
+        return Snapshot(self.vocabulary, self.facts(*splits), contents=self.contents)
 
     def share(self, split: str) -> float:
         return len(self.facts(split)) / len(self.facts("train", "valid", "test"))

@@ -1,7 +1,7 @@
 """From a snapshot to a property graph. Loading the same statements again adds nothing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
@@ -34,7 +34,7 @@ class Loaded:
     """The statements that the graph did not have yet."""
 
 
-def load(database: Database, snapshot: Snapshot) -> Loaded:
+def load(database: Database, snapshot: Snapshot, descriptions: Mapping[int, str] = {}) -> Loaded:
     """Every node of the snapshot must be known by one label and an `id`."""
     vocabulary = snapshot.vocabulary
     values = [terms.plain(term) for term in vocabulary.terms]
@@ -48,9 +48,9 @@ def load(database: Database, snapshot: Snapshot) -> Loaded:
     _remember(database, snapshot, label_of, [records.get(x, LoadRecord(x)) for x in labels])
 
     nodes = defaultdict(list)
-    for label, value, name in zip(label_of, values, vocabulary.names, strict=True):
+    for node, label in enumerate(label_of):
         if label:
-            nodes[label].append([value, name])
+            nodes[label].append([values[node], vocabulary.names[node], descriptions.get(node)])
     for label, rows in nodes.items():
         name = f"kgc_loaded_{terms.digest(label)}"
         database.attempt(statement("load/constraint", name=name, label=label))

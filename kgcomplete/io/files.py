@@ -68,6 +68,17 @@ def read_names(path: Path) -> dict[str, str]:
     return names
 
 
+def read_texts(path: Path) -> dict[str, str]:
+    """An id and "name, description" on each line. A further tab counts as a space."""
+    texts: dict[str, str] = {}
+    for where, (id, *rest) in read_rows(path):
+        if not id or not (rest or len(id.split()) == 1):
+            raise InputError(f'{where}: expected an id, a tab, and "name, description".')
+        if texts.setdefault(id, text := " ".join(rest)) != text:
+            raise InputError(f"{where}: {id[:80]!r} came earlier with another text.")
+    return texts
+
+
 def collect(
     tables: Mapping[str, Iterable[Row]], names: Mapping[str, str] = {}, label: str = LOADED_LABEL
 ) -> SnapshotBuilder:

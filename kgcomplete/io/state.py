@@ -18,11 +18,12 @@ class State:
         self.suggestions = self.folder / "suggestions.npz"
         self.runs = self.folder / "runs.npz"
         self.predicates = self.folder / "predicates.npz"
+        self.encodings = self.folder / "encodings.npz"
         self._privacy = self.folder / "privacy.json"
 
     def drop_if_hidden(self, privacy: Privacy, has_secrets: bool) -> bool:
         """Delete what may hold a property that is now hidden. Returns whether there was any."""
-        copies = self.snapshot, self.model, self.suggestions, self.predicates
+        copies = self.snapshot, self.model, self.suggestions, self.predicates, self.encodings
         found = [file for path in copies for file in self.folder.glob(f"{path.name}*")]
         try:
             is_forbidden = privacy.forbids(self._privacy.read_text(), has_secrets)

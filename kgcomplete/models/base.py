@@ -56,6 +56,14 @@ class Reason(NamedTuple):
     pattern: Pattern | None = None
 
 
+class Leads(NamedTuple):
+    """Entities that seem to lack a fact in some role, each with the chance that it does."""
+
+    entities: Ints
+    roles: Ints
+    chances: Floats
+
+
 @dataclass(frozen=True)
 class Proposals:
     """For each query, its best answers that are not yet known, best first."""
@@ -210,6 +218,14 @@ class Model(ABC):
         scores[self.runtime.tensor(owners[other]), self.runtime.tensor(answers[other])] = -torch.inf
         entities = torch.arange(scores.shape[1], device=scores.device).expand_as(scores)
         return Options(entities, scores, scores.new_zeros((*scores.shape, 0)))
+
+    def leads(self) -> Leads:
+        """Where it sees a missing fact that no count of an entity's facts would show."""
+        return Leads(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+
+    def exact_targets(self) -> Ints:
+        """The relations and keys for which it has counted a rule with next to no exceptions."""
+        return np.zeros(0, np.int64)
 
     def explain(self, queries: Queries) -> list[list[Reason]]:
         """Sentences that support the entity now in each query's blank."""

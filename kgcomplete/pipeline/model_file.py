@@ -11,6 +11,7 @@ from kgcomplete.data import archive
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.errors import OutdatedModelError, StateError
+from kgcomplete.pipeline.encoding import encoded
 lazy from kgcomplete.learn.runtime import Runtime
 lazy from kgcomplete.suggesting.trained import Trained
 
@@ -19,12 +20,18 @@ def save(trained: Trained, path: Path, settings: Settings = DEFAULTS) -> None:
     archive.save(path, "model", trained.to_tree() | {"settings": asdict(settings)})
 
 
-def load(path: Path, snapshot: Snapshot, runtime: Runtime) -> Trained:
+def load(
+    path: Path, snapshot: Snapshot, runtime: Runtime, encodings: Path | None = None
+) -> Trained:
+    """Given the cache of `encodings`, it adds the vectors of the text model that it was trained with."""
     tree = archive.load(path, "model")
     if tree["name"] not in MODELS:
         raise StateError(f"{path} holds a {tree['name']!r} model, which this release lacks.")
     if "fits" not in tree:
         raise OutdatedModelError("the stored one is from an earlier release")
+    if encodings:
+        source = tree["settings"]["model_options"].get("text_model")
+        snapshot = encoded(snapshot, source, runtime, encodings)
     return Trained.from_tree(tree, snapshot, runtime)
 
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import psutil
 
-from kgcomplete.config.models import vector_width
+from kgcomplete.config.models import text_width, vector_width
 from kgcomplete.config.settings import Settings
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.errors import LimitError
@@ -17,6 +17,7 @@ from kgcomplete.errors import LimitError
 _GB = 1e9
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _MAX_SLOTS = 1_000_000_000  # Slots and edges are numbered in 32 bits.
+_ENCODED = 2 * 2 * 384  # Bytes for a node: a usual encoder's vector, and a passing copy.
 _TABLES = 5  # The entity vectors, three tables derived from them, and one that is being made.
 
 
@@ -26,11 +27,21 @@ class Size:
 
     entities: int
     slots: int
+    text_bytes: int = 0
+    vector_bytes: int = 0
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> Self:
-        slots = len(snapshot.facts.roles) + len(snapshot.attributes.roles)
-        return cls(snapshot.vocabulary.n_entities, slots)
+    def of(cls, snapshot: Snapshot, to_encode: bool = False) -> Self:
+        """`to_encode` adds the vectors that a text model has yet to give."""
+        slots, contents = (
+            len(snapshot.facts.roles) + len(snapshot.attributes.roles),
+            snapshot.contents,
+        )
+        entities = snapshot.vocabulary.n_entities
+        vectors = (
+            sum(each.rows.nbytes for each in contents.vectors) + to_encode * _ENCODED * entities
+        )
+        return cls(entities, slots, len(contents.texts.utf8), vectors)
 
     @property
     def gigabytes(self) -> float:
@@ -39,7 +50,11 @@ class Size:
         examples = min(self.slots / 4, 70_000) * 18_000  # The ranker's queries, and bytes for each.
         graph = 150 * self.slots + 500 * self.entities  # Indexes; terms and names.
         vectors = 4 * _TABLES * self.entities * vector_width(self.entities)  # In float32.
-        return (libraries + examples + graph + vectors) / _GB
+        texts = self.text_bytes + min(4 * self.text_bytes, 1500 * self.entities)  # Their indexes.
+        if self.vector_bytes:  # The nodes' own, and the model's table of them.
+            vectors += self.vector_bytes + 4 * self.entities * text_width(self.entities)
+        examples *= 1 + 0.5 * bool(self.text_bytes) + 0.7 * bool(self.vector_bytes)
+        return (libraries + examples + graph + vectors + texts) / _GB
 
     @property
     def least_seconds(self) -> float:

@@ -27,6 +27,7 @@ from kgcomplete.graph.database import Database
 from kgcomplete.graph.read import export as exporting
 from kgcomplete.io.state import State
 from kgcomplete.pipeline import model_file
+from kgcomplete.pipeline.encoding import encoded
 from kgcomplete.pipeline.gate import Gate, figures_of
 from kgcomplete.pipeline.sizing import Size
 from kgcomplete.progress import Progress, log
@@ -145,9 +146,23 @@ def fit(snapshot: Snapshot, settings: Settings, runtime: Runtime, then_suggest: 
         return backtest.train(snapshot, settings, runtime)
 
 
-def train(snapshot: Snapshot, settings: Settings, progress: Progress) -> Trained:
+def with_text_model(
+    snapshot: Snapshot, settings: Settings, progress: Progress, state: State | None = None
+) -> Snapshot:
+    """With the vectors of the settings' text model, if they name one and the result will fit."""
+    if not settings.text_model:
+        return snapshot
+    Size.of(snapshot, to_encode=True).require_room(settings)
+    cache = state.encodings if state else None
+    return encoded(snapshot, settings.text_model, runtime_of(settings, progress), cache)
+
+
+def train(
+    snapshot: Snapshot, settings: Settings, progress: Progress, state: State | None = None
+) -> Trained:
     require_fit(snapshot, settings)
     runtime = runtime_of(settings, progress, settings.time_budget)
+    snapshot = with_text_model(snapshot, settings, progress, state)
     return fit(snapshot, settings, runtime, then_suggest=False)
 
 
@@ -158,12 +173,12 @@ def restore(
     stamp = state.stamp(state.model, state.snapshot)
     snapshot, runtime = Snapshot.load(state.snapshot), runtime_of(settings, progress)
     try:
-        return model_file.load(state.model, snapshot, runtime), []
+        return model_file.load(state.model, snapshot, runtime, state.encodings), []
     except OutdatedModelError as outdated:
         why = f"the model from the last snapshot, because {outdated}."
     log("refitting", f"Refitting {why}", logging.WARNING)
     original = model_file.settings_to_refit(state.model, snapshot, settings)
-    trained, notes = train(snapshot, original, progress), [f"Refitted {why}"]
+    trained, notes = train(snapshot, original, progress, state), [f"Refitted {why}"]
     try:
         with nullcontext() if has_lock else state.locked():
             if state.stamp(state.model, state.snapshot) == stamp:  # Else a run has overtaken us.
@@ -172,7 +187,7 @@ def restore(
         notes.append(f"The refitted model was not saved. {error}")
         log("unsaved", notes[-1], logging.WARNING)
     # As if it were loaded: free of the training's seed and time budget.
-    return trained.from_tree(trained.to_tree(), snapshot, runtime), notes
+    return trained.from_tree(trained.to_tree(), trained.model_input.exact, runtime), notes
 
 
 def suggest(

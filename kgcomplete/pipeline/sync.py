@@ -171,6 +171,7 @@ class Sync:
     def _new_queue(self, snapshot: Snapshot) -> Queue:
         settings, journal = self.settings, self._journal
         with journal.step("train"):
+            snapshot = steps.with_text_model(snapshot, settings, self.progress, self.state)
             writing = _SECONDS_PER_SUGGESTION * min(settings.limit, len(snapshot.facts))
             spent = time.monotonic() - self._started + _WRITE_SECONDS + writing
             steps.require_fit(snapshot, settings, spent)

@@ -45,6 +45,8 @@ class Column:
         is_text: Whether they are words, as a name is.
         is_contact: Whether they are email addresses or phone numbers.
         is_time: Whether they say when something happened.
+        is_spelled: Whether they are texts, whole numbers or dates, which others may equal.
+        is_code: Whether it is called like an identifier.
     """
 
     holders: int
@@ -54,6 +56,8 @@ class Column:
     is_text: bool = False
     is_contact: bool = False
     is_time: bool = False
+    is_spelled: bool = False
+    is_code: bool = False
 
     @property
     def is_varied(self) -> bool:
@@ -110,7 +114,10 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
     is_time = is_moment(family) or not _TIME_WORDS.isdisjoint(named)
     # Copies that differ only in when they were loaded or edited are one fact.
     is_time = "creat" in name.lower() if flaw == BOOKKEEPING else is_time
-    return Column(holders, different, flaw, is_ordered, is_text, is_contact, is_time)
+    is_text |= flaw == FREE_TEXT
+    is_spelled = is_text or is_moment(family) or all(type(each) in (str, int) for each in values)
+    sorts = is_ordered, is_text, is_contact, is_time, is_spelled, is_code
+    return Column(holders, different, flaw, *sorts)
 
 
 def _numbers(values: list[terms.Value]) -> list[float]:

@@ -63,6 +63,10 @@ def _label(table: Table, finding: Finding) -> None:
     if finding.name:
         _add(table, "name", finding.name)
     _add(table, "properties", sorted(finding.used), _scaled(finding))
+    if finding.texts:
+        _add(table, "texts", finding.texts, "read as words, and matched with other nodes' values")
+    if finding.vectors:
+        _add(table, "vectors", finding.vectors)
 
 
 def _relation(table: Table, finding: Finding) -> None:
@@ -74,8 +78,10 @@ def _relation(table: Table, finding: Finding) -> None:
     table.add("complete", True)
     if finding.is_events:
         _add(table, "events", True, "they repeat in time, so no new one is suggested")
-    if finding.used or finding.left_out:
+    if finding.used or finding.left_out or finding.texts:
         _add(table, "qualifiers", finding.used, _scaled(finding))
+    if finding.texts:
+        _add(table, "texts", finding.texts, "read as words")
     if finding.identity:
         _add(table, "identity", finding.identity, "tells parallel statements apart")
 

@@ -9,7 +9,7 @@ from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among, distinct, distinct_pairs, runs
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
-from kgcomplete.data.vocabulary import GIVEN, PROPERTY
+from kgcomplete.data.vocabulary import LABEL, PROPERTY
 from kgcomplete.errors import require_known
 from kgcomplete.graph.identity import named_like
 from kgcomplete.schema.columns import BOOKKEEPING, NOT_LISTED, SAME, VARIED, Column, judge
@@ -20,7 +20,6 @@ _NAMES = ("name", "title", "display_?name|full_?name|label", "{label}_?name")
 _LIKELY_NAMES = (".*name", "{label}_?(description|title)", "e?mail|login|handle")
 """These are names only where they tell nodes apart."""
 _MOST_PROPERTIES = 8  # More would outnumber a node's relationships.
-_LABEL = f"{GIVEN}label"
 
 
 def columns_of(snapshot: Snapshot, label: str) -> dict[str, Column]:
@@ -52,7 +51,8 @@ def has_own_names(label: str, columns: dict[str, Column]) -> bool:
 def choose(
     label: str, count: int, key: list[str], columns: dict[str, Column], chosen: Label
 ) -> Finding:
-    require_known(chosen.listed, columns, f"No {label} node in scope has a property")
+    asked = [*chosen.listed, *(chosen.texts or [])]
+    require_known(asked, columns, f"No {label} node in scope has a property")
     finding = Finding(count, key=key, name=chosen.name or name_of(label, columns))
     # Categories come before amounts, and those that say more before those that say less.
     for name in sorted(columns, key=lambda n: (columns[n].is_ordered, -columns[n].distinct)):
@@ -70,7 +70,17 @@ def choose(
         elif len(finding.used) == _MOST_PROPERTIES:
             flaw = f"beyond the {_MOST_PROPERTIES} most telling properties"
         finding.add(name, column, flaw)
+    for name, column in sorted(columns.items()):
+        if _says_something(name, column, finding) if chosen.texts is None else name in chosen.texts:
+            finding.use_text(name, column)
     return finding
+
+
+def _says_something(name: str, column: Column, finding: Finding) -> bool:
+    """Whether it is read as text by default. A contact detail is, only where it is in use."""
+    is_hidden = column.is_contact and name not in (finding.name, *finding.used)
+    is_idle = column.flaw == BOOKKEEPING or finding.left_out.get(name) in (SAME, NOT_LISTED)
+    return column.is_spelled and not (is_hidden or is_idle)
 
 
 def with_unset(snapshot: Snapshot, findings: dict[str, Finding], required: Required) -> Snapshot:
@@ -114,9 +124,9 @@ def with_labels(snapshot: Snapshot, nodes: Mask) -> Snapshot:
     for _, at in runs(roles):
         own = [set(vocab.label_sets[number]) for number in sets[at]]
         telling |= set.union(*own) - set.intersection(*own)
-    vocab = vocab.with_values(map(terms.value_term, sorted(telling)), {_LABEL: "label"})
+    vocab = vocab.with_values(map(terms.value_term, sorted(telling)), {LABEL: "label"})
     rows = [
-        (node, vocab.predicate_numbers[_LABEL], vocab.entity_numbers[terms.value_term(label)])
+        (node, vocab.predicate_numbers[LABEL], vocab.entity_numbers[terms.value_term(label)])
         for label in sorted(telling)
         for node in np.flatnonzero(snapshot.vocabulary.labelled([label]) & nodes).tolist()
     ]

@@ -12,7 +12,7 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.errors import require_known
-from kgcomplete.schema.columns import ENOUGH, NOT_LISTED, SAME, judge
+from kgcomplete.schema.columns import ENOUGH, FREE_TEXT, IDENTIFIER, NOT_LISTED, SAME, VARIED, judge
 from kgcomplete.schema.survey import Finding
 
 NEGATED = "negated"
@@ -49,7 +49,9 @@ def choose(
     owners, keys, values = own.qualifiers.T
     finding, slots = Finding(len(own), key=key), {vocab.predicates[k]: at for k, at in runs(keys)}
     listed = chosen.listed
-    require_known(listed, slots, f"No {name} statement in scope has the qualifier")
+    require_known(
+        [*listed, *(chosen.texts or [])], slots, f"No {name} statement in scope has the qualifier"
+    )
     times = np.zeros(len(own.roles), bool)
     for qualifier, at in slots.items():
         if qualifier in fixed or (qualifier in key and qualifier not in listed):
@@ -62,6 +64,11 @@ def choose(
         if is_usual and len(own) >= ENOUGH and column.holders >= _USUAL * len(own):
             flaw = SAME
         finding.add(qualifier, column, "" if qualifier in listed else flaw)
+        # An intermediate node's identifier may name an end that it lacks. A relationship lacks none.
+        wanted = (FREE_TEXT, IDENTIFIER, VARIED) if key else (FREE_TEXT,)
+        is_text = column.is_spelled and finding.left_out.get(qualifier) in wanted
+        if is_text if chosen.texts is None else qualifier in chosen.texts:
+            finding.use_text(qualifier, column)
     if chosen.identity is None:
         finding.identity = _identity(vocab, own, [*fixed, *finding.used], finding.ordered)
     else:

@@ -10,6 +10,7 @@ from kgcomplete.config.privacy import EXCLUDED
 from kgcomplete.config.settings import Settings
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among, distinct, mix, rank_within, runs
+from kgcomplete.data.contents import Contents
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.schema import Reification, Schema, role_parts
 from kgcomplete.data.snapshot import Snapshot
@@ -19,6 +20,7 @@ from kgcomplete.data.vocabulary import PROPERTY, Vocabulary
 from kgcomplete.errors import NoDataError, require_known
 from kgcomplete.schema import decided, nodes, relations
 from kgcomplete.schema.columns import Column
+from kgcomplete.schema.contents import texts_of, vectors_of
 from kgcomplete.schema.reification import find_reified, fold, roles_of
 from kgcomplete.schema.survey import Survey, privacy_remarks
 from kgcomplete.suggesting.kinds import Suggestion
@@ -44,7 +46,8 @@ def shape(
     decisions = decided.on_roles(snapshot, found, decisions)
     for label, reification in found.items():
         snapshot = fold(snapshot, label, reification)
-    snapshot = _with_qualifiers(relations.split_negated(snapshot), found, settings, survey)
+    whole = relations.split_negated(snapshot)
+    snapshot = _with_qualifiers(whole, found, settings, survey)
 
     # A node with no relationships can still get some, unless no node with its labels has any.
     vocab, is_reified = snapshot.vocabulary, snapshot.vocabulary.labelled(found)
@@ -59,16 +62,19 @@ def shape(
         elif not (own & is_reified).any():
             survey.left_out[f"Label {label}"] = "its nodes have no relationships in scope"
     attributes = snapshot.attributes.take(kept[snapshot.attributes.heads])
-    snapshot = nodes.with_unset(
-        replace(snapshot, attributes=attributes), survey.labels, settings.required
-    )
+    schema = _schema(survey, settings)
+    whole = replace(whole, attributes=attributes, schema=schema)
+    listed = {x: own.vectors for x, own in settings.labels.items() if own.vectors is not None}
+    contents = Contents(texts_of(whole, survey), vectors_of(whole, survey, listed))
+    del whole
+    snapshot = replace(snapshot, attributes=attributes, contents=contents, schema=schema)
+    snapshot = nodes.with_unset(snapshot, survey.labels, settings.required)
     snapshot = replace(snapshot, attributes=attributes.take(~_is_unread(vocab)[attributes.tails]))
     snapshot = nodes.with_labels(nodes.described(snapshot, survey.labels), kept)
 
     survey.remarks = privacy_remarks(source, survey, settings.privacy)
     snapshot = replace(
         snapshot,
-        schema=_schema(survey, settings),
         omitted=survey.omissions(),
         remarks=survey.remarks,
         privacy=settings.privacy.stamp,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from kgcomplete.config import sensitive
 from kgcomplete.config.privacy import Privacy
+from kgcomplete.data.contents import Sort
 from kgcomplete.data.schema import Reification
 from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.schema.columns import Column
@@ -16,7 +17,10 @@ class Finding:
         count: Its nodes or relationships.
         used: The properties that inform the model, or are qualifiers.
         ordered: Those of them that lie on a scale.
-        left_out: Why each other property is not used.
+        left_out: Why each other property is not used in any way.
+        texts: The properties that are read as text, which may be among the `used` too.
+        worded: Those of them that hold words. The others hold codes, to be matched.
+        vectors: The properties whose vectors are used.
         is_events: Whether its statements repeat between the same nodes, at different times.
     """
 
@@ -24,6 +28,9 @@ class Finding:
     used: list[str] = field(default_factory=list)
     ordered: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
+    texts: list[str] = field(default_factory=list)
+    worded: list[str] = field(default_factory=list)
+    vectors: list[str] = field(default_factory=list)
     key: list[str] = field(default_factory=list)
     name: str | None = None
     identity: list[str] = field(default_factory=list)
@@ -36,6 +43,18 @@ class Finding:
         else:
             self.used.append(name)
             self.ordered += [name] * column.is_ordered
+
+    def use_text(self, name: str, column: Column) -> None:
+        self.texts.append(name)
+        self.worded += [name] * (column.is_text and not column.is_code)
+        self.left_out.pop(name, None)
+
+    def sort_of(self, name: str) -> Sort:
+        return "name" if name == self.name else "words" if name in self.worded else "code"
+
+    def use_vector(self, name: str) -> None:
+        self.vectors += [name] * (name not in self.vectors)
+        self.left_out.pop(name, None)
 
 
 @dataclass

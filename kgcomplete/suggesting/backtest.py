@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kgcomplete.config.settings import Settings
-from kgcomplete.data.arrays import Ints, among, distinct_pairs
+from kgcomplete.data.arrays import Ints, Mask, among, distinct_pairs
 from kgcomplete.data.model_input import ModelInput
 from kgcomplete.data.plural import counted
 from kgcomplete.data.roles import HEAD, KEY, predicate_of, role_of, target_of
@@ -21,6 +21,7 @@ from kgcomplete.suggesting.confidence.open_ended import MIN_HITS, SearchFit
 from kgcomplete.suggesting.constraints import slot_keys
 from kgcomplete.suggesting.gaps.census import Slot, census, count_gaps
 from kgcomplete.suggesting.gaps.filling import GapFiller, hide_for_ends
+from kgcomplete.suggesting.gaps.newcomers import hide_nodes
 from kgcomplete.suggesting.generator import CandidateGenerator, OpenSlots
 from kgcomplete.suggesting.history import TrainingHistory
 from kgcomplete.suggesting.holdout import HIDDEN, Holdout
@@ -53,6 +54,8 @@ def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     splitter, purpose = Splitter(), f"backtest {runtime.seed}"
     holdout = Holdout.drawn(snapshot, HIDDEN, splitter, purpose)
     holdout, ends = hide_for_ends(holdout, HIDDEN, splitter, purpose)
+    with_new, is_new = hide_nodes(holdout, snapshot, purpose)
+    holdout = replace(holdout, visible=with_new.visible)
     with budget.share(0.62):
         setup = TrainingSetup(settings, splitter)
         model = REGISTRY[settings.model].fit(holdout.visible, setup, runtime)
@@ -66,12 +69,12 @@ def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     counted_slots = census(snapshot, settings.required)
     with budget.share(0.15):
         fillable = [slot for slot in counted_slots if _is_fillable(slot, passed, settings)]
-        filler = GapFiller.fit(generator, fillable, holdout, ends)
+        filler = GapFiller.fit(generator, fillable, with_new, ends, is_new)
     gap_counts = count_gaps(counted_slots, vocab.n_roles)
     del counted_slots, fillable
     generator.fit_to_budget(0.5)
-    fits = _fit_searches(generator, holdout)
-    del generator, holdout
+    fits = _fit_searches(generator, holdout, is_new)
+    del generator, holdout, with_new
     filled = target_of(filler.roles) if filler else ()
     quality = [
         each
@@ -83,7 +86,7 @@ def train(exact: Snapshot, settings: Settings, runtime: Runtime) -> Trained:
     vouched = [vocab.predicates[predicate_of(each.target)] for each in quality if not each.refusal]
     history = TrainingHistory.of(snapshot, vocab.content_hashes(snapshot.facts), settings, vouched)
     learned = model, model_input, vocab, slots, quality, fits, filler, gap_counts, history
-    return Trained(*learned, stated, settings.required)
+    return Trained(*learned, stated, settings.required, bool(is_new.any()))
 
 
 def _is_fillable(slot: Slot, passed: Ints, settings: Settings) -> bool:
@@ -94,13 +97,19 @@ def _is_fillable(slot: Slot, passed: Ints, settings: Settings) -> bool:
     return slot.sort != "property" and target in passed and target not in keyed
 
 
-def _fit_searches(generator: CandidateGenerator, holdout: Holdout) -> dict[str, SearchFit]:
-    """Run each search as production would, and learn which of its candidates are hits."""
+def _fit_searches(
+    generator: CandidateGenerator, holdout: Holdout, is_new: Mask
+) -> dict[str, SearchFit]:
+    """Run each search as production would, and learn which of its candidates are hits.
+
+    The nodes that were made to look new lack more than the hidden share, so they are left out.
+    """
     fitted, constraints, runtime = {}, generator.constraints, generator.model.runtime
     n_roles = generator.snapshot.vocabulary.n_roles
     for kind in KINDS.values():
         for name in kind.searches():
             found, hidden = generator.search(kind, name), holdout.hidden[kind]
+            found = found.take(~found.statements.mention(is_new[found.statements.entities]))
             hits = holdout.confirms(found.statements, kind)
             if np.count_nonzero(hits) < MIN_HITS:
                 continue

@@ -5,11 +5,13 @@ same searches, so confidence is fitted on what it will be given.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from kgcomplete.data.arrays import Floats, Ints, Mask, among, find, mix
+from kgcomplete.data.arrays import Floats, Ints, Mask, among, find, mix, rank_within
 from kgcomplete.data.model_input import ModelInput
 from kgcomplete.data.queries import Queries, taken_answers
 from kgcomplete.data.roles import KEY, is_key, predicate_of, role_of, target_of
@@ -18,7 +20,7 @@ from kgcomplete.data.statements import Statements
 from kgcomplete.learn import open_slots
 from kgcomplete.learn.open_slots import key_counts
 from kgcomplete.learn.ranking import chunk_size
-from kgcomplete.learn.rates import RateNet, Rates, tally
+from kgcomplete.learn.rates import Matrix, RateNet, Rates, tally
 from kgcomplete.learn.runtime import Runtime, to_numpy
 from kgcomplete.learn.split import Splitter
 from kgcomplete.models.base import Model, Proposals
@@ -88,11 +90,27 @@ class CandidateGenerator:
     def open_roles(self, targets: Ints) -> tuple[Ints, Ints]:
         """The entities and roles that most likely lack a fact, of these relations."""
         wanted = among(target_of(self.slots.roles.outcomes), targets)
-        return _likeliest(self._rates, wanted, self.max_queries)
+        usual, leads = _likeliest(self._rates, wanted, self.max_queries), self._leads.tocoo()
+        led = np.flatnonzero(among(target_of(leads.col), targets))
+        led = led[np.argsort(-leads.data[led], kind="stable")[: self.max_queries]]
+        return np.append(usual[0], leads.row[led]), np.append(usual[1], leads.col[led])
+
+    @cached_property
+    def _leads(self) -> Matrix:
+        """By entity and role, the chance of the model's likeliest lead."""
+        (entities, roles, chances), vocabulary = self.model.leads(), self.snapshot.vocabulary
+        order = np.argsort(-chances, kind="stable")
+        best = order[rank_within(entities[order] * vocabulary.n_roles + roles[order]) == 0]
+        shape = vocabulary.n_entities, vocabulary.n_roles
+        return sparse.csr_array((chances[best], (entities[best], roles[best])), shape=shape)
 
     def open_rate(self, entities: Ints, roles: Ints) -> Floats:
         """The log of the number of facts that each entity is expected to lack in its role."""
-        return to_numpy(self._rates.at(entities[:, None], roles)).ravel()
+        rates = to_numpy(self._rates.at(entities[:, None], roles)).ravel()
+        if not self._leads.nnz or not len(rates):
+            return rates
+        with np.errstate(divide="ignore"):
+            return np.maximum(rates, np.log(self._leads[entities, roles]), dtype=np.float32)
 
     def times_played(self, entities: Ints, roles: Ints) -> Floats:
         return self._rates.had(entities, roles)

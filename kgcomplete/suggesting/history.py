@@ -15,7 +15,8 @@ class TrainingHistory:
     """
     Attributes:
         recipe: Stands for the release, the database and the settings that sway training.
-        reading: Stands for how the relations that get suggestions were read.
+        reading: Stands for how the relations that get suggestions were read, and for the
+            sorts of text and vectors that there were.
         trained_at: When the last full training ended.
         learned: The sorted hashes of the statements learned.
         size: How many those were at the last full training.
@@ -37,6 +38,11 @@ class TrainingHistory:
     def of(cls, snapshot: Snapshot, hashes: Hashes, settings: Settings, vouched: list[str]) -> Self:
         schema, learned = snapshot.schema, distinct(hashes)
         reified = {label: vars(reification) for label, reification in schema.reified.items()}
-        reading = digest([[schema.identity.get(name) for name in vouched], reified, schema.events])
+        identities, contents = [schema.identity.get(name) for name in vouched], snapshot.contents
+        said = sorted(
+            {f"{each.sort} {each.of_statements}" for each in contents.texts.fields}
+            | {x.space for x in contents.vectors}
+        )
+        reading = digest([identities, reified, schema.events, *said])
         recipe = digest([settings.training_digest, snapshot.source])
         return cls(recipe, reading, now(), learned, len(learned))

@@ -44,6 +44,7 @@ class Trained:
         gap_counts: By role, the gaps that could be seen when the backtest ran.
         stated_shares: The missing shares that were set: by name, and under "" for all.
         required: The slots that were declared required, or not.
+        tested_new_nodes: Whether the backtest hid all the relationships of some nodes.
     """
 
     model: Model
@@ -57,6 +58,7 @@ class Trained:
     history: TrainingHistory
     stated_shares: dict[str, float]
     required: dict[str, dict[str, bool]]
+    tested_new_nodes: bool = False
 
     def told(self, settings: Settings, keep: bool = False) -> Trained:
         """With what these settings say is missing. To `keep` has it stay where they say nothing."""
@@ -72,7 +74,7 @@ class Trained:
 
     @cached_property
     def scorer(self) -> Scorer:
-        learned = self.fits, self.filler, self.gap_counts
+        learned = self.fits, self.filler, self.gap_counts, self.model.exact_targets()
         return Scorer(self.model.snapshot, *learned, self.stated_shares, self.required)
 
     def generator(self, limit: int = 0) -> CandidateGenerator:
@@ -112,5 +114,5 @@ class Trained:
         model_input = ModelInput.of(snapshot, binning)
         in_view = model_input.binned.aligned(Vocabulary(**tree["vocabulary"]))
         model = REGISTRY[tree["name"]].from_tree(tree["model"], in_view, runtime)
-        own = {each.name: tree[each.name] for each in fields(cls)}
+        own = {each.name: tree[each.name] for each in fields(cls) if each.name in tree}
         return from_tree(cls, own, runtime, model=model, model_input=model_input)

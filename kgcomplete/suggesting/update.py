@@ -18,6 +18,7 @@ from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.vocabulary import ABSENT, Vocabulary
 from kgcomplete.learn.significance import is_clearly_worse
 from kgcomplete.learn.split import unlinked
+from kgcomplete.suggesting.gaps import newcomers
 from kgcomplete.suggesting.history import TrainingHistory
 from kgcomplete.suggesting.quality import proposed_ranks
 from kgcomplete.suggesting.trained import Trained
@@ -41,7 +42,7 @@ def update(trained: Trained, settings: Settings) -> Trained:
     if now.recipe != then.recipe:
         raise Outgrown("the settings, the database or the release have changed")
     if now.reading != then.reading:
-        raise Outgrown("statements are now told apart in another way")
+        raise Outgrown("statements are now told apart in another way, or have other sorts of text")
     is_new = ~among(hashes, then.learned)
     is_due = is_new | _renamed(snapshot, earlier) if model.reads_names else is_new
     changed = int(is_due.sum() + np.sum(~among(then.learned, now.learned)))
@@ -52,6 +53,8 @@ def update(trained: Trained, settings: Settings) -> Trained:
         raise Outgrown(f"over {_MOST_CHANGED:.0%} of the graph has changed since the last one")
     _require_steady(trained, snapshot)
     _require_tested_ends(trained, snapshot)
+    if not trained.tested_new_nodes and newcomers.are_many(snapshot):
+        raise Outgrown("many nodes are new and have no relationships, which calls for another test")
 
     is_usable = ~facts.mention(facts.roles >= earlier.n_roles)
     tested = (then.tested + _test(trained, snapshot, is_new & is_usable, ~is_new)).tolist()

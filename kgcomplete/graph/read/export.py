@@ -1,20 +1,24 @@
 """Reading a property graph as it is. Read-only."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from kgcomplete.config.settings import DEFAULTS, Settings
-from kgcomplete.data.arrays import Ints, runs
+from kgcomplete.data.arrays import Ints, hash_texts, runs
 from kgcomplete.data.builder import SnapshotBuilder
+from kgcomplete.data.contents import LONGEST_TEXT, Contents, Vectors
 from kgcomplete.data.source_graph import SourceGraph, names_secret
 from kgcomplete.data.vocabulary import PROPERTY
 from kgcomplete.errors import GateError, GraphError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, ManagedTransaction, Rows
 from kgcomplete.graph.identity import Naming
+from kgcomplete.graph.read import vectors
 from kgcomplete.graph.read.columns import Column, numbered
 from kgcomplete.graph.read.nodes import Nodes
 from kgcomplete.graph.read.scan import Scan
@@ -73,6 +77,7 @@ class Reader:
         self._properties: list[tuple[Ints, list[tuple[str, Column]]]] = []
         self._unread: dict[tuple[str, str], str] = {}
         self._reserved: set[str] = set()
+        self._with_vectors = defaultdict[str, list[int]](list)
         for record in self.records.values():
             self.builder.predicate_names.update(record.names)
         # The driver tries again after a lack of memory, and shorter runs need less.
@@ -83,12 +88,14 @@ class Reader:
         # The names are read last of all, so that a secret that is new to the graph is among them.
         labels, types, properties = transaction.run(statement("server/list_names")).values()[0]
         self.reading = self.privacy.parameters([*labels, *types], properties)
-        self.reading["whole"] = self.whole
+        self.reading |= {"whole": self.whole, "longest_text": LONGEST_TEXT}
         self._read_nodes(transaction, nodes)
         strays = self._read_relationships(links)
         left_out = {"relationships to nodes that were not read": strays} if strays else {}
+        contents = Contents(vectors=list(self._read_vectors(transaction)))
+        snapshot = self.builder.snapshot()
         return SourceGraph(
-            replace(self.builder.snapshot(), source=self.database.id, left_out=left_out),
+            replace(snapshot, contents=contents, source=self.database.id, left_out=left_out),
             self.naming.keys,
             self.readable,
             sorted(set(self.types) - set(self.suggestion_types)),
@@ -105,6 +112,8 @@ class Reader:
                 self._passed(labels, keys, is_foreign)
                 nodes.add(ids, labels, keys, dict(columns))
                 self._properties.append((np.array(ids), columns))
+                for key, column in columns:
+                    self._with_vectors[key] += vectors.holders_in(ids, column)
         scan.require_whole(read)
         waiting = list(nodes.keyless)
         given = self.reading | {"keys": self.naming.keys}
@@ -147,6 +156,20 @@ class Reader:
                 self.builder.extend("facts", heads[rows], relation, tails[rows], qualifiers)
         scan.require_whole(read)
         return strays
+
+    def _read_vectors(self, transaction: ManagedTransaction) -> Iterator[Vectors]:
+        """Those that a label's settings leave out stay on the server."""
+        if self.whole or not any(self._with_vectors.values()):
+            return
+        every, barred = list(self.builder.entities), self.settings.labels.items()
+        for key, ids in sorted(self._with_vectors.items()):
+            labels = [x for x, own in barred if own.vectors is not None and key not in own.vectors]
+            is_wanted = self.nodes.last_of(labels)[self.nodes.numbers(ids)] < 0
+            wanted, progress = list(compress(ids, is_wanted)), self.database.progress
+            for length, found, rows in vectors.fetch(transaction, key, wanted, progress):
+                holders = hash_texts(every[node] for node in self.nodes.numbers(found).tolist())
+                order = np.argsort(holders)
+                yield Vectors(key, length, holders[order], rows[order])
 
     def _passed(self, owners: Sequence[str], keys: list[str], has_foreign_marks: bool) -> None:
         """Note which of some nodes' or relationships' properties stayed on the server."""

@@ -73,6 +73,11 @@ class ContextSlots(NamedTuple):
             edge_types(queries.statements.roles[slots], queries.roles[owners]),
         )
 
+    @property
+    def firsts(self) -> tuple[Ints, Ints]:
+        """Each query's first entity and edge type: the other end, or for a qualifier, the head."""
+        return self.entities[self.offsets[:-1]], self.types[self.offsets[:-1]]
+
     def part(self, queries: slice) -> ContextSlots:
         offsets = self.offsets[queries.start : queries.stop + 1]
         slots = slice(offsets[0], offsets[-1])
@@ -167,6 +172,15 @@ def edges_of(graph: Adjacency, entity: int, edge_type: int) -> tuple[int, int]:
     groups, types, edges, _, _ = graph
     group = search(types, groups[entity], groups[entity + 1] - groups[entity], edge_type)
     return (0, 0) if group < 0 else (edges[group], edges[group + 1] - edges[group])
+
+
+@kernel
+def edge_ranges(graph: Adjacency, entities: Ints, types: Ints) -> tuple[Ints, Ints]:
+    """The same for many entities, each with its type."""
+    firsts, counts = np.empty(len(entities), np.int64), np.empty(len(entities), np.int64)
+    for at in range(len(entities)):
+        firsts[at], counts[at] = edges_of(graph, entities[at], types[at])
+    return firsts, counts
 
 
 @helper

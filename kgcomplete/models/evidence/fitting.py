@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from kgcomplete.config.models import vector_width
-from kgcomplete.data.arrays import Ints, Mask, distinct
+from kgcomplete.data.arrays import Floats, Ints, Mask, among, coin, distinct
 from kgcomplete.data.queries import KnownAnswers, Queries
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
@@ -23,6 +23,9 @@ from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
 from kgcomplete.models.evidence.ranker import Examples, Ranker, conditions_of
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.evidence.rules import Rules
+from kgcomplete.models.evidence.text.index import TextIndex
+from kgcomplete.models.evidence.text.vectors import VectorNet
+from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.models.evidence.walks import affordable
 from kgcomplete.progress import chunks
@@ -31,6 +34,7 @@ _GATHERING = "Gathering evidence"
 _RUN = 4096  # Queries sorted by role at a time. A budget can end the work after any run.
 _RANKER_QUERIES, _RETRIEVER_QUERIES = 70_000, 1_700_000  # Accuracy against time.
 _MOST_HELD = 0.25  # The share of facts that the retriever can spare for the ranker.
+_NEW = 0.2  # The share of those that are held back with all their node's other facts.
 _PARTIAL = 0.25
 """The share of qualified facts that the ranker also sees with qualifiers missing."""
 _RANKER_FOLDS = _RULE_FOLDS = 10  # Each costs a new view of the graph.
@@ -53,11 +57,12 @@ class Components:
     has_valid: bool
     splitter: Splitter
     predicates: RateNet | None = None
+    vectors: VectorNet | None = None
 
 
 def fit_components(
     snapshot: Snapshot, valid: Statements, splitter: Splitter, runtime: Runtime
-) -> tuple[Components, Mask]:
+) -> tuple[Components, Mask, TextIndex]:
     """The ranker learns on `valid` and on facts held back. Also returns which those were."""
     vocabulary, given, budget = snapshot.vocabulary, snapshot.facts, runtime.budget
     facts = Statements.concat([given, valid])
@@ -67,6 +72,9 @@ def fit_components(
     slots = given.sizes[~snapshot.is_given].sum()
     wanted = budget.affordable(_RANKER_QUERIES, _QUERIES_A_SECOND, least=2000)
     share = np.clip((wanted - len(valid.roles)) / slots, 1e-9, _MOST_HELD)
+    text = TextIndex(whole)
+    if text.has_words or whole.contents.vectors:
+        draw = np.where(is_valid, draw, _with_new_nodes(whole, draw, share, runtime))
     held = is_valid | (draw < min(share, draw[~is_valid & ~whole.is_given].max()))
     rule_folds = np.where(held | whole.is_given, -1, (draw - share) / (1 - share) * _RULE_FOLDS)
     n_folds = min(math.ceil(held.mean() / _LEAST_FOLD), _RANKER_FOLDS, math.ceil(wanted / 5000))
@@ -81,14 +89,50 @@ def fit_components(
     index = EdgeIndex(facts, vocabulary.n_entities)
     with budget.share(0.2):
         rules = Rules.count(index, rule_folds, runtime)
-    view_of = partial(GraphView, whole, index, retriever, rules, open_roles)
+    if whole.contents.vectors:
+        with budget.share(0.15):
+            text.net = VectorNet.untrained(whole, runtime).fit(whole, ~held)
+    view_of = partial(GraphView, whole, index, retriever, rules, open_roles, text=text)
+    traits = _traits_of(view_of(np.ones(len(facts), bool)))
     with budget.share(0.7):
-        examples = _examples(whole, folds, is_valid, wanted, view_of, runtime)
+        examples = _examples(whole, folds, is_valid, wanted, view_of, text, traits, runtime)
     del index, view_of
-    ranker = Ranker(retriever.knows_qualifiers, vocabulary.n_roles, runtime, whole.is_timed)
+    ranker = Ranker(traits, vocabulary.n_roles, runtime)
     learned = retriever, rules, open_roles, ranker.fit(examples, runtime)
     components = Components(*learned, vocabulary.n_entities, len(valid) > 0, splitter)
-    return components, held[: len(given)]
+    return replace(components, vectors=text.net), held[: len(given)], text
+
+
+def _with_new_nodes(snapshot: Snapshot, draw: Floats, share: float, runtime: Runtime) -> Floats:
+    """Draws in which some of the share that is held back goes to all the facts of a few nodes.
+
+    From those, the ranker learns about nodes that have text and no links yet. A node's facts get
+    one draw, and so one fold. A node with more facts than a fold has room for is not drawn.
+    """
+    facts, vocabulary, is_given = snapshot.facts, snapshot.vocabulary, snapshot.is_given
+    degrees = np.bincount(facts.entities[~is_given[facts.owners]], minlength=vocabulary.n_entities)
+    own = coin(vocabulary.entity_hashes, f"new nodes {runtime.seed}") * 2 / _NEW
+    own[degrees > share * len(facts) * _NEW / _RANKER_FOLDS] = np.inf
+    own[vocabulary.is_value] = np.inf
+    of_ends = np.minimum(own[facts.heads], own[facts.tails])
+    # The other facts' draws are spread over what is left of the share, and the rest beyond it.
+    kept = (1 - _NEW) * share
+    others = np.interp(draw, [0, kept, 1], [0, share, 1])
+    return np.where(is_given, 1, np.where(of_ends < share, of_ends, others))
+
+
+def _traits_of(view: GraphView) -> frozenset[Trait]:
+    text = view.text
+    found = {
+        Trait.QUALIFIERS: view.retriever.knows_qualifiers,
+        Trait.TIMES: view.snapshot.is_timed,
+        Trait.MATCHES: len(text.texts) and len(view.matches),
+        Trait.WORDS: text.has_words,
+        Trait.STATEMENT_TEXTS: text.has_statements and text.has_words,
+        Trait.STATEMENT_MATCHES: text.has_statements and len(view.statement_matches),
+        Trait.VECTORS: text.net is not None,
+    }
+    return frozenset(trait for trait, is_there in found.items() if is_there)
 
 
 def recipe_for(queries: int) -> Recipe:
@@ -126,6 +170,8 @@ def _examples(
     is_valid: Mask,
     wanted: int,
     view_of: Callable[[Mask], GraphView],
+    text: TextIndex,
+    traits: frozenset[Trait],
     runtime: Runtime,
 ) -> Examples:
     """Ask for each fold's facts with only that fold hidden, so the graph is nearly whole."""
@@ -134,7 +180,12 @@ def _examples(
     # Where qualifiers identify a fact, new facts are sought with just those.
     keyed = identity.covers(facts)
     again = rows[(facts.sizes[rows] > 2) & (keyed[rows] | (rng.random(len(rows)) < _PARTIAL))]
-    asked = facts.take(sources := np.concatenate([rows, again]))
+    # A new fact is sought without the texts that an intermediate node has.
+    described = rows[text.is_node(facts.take(rows))] if text.has_statements else rows[:0]
+    asked = facts.take(sources := np.concatenate([rows, np.union1d(again, described)]))
+    if len(described):
+        is_unread = (np.arange(len(asked)) >= len(rows)) & among(sources, described)
+        asked = replace(asked, places=asked.all_places * ~is_unread)
     dropped = keyed[sources][asked.owners] | (rng.random(len(asked.roles)) < 0.5)
     asked = asked.without_qualifiers((asked.owners >= len(rows)) & dropped & ~identity.marks(asked))
     queries = affordable(Queries(asked, rng.permutation(len(asked.roles))), wanted)
@@ -142,7 +193,7 @@ def _examples(
     for fold in distinct(fold_of):
         bare = identity.of(facts.take(keyed & (folds != fold)))
         known = KnownAnswers(facts.take(folds != fold), also=bare)
-        gatherer = Gatherer(view_of(folds != fold), snapshot.is_timed)
+        gatherer = Gatherer(view_of(folds != fold), traits)
         hidden = queries[fold_of == fold]
         hidden = hidden[known.affordable(hidden)]
         for run in chunks(len(hidden), _RUN):

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from kgcomplete.data.arrays import Ints, Mask, offsets_of
 from kgcomplete.data.queries import KnownAnswers, Queries
+from kgcomplete.learn.compiled import kernel
 from kgcomplete.learn.distributed import Arrays
 from kgcomplete.learn.runtime import in_threads, to_numpy
 from kgcomplete.models.base import UNSEEN
@@ -16,10 +17,25 @@ from kgcomplete.models.evidence.features.base import Batch
 from kgcomplete.models.evidence.features.registry import QUERIES_A_JOB, FeatureExtractor
 from kgcomplete.models.evidence.retrieval import Retrieval
 from kgcomplete.models.evidence.rules import NOMINATED, nominate
+from kgcomplete.models.evidence.text.hints import Hinter, Hints, Known
+from kgcomplete.models.evidence.text.tally import Ranked
+from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.progress import chunks
 
 RETRIEVED = 48  # Candidates by embeddings, beside those by rules. More would buy recall with time.
+_BESIDE_WORDS, _FOR_VECTORS = 28, 32  # How many of those are sure of a place; further places.
+_PACES = {
+    **{"retriever": 0.5, "rules": 1, "match": 1, "words": 0.5, "word_vote": 0.5},
+    **{
+        "statement_match": 1,
+        "statement_vote": 1,
+        "vector_answer": 1.5,
+        "vector_vote": 0.5,
+        "vector_voters": 0.3,
+    },
+}
+"""The sources take turns at the other places, and this is each one's share of the turns."""
 QUERIES_AT_ONCE = 512  # Their features take about 20 MB.
 
 
@@ -33,10 +49,13 @@ class Shortlist:
 
 
 class Gatherer:
-    def __init__(self, view: GraphView, timed: bool = False) -> None:
-        self.view, self.features = view, FeatureExtractor(view, timed)
-        labels = view.snapshot.vocabulary.label_set_of
-        self.retrieval = Retrieval(view.retriever, view.open_roles.counts, labels)
+    def __init__(self, view: GraphView, traits: frozenset[Trait]) -> None:
+        self.view, self.features = view, FeatureExtractor(view, traits)
+        self.hinter, labels = Hinter(view, traits), view.snapshot.vocabulary.label_set_of
+        table, played = view.retriever.entities.weights, view.open_roles.counts
+        self.retrieval = Retrieval(table, view.runtime, played, labels)
+        self._size = RETRIEVED + NOMINATED + _FOR_VECTORS * (Trait.VECTORS in traits)
+        self._sure = _BESIDE_WORDS if Trait.WORDS in traits else RETRIEVED
 
     def shortlist(
         self, queries: Queries, barred: KnownAnswers, with_answers: bool = False
@@ -57,35 +76,66 @@ class Gatherer:
 
     def _gather(self, queries: Queries, barred: KnownAnswers, with_answers: bool) -> Arrays:
         vectors, (owners, known) = self.view.retriever.vectors(queries), barred.of(queries)
-        best = self.retrieval.best(vectors, queries.roles, (owners, known), RETRIEVED + NOMINATED)
+        best = self.retrieval.best(vectors, queries.roles, (owners, known), self._size)
         scores, candidates = map(to_numpy, best)
         real, n_known = scores > -np.inf, np.bincount(owners, minlength=len(queries))
-        batch = Batch(queries, ContextSlots.of(queries), candidates, scores.clip(UNSEEN), n_known)
+        slots = ContextSlots.of(queries)
+        hints = self.hinter.by_vectors(queries, slots, (owners, known))
+        batch = Batch(queries, slots, candidates, scores.clip(UNSEEN), n_known, hints)
 
-        def job(rows: slice) -> None:
-            own = slice(*owners.searchsorted([rows.start, rows.stop]))
-            self._nominate(batch.part(rows), real[rows], known[own])
+        def job(rows: slice) -> Hints:
+            own, part = slice(*owners.searchsorted([rows.start, rows.stop])), batch.part(rows)
+            pairs = owners[own] - rows.start, known[own]
+            found = {**part.hints, **self.hinter.by_text(part.queries, part.slots, pairs)}
+            if candidates.shape[1] < self.view.snapshot.vocabulary.n_entities:
+                self._nominate(part._replace(hints=found), real[rows], pairs)
+            return found
 
-        if candidates.shape[1] < self.view.snapshot.vocabulary.n_entities:
-            in_threads(job, chunks(len(queries), QUERIES_A_JOB))
+        parts = in_threads(job, chunks(len(queries), 2 * QUERIES_A_JOB))
+        hints = {source: Ranked.concat([each[source] for each in parts]) for source in parts[0]}
+        batch = batch._replace(hints=hints)
         if with_answers:
             there = candidates == queries.answers[:, None]
             at = np.arange(len(queries)), np.where(there.any(1), there.argmax(1), -1)
             candidates[at], real[at] = queries.answers, True
         return candidates, real, self.features(batch)
 
-    def _nominate(self, batch: Batch, real: Mask, known: Ints) -> None:
-        """Put the rules' favourites in place of the last retrieved candidates."""
-        view, candidates, rows = self.view, batch.candidates, np.arange(len(real))
-        owners = np.concatenate([np.repeat(rows, batch.n_known), np.repeat(rows, RETRIEVED)])
-        barred = np.append(known, candidates[:, :RETRIEVED])[np.argsort(owners, kind="stable")]
+    def _nominate(self, batch: Batch, real: Mask, known: Known) -> None:
+        """Put the favourites of rules and texts in place of the last retrieved candidates."""
+        view, candidates, sure = self.view, batch.candidates, self._sure
+        owners = np.concatenate([known[0], np.repeat(np.arange(len(real)), sure)])
+        barred = np.append(known[1], candidates[:, :sure])[np.argsort(owners, kind="stable")]
+        taken = barred, offsets_of(np.bincount(owners))
+        lists = {source: ranked.entities for source, ranked in batch.hints.items()}
+        lists["retriever"] = np.where(real, candidates, -1)[:, sure:]
         with view.scratch() as scratch:
-            taken = barred, offsets_of(np.bincount(owners))
-            nominees = nominate(view.graph, batch.slots, view.rule_table, taken, scratch)
-        spare = candidates[:, RETRIEVED:]
-        repeated = (spare[:, :, None] == nominees[:, None, :]).any(-1)
-        usable = np.hstack([nominees >= 0, ~repeated & real[:, RETRIEVED:]])
-        padding = np.hstack([nominees < 0, repeated])
-        order = np.argsort(2 * padding + ~usable, axis=1, kind="stable")[:, :NOMINATED]
-        candidates[:, RETRIEVED:] = np.take_along_axis(np.hstack([nominees, spare]), order, 1)
-        real[:, RETRIEVED:] = np.take_along_axis(usable, order, 1)
+            lists["rules"] = nominate(view.graph, batch.slots, view.rule_table, taken, scratch)
+            paces = {source: pace for source, pace in _PACES.items() if source in lists}
+            turns = [np.arange(1, lists[x].shape[1] + 1) / pace for x, pace in paces.items()]
+            turns[0] += NOMINATED * (sure == RETRIEVED)  # Without words, rules come first.
+            order = np.argsort(np.concatenate(turns), kind="stable")
+            waiting = np.hstack([lists[source] for source in paces])[:, order].copy()
+            _admit(waiting, taken, sure, candidates, real, scratch.places)
+
+
+@kernel
+def _admit(
+    waiting: Ints, taken: tuple[Ints, Ints], first: int, listed: Ints, real: Mask, marks: Ints
+) -> None:
+    """Fill the places from `first` on with the first of `waiting` that are not taken.
+
+    Should they run out, the padding that the retriever left stays.
+    """
+    barred, offsets = taken
+    for query in range(len(listed)):
+        place = first
+        for at in range(offsets[query], offsets[query + 1]):
+            marks[barred[at]] = 0
+        for entity in waiting[query]:
+            if entity >= 0 and marks[entity] < 0 and place < listed.shape[1]:
+                listed[query, place], real[query, place], marks[entity] = entity, True, 0
+                place += 1
+        for at in range(first, place):
+            marks[listed[query, at]] = -1
+        for at in range(offsets[query], offsets[query + 1]):
+            marks[barred[at]] = -1

@@ -9,21 +9,24 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Mask
+from kgcomplete.data.arrays import Ints, Mask
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
+from kgcomplete.data.roles import is_key, target_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.trees import from_tree, to_tree
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models import newcomers
-from kgcomplete.models.base import Model, Options, Reason, TrainingSetup
+from kgcomplete.models.base import Leads, Model, Options, Reason, TrainingSetup
 from kgcomplete.models.evidence import predicates
-from kgcomplete.models.evidence.csr import EdgeIndex
+from kgcomplete.models.evidence.csr import EdgeIndex, roles_of
 from kgcomplete.models.evidence.fitting import Components, fit_components, recipe_for
 from kgcomplete.models.evidence.gather import QUERIES_AT_ONCE, Gatherer
 from kgcomplete.models.evidence.ranker import conditions_of
 from kgcomplete.models.evidence.reasons import Explainer
+from kgcomplete.models.evidence.text.index import TextIndex
+from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.progress import chunks
 
@@ -34,21 +37,31 @@ _ABOVE = 1000.0
 class Evidence(Model):
     name = "evidence"
 
-    def __init__(self, components: Components, snapshot: Snapshot, runtime: Runtime) -> None:
-        self.components = components
+    def __init__(
+        self,
+        components: Components,
+        snapshot: Snapshot,
+        runtime: Runtime,
+        text: TextIndex | None = None,
+    ) -> None:
+        self.components, self.text = components, text or TextIndex(snapshot, components.vectors)
         super().__init__(snapshot, runtime)
 
     @classmethod
     def fit(cls, snapshot: Snapshot, setup: TrainingSetup, runtime: Runtime) -> Self:
         with runtime.budget.share(0.92):
-            components, is_held = fit_components(snapshot, setup.valid, setup.splitter, runtime)
-        model = cls(components, snapshot, runtime)
+            components, is_held, text = fit_components(
+                snapshot, setup.valid, setup.splitter, runtime
+            )
+        model = cls(components, snapshot, runtime, text)
         model.learn(is_held, ~is_held)
         return model
 
     def observe(self, snapshot: Snapshot) -> None:
         super().observe(snapshot)
         self.components.retriever.entities.grow(snapshot.vocabulary.n_entities)
+        if not self.text.serves(snapshot):
+            self.text = TextIndex(snapshot, self.components.vectors)
         self._drop_cached("index", "gatherer", "explainer", "tokeniser")
 
     def _drop_cached(self, *names: str) -> None:
@@ -63,8 +76,8 @@ class Evidence(Model):
     def gatherer(self) -> Gatherer:
         components, everything = self.components, np.ones(len(self.snapshot.facts), bool)
         learned = components.retriever, components.rules, components.open_roles
-        view = GraphView(self.snapshot, self.index, *learned, everything)
-        return Gatherer(view, components.ranker.timed)
+        view = GraphView(self.snapshot, self.index, *learned, everything, self.text)
+        return Gatherer(view, components.ranker.traits)
 
     @cached_property
     def tokeniser(self) -> predicates.Tokeniser:
@@ -73,7 +86,7 @@ class Evidence(Model):
 
     @cached_property
     def explainer(self) -> Explainer:
-        return Explainer(self.gatherer.view)
+        return Explainer(self.gatherer.hinter)
 
     def learn(self, is_new: Mask, is_old: Mask) -> None:
         self._drop_cached("gatherer", "explainer")
@@ -131,6 +144,19 @@ class Evidence(Model):
         scores.scatter_(1, options.entities, options.logits)
         scores[tuple(map(self.runtime.tensor, self.known.of(queries)))] = _ABOVE
         return scores
+
+    def leads(self) -> Leads:
+        if Trait.MATCHES not in self.components.ranker.traits:
+            return super().leads()
+        nodes, types, chances = self.gatherer.view.matches.unmet()
+        roles, asked = roles_of(types)
+        is_fact = ~is_key(roles) & ~is_key(asked)
+        return Leads(nodes[is_fact], roles[is_fact], chances[is_fact])
+
+    def exact_targets(self) -> Ints:
+        if Trait.MATCHES not in self.components.ranker.traits:
+            return super().exact_targets()
+        return target_of(roles_of(self.gatherer.view.matches.exact_types)[1])
 
     def explain(self, queries: Queries) -> list[list[Reason]]:
         parts = chunks(len(queries), 100, "Finding reasons", self.runtime.progress)

@@ -17,6 +17,7 @@ from kgcomplete.learn.network import Linear, Network, parameter, rows_of
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.evidence.features.registry import feature_names
 from kgcomplete.models.evidence.gather import Shortlist
+from kgcomplete.models.evidence.traits import Trait
 
 _FIRST, _SECOND = 96, 48  # Hidden units; few, since every candidate passes through them.
 _EPOCHS = 6  # Accuracy against time.
@@ -77,12 +78,9 @@ class Ranker(Network):
     A query's conditions shift the first layer's bias and the output weights.
     """
 
-    def __init__(
-        self, qualified: bool, n_roles: int, runtime: Runtime, timed: bool = False
-    ) -> None:
+    def __init__(self, traits: frozenset[Trait], n_roles: int, runtime: Runtime) -> None:
         super().__init__()
-        self.qualified, self.timed = qualified, timed
-        self.feature_names = feature_names(qualified, timed)
+        self.traits, self.feature_names = traits, feature_names(traits)
         n_features = len(self.feature_names)
         self.mean: Tensor = nn.Buffer(torch.zeros(n_features))
         self.std: Tensor = nn.Buffer(torch.ones(n_features))
@@ -147,12 +145,13 @@ class Ranker(Network):
 
     def to_tree(self) -> Tree:
         weights = super().to_tree()
-        graph = {"qualified": self.qualified, "timed": self.timed}
-        return {"features": self.feature_names, "weights": weights} | graph
+        traits = sorted(map(str, self.traits))
+        return {"features": self.feature_names, "weights": weights, "traits": traits}
 
     @classmethod
     def from_tree(cls, tree: Tree, runtime: Runtime) -> Self:
-        ranker = cls(tree["qualified"], len(tree["weights"]["by_role"]), runtime, tree["timed"])
+        traits = frozenset(map(Trait, tree.get("traits", ())))
+        ranker = cls(traits, len(tree["weights"]["by_role"]), runtime)
         if tree["features"] != ranker.feature_names:
             raise OutdatedModelError("the model's features have changed")
         return ranker.load_tree(tree["weights"])

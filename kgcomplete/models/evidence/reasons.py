@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from string import ascii_uppercase as LETTERS
 
 import numpy as np
 
 from kgcomplete.data.arrays import Ints, Mask, find
 from kgcomplete.data.queries import Queries
-from kgcomplete.data.roles import HEAD, is_key, position_of, predicate_of
+from kgcomplete.data.roles import is_key, predicate_of
 from kgcomplete.data.wording import predicate_text, statement_text
 from kgcomplete.learn.compiled import kernel, search
 from kgcomplete.models.base import Pattern, Reason
@@ -16,22 +15,36 @@ from kgcomplete.models.evidence import csr
 from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, Incidence, inverse, roles_of
 from kgcomplete.models.evidence.parallels import ParallelReasons
 from kgcomplete.models.evidence.rules import PRIOR_MISSES
-from kgcomplete.models.evidence.view import GraphView
+from kgcomplete.models.evidence.text.hints import Hinter
+from kgcomplete.models.evidence.text.reasons import TextReasons
+from kgcomplete.models.evidence.text.tally import Ranked
+from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.walks import DEEP_SLOTS, SearchTree, walk_to
+from kgcomplete.models.evidence.wording import (
+    MIN_HITS,
+    MIN_SHARE,
+    Weighed,
+    link_text,
+    place_text,
+    share_text,
+    strength,
+)
 
 _REASONS = 3  # As many as a curator will read.
-_MIN_HITS, _MIN_SHARE = 3, 0.05  # A weaker pattern would convince no reader.
 _STEP_DISCOUNT = 0.85  # Of two patterns that hold about as often, the shorter is easier to check.
 _MAX_HOLDERS, _MAX_PARALLEL, _MAX_LINKS = 5000, 200, 50  # So that hubs take no longer.
+_SIMILAR = {
+    "word_voters": "the nodes with words most like those of {}",
+    "vector_voters": "the nodes with vectors nearest to that of {}",
+    "statement_voters": "the statements with words most like this one's",
+}
 _NEAREST = "Only the embeddings speak for this. The nearest examples: "
-
-_Weighed = tuple[float, Reason]
-"""A reason, with how strong it is first."""
 
 
 class Explainer:
-    def __init__(self, view: GraphView) -> None:
-        self.view, self.graph = view, view.graph
+    def __init__(self, hinter: Hinter) -> None:
+        self.view = view = hinter.view
+        self.graph, self._hinter, self._texts = view.graph, hinter, TextReasons(view)
         self.vocabulary, self.facts = view.snapshot.vocabulary, view.snapshot.facts
         self._identifies = view.snapshot.identity.marks(self.facts) & self.facts.is_qualifier
         self._parallels = ParallelReasons(view.snapshot, view.incidence)
@@ -42,15 +55,28 @@ class Explainer:
         self._is_detail[self.facts.tails] = False
 
     def explain(self, queries: Queries) -> list[list[Reason]]:
-        offsets, entities, types = ContextSlots.of(queries)
-        explained = []
+        offsets, entities, types = every = ContextSlots.of(queries)
+        explained, traits, none = [], self._hinter.traits, np.zeros(0, np.int64)
+        asked = queries, every, (none, none)
+        hints = self._hinter.by_text(*asked) | self._hinter.by_vectors(*asked)
         for query, answer in enumerate(queries.answers.tolist()):
             context = slice(*offsets[query : query + 2])
             slots = list(zip(entities[context].tolist(), types[context].tolist(), strict=True))
-            found: list[_Weighed] = []
+            found: list[Weighed] = []
             self._context = entities[context]
             for entity, edge_type in slots[:DEEP_SLOTS]:
                 found += self._paths(entity, edge_type, answer)
+                if Trait.MATCHES in traits:
+                    found += self._texts.matching(self.view.matches, entity, edge_type, answer)
+            if Trait.STATEMENT_MATCHES in traits:
+                _, own, kinds = self.view.statements.own_slots(queries[query : query + 1])
+                for each in zip(own.tolist(), kinds.tolist(), strict=True):
+                    found += self._texts.matching(self.view.statement_matches, *each, answer)
+            if Trait.WORDS in traits:
+                found += self._texts.alike(slots[0][0], answer)
+            for source in _SIMILAR.keys() & hints.keys():
+                voters = hints[source].part(slice(query, query + 1))
+                found += self._similar(source, voters, queries[query : query + 1])
             if len(slots) > 1:
                 found += self._parallel(queries[query : query + 1])
                 found += self._next_in_time(queries[query : query + 1])
@@ -61,7 +87,7 @@ class Explainer:
             explained.append(best or [self._nearest(*slots[0], answer)])
         return explained
 
-    def _paths(self, entity: int, edge_type: int, answer: int) -> Iterator[_Weighed]:
+    def _paths(self, entity: int, edge_type: int, answer: int) -> Iterator[Weighed]:
         """The two strongest rules that lead from the entity to the answer, with a path each."""
         rules, (states, branches) = self.view.rules, self._tree
         branches = branches[: walk_to(self.graph, entity, edge_type, 0, self._tree, answer)]
@@ -79,9 +105,9 @@ class Explainer:
         told: set[int] = set()
         for best in np.argsort(-strengths, kind="stable"):
             branch, state = branches[best], states[branches[best]["state"]]
-            if len(told) == 2 or strengths[best] < _MIN_SHARE:
+            if len(told) == 2 or strengths[best] < MIN_SHARE:
                 return
-            if hits[best] < _MIN_HITS or branch["rule"] in told:
+            if hits[best] < MIN_HITS or branch["rule"] in told:
                 continue
             steps = [(state["node"], branch["last_type"], answer)]
             while state["parent"] >= 0:
@@ -90,27 +116,51 @@ class Explainer:
             if any(source == answer for source, _, _ in steps):
                 continue
             told.add(branch["rule"])
-            share = _share(hits[best], trials[best], "times")
+            share = share_text(hits[best], trials[best], "times")
             after = f" In a sample of the graph, this pattern held {share}."
             cited = (self._cite(*step) for step in reversed(steps))
-            links = [self._link(link, at, at + 1) for at, (_, link, _) in enumerate(steps[::-1])]
+            links = [
+                link_text(self.vocabulary, link, at, at + 1)
+                for at, (_, link, _) in enumerate(steps[::-1])
+            ]
             counted = round(hits[best]), round(trials[best])
-            pattern = Pattern("; ".join(links), self._link(edge_type, 0, len(steps)), *counted)
+            pattern = Pattern(
+                "; ".join(links), link_text(self.vocabulary, edge_type, 0, len(steps)), *counted
+            )
             yield strengths[best], _sentence(cited, after=after)._replace(pattern=pattern)
 
-    def _parallel(self, query: Queries) -> list[_Weighed]:
+    def _similar(self, source: str, voters: Ranked, query: Queries) -> Iterator[Weighed]:
+        """The most similar node or statement that has this answer, and how many others do."""
+        vocab, answer, slots = self.vocabulary, int(query.answers[0]), ContextSlots.of(query)
+        of_statements = source == "statement_voters"
+        asked = self.view.statements.subjects(query, slots) if of_statements else slots.firsts
+        subject, edge_type = (int(each[0]) for each in asked)
+        nearest, hits, trials = self._texts.voted(voters, of_statements, edge_type, answer)
+        if weight := strength(hits, trials):
+            share = share_text(hits, trials, f"have {vocab.distinct_names[answer]}")
+            words = source != "vector_voters" and self._texts.shared_words(subject, nearest)
+            name = "" if of_statements else vocab.distinct_names[subject]
+            whose = _SIMILAR[source].format(name)
+            said = f"Among {whose} and any {place_text(vocab, edge_type)}, {share}."
+            if of_statements:
+                yield weight, Reason(said + f" The closest shares {words}." * bool(words))
+            else:
+                closest = f" The closest shares {words}: " if words else " The closest: "
+                yield weight, _sentence([self._cite(nearest, edge_type, answer)], said + closest)
+
+    def _parallel(self, query: Queries) -> list[Weighed]:
         """The strongest reason from a statement between the same two nodes."""
         statements = query.statements
         blank = int(query.slots[0] - statements.starts[query.rows[0]])
         found = []
         for hits, trials, cited, text in self._parallels.of(statements.take(query.rows), blank):
-            if strength := _strength(hits, trials):
+            if weight := strength(hits, trials):
                 after = f" {text.format(f'{hits:,} of {trials:,}')} ({hits / trials:.0%})."
                 reason = _sentence([cited], after=after)._replace(pattern=cited.pattern)
-                found.append((strength, reason))
+                found.append((weight, reason))
         return sorted(found, key=_order)[-1:]
 
-    def _next_in_time(self, query: Queries) -> Iterator[_Weighed]:
+    def _next_in_time(self, query: Queries) -> Iterator[Weighed]:
         """Either end's closest event, if it has the same value."""
         if not self.view.snapshot.is_timed or not self.view.timeline.covers(query)[0]:
             return
@@ -119,23 +169,27 @@ class Explainer:
         closest, role = np.abs(offsets).argmin(), int(query.roles[0])
         if np.isfinite(offsets[closest]) and values[closest] == query.answers[0]:
             hits, trials = self._agreement(role)
-            if strength := _strength(hits, trials):
+            if weight := strength(hits, trials):
                 row, facts = int(rows[closest]), self.facts
                 slots = [slot for slot in facts.qualifier_slots(row) if facts.roles[slot] == role]
                 cited = Reason(statement_text(self.vocabulary, facts, row, slots), (row,))
                 key = predicate_text(self.vocabulary, predicate_of(role))
-                after = f" A node's next event had the same {key} {_share(hits, trials, 'times')}."
-                yield strength, _sentence([cited], "Closest in time: ", after)
+                after = (
+                    f" A node's next event had the same {key} {share_text(hits, trials, 'times')}."
+                )
+                yield weight, _sentence([cited], "Closest in time: ", after)
 
-    def _shared_link(self, entity: int, edge_type: int, answer: int) -> Iterator[_Weighed]:
+    def _shared_link(self, entity: int, edge_type: int, answer: int) -> Iterator[Weighed]:
         """The link of the entity that most often goes with this answer."""
         graph, vocab = self.graph, self.vocabulary
         group, edge, hits, trials = _best_link(graph, self._is_detail, entity, edge_type, answer)
-        if strength := _strength(hits, trials):
+        if weight := strength(hits, trials):
             cited = self._cite(entity, graph.types[group], graph.targets[edge])
-            share = _share(hits, trials, f"have {vocab.distinct_names[answer]}")
-            after = f" Among the others with that link and any {self._place(edge_type)}, {share}."
-            yield strength, _sentence([cited], after=after)
+            share = share_text(hits, trials, f"have {vocab.distinct_names[answer]}")
+            after = (
+                f" Among the others with that link and any {place_text(vocab, edge_type)}, {share}."
+            )
+            yield weight, _sentence([cited], after=after)
 
     def _nearest(self, entity: int, edge_type: int, answer: int) -> Reason:
         """Name the closest cases, by their embeddings, in which the answer plays this role."""
@@ -167,27 +221,8 @@ class Explainer:
         ]
         return Reason(statement_text(self.vocabulary, facts, row, shown), (row,))
 
-    def _link(self, edge_type: int, source: int, target: int) -> str:
-        """An edge's type in words, between two lettered nodes."""
-        lettered = zip(roles_of(edge_type), (LETTERS[source], LETTERS[target]), strict=True)
-        ends = sorted(lettered, key=lambda end: position_of(end[0]))
-        (first, a), (second, b) = ends
-        one, other = (predicate_text(self.vocabulary, predicate_of(role)) for role, _ in ends)
-        if not is_key(second):
-            return f"{a} — {one} → {b}"
-        if is_key(first):
-            return f"({one}: {a}, {other}: {b})"
-        if position_of(first) == HEAD:
-            return f"{a} — {one} → … ({other}: {b})"
-        return f"… — {one} → {a} ({other}: {b})"
 
-    def _place(self, edge_type: int) -> str:
-        role = roles_of(edge_type)[1]
-        name = predicate_text(self.vocabulary, predicate_of(role))
-        return f"incoming “{name}”" if position_of(role) == HEAD else f"“{name}”"
-
-
-def _order(weighed: _Weighed) -> tuple[float, str]:
+def _order(weighed: Weighed) -> tuple[float, str]:
     return weighed[0], weighed[1].text
 
 
@@ -199,16 +234,6 @@ def _sentence(cited: Iterable[Reason], before: str = "", after: str = "") -> Rea
 def _is_plain(types: Ints | int) -> Mask:
     """Whether edges of these types join a head and a tail."""
     return ~np.logical_or(*map(is_key, roles_of(types)))
-
-
-def _strength(hits: int, trials: int) -> float:
-    """The smoothed share of hits, or 0 if it is too weak to tell."""
-    share = hits / (trials + PRIOR_MISSES)
-    return share if hits >= _MIN_HITS and share >= _MIN_SHARE else 0
-
-
-def _share(hits: float, trials: float, what: str) -> str:
-    return f"{hits:,.0f} of {trials:,.0f} {what} ({hits / trials:.0%})"
 
 
 @kernel

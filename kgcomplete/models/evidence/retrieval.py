@@ -11,7 +11,7 @@ from kgcomplete.data.arrays import Ints, among, find, runs
 from kgcomplete.learn.network import rows_of
 from kgcomplete.learn.ranking import checked, chunk_size, top_k
 from kgcomplete.learn.rates import Matrix
-from kgcomplete.models.evidence.retriever import Retriever
+from kgcomplete.learn.runtime import Runtime
 from kgcomplete.progress import chunks
 
 SCANNED = 2**17
@@ -20,9 +20,9 @@ _LEAST_POOL, _MOST_POOL = 2**12, 2**14  # Of a role's candidates: recall against
 
 
 class Retrieval:
-    def __init__(self, retriever: Retriever, played: Matrix, label_sets: Ints) -> None:
+    def __init__(self, table: Tensor, runtime: Runtime, played: Matrix, label_sets: Ints) -> None:
         """`played` has how often each entity plays each role."""
-        self.table, self.runtime = retriever.entities.weights, retriever.runtime
+        self.table, self.runtime = table, runtime
         self._played, self._label_sets = played, label_sets
         self._pools: dict[int, Ints] = {}
 

@@ -8,11 +8,19 @@ import numpy as np
 
 from kgcomplete.data.arrays import Ints, Records, distinct, rank_within
 from kgcomplete.data.queries import Queries
-from kgcomplete.learn.compiled import helper, kernel, search
+from kgcomplete.learn.compiled import kernel, search
 from kgcomplete.learn.distributed import Arrays
+from kgcomplete.learn.hash_table import KEY, locate, table_of
 from kgcomplete.learn.runtime import Runtime, in_threads
 from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, EdgeIndex, edges_of
-from kgcomplete.models.evidence.walks import Scratch, SearchTree, affordable, walk, walk_to
+from kgcomplete.models.evidence.walks import (
+    Scratch,
+    SearchTree,
+    affordable,
+    take_best,
+    walk,
+    walk_to,
+)
 
 _TASK = "Counting rules"
 _QUERIES, _CONSIDERED = 90_000, 3_000_000  # Samples, so that the time does not grow with the graph.
@@ -28,8 +36,7 @@ _COUNTS = np.dtype([(name, "f4") for name in ("hits", "trials", "known", "hit_ch
 """Paths to the hidden answer, to any entity but a known answer, and to a known one. Then the sum
 of a typed walk's chance over the hits, and of its square over the trials."""
 _ENTRY = [
-    ("hash", "i8"),
-    ("number", "i4"),
+    *KEY,
     ("precision", "f4"),  # On hidden answers.
     ("confidence", "f4"),  # The same with known answers as hits, as in AMIE and AnyBURL.
     ("weight", "f4"),  # The least-squares slope of a hit on the typed walk's chance.
@@ -44,9 +51,7 @@ class Rules:
     @cached_property
     def table(self) -> Records:
         """A hash table with linear probing. An unknown rule finds an entry of zeros."""
-        table = np.zeros(1 << (2 * len(self.hashes) + 1).bit_length(), np.dtype(_ENTRY, align=True))
-        places = np.empty(len(self.hashes), np.int64)
-        _insert(table, self.hashes, places)
+        table, places = table_of(self.hashes, _ENTRY)
         hits, trials, known = (self.counts[name] for name in ("hits", "trials", "known"))
         # A rule was found by its first hits, so half a hit is luck.
         trust = np.maximum(hits - 0.5, 0) / np.maximum(hits, 1) * trials / (trials + PRIOR_MISSES)
@@ -86,23 +91,6 @@ class Rules:
             counts.view(np.float32)[:] += part.view(np.float32)
         runtime.progress(_TASK, 2 * len(rounds), 2 * len(rounds))
         return cls(hashes, counts)
-
-
-@helper
-def locate(table: Records, rule: int) -> int:
-    """Where a rule is in the table, or the empty place where it would go."""
-    mask = len(table) - 1
-    at = (rule >> 24) & mask
-    while table[at].hash != rule and table[at].hash != 0:
-        at = (at + 1) & mask
-    return at
-
-
-@kernel
-def _insert(table: Records, rules: Ints, places: Ints) -> None:
-    for number in range(len(rules)):
-        places[number] = locate(table, rules[number])
-        table[places[number]].hash, table[places[number]].number = rules[number], number
 
 
 def _mine(graph: Adjacency, queries: Queries) -> Ints:
@@ -190,7 +178,7 @@ def nominate(
     """The entities that rules favour most for each query, or -1. `taken` lists those barred."""
     (barred, barred_offsets), tree, totals, touched = taken, work.tree, work.totals, work.touched
     (offsets, entities, types), (states, branches), targets = slots, tree, graph.targets
-    size, nominees = NOMINATED, np.full((len(offsets) - 1, NOMINATED), -1)
+    nominees, scores = np.full((len(offsets) - 1, NOMINATED), -1), np.empty(NOMINATED, np.float32)
     for query in range(len(nominees)):
         n_touched = 0
         for slot in range(offsets[query], offsets[query + 1]):
@@ -213,16 +201,5 @@ def nominate(
                         totals[target] += vote
         for at in range(barred_offsets[query], barred_offsets[query + 1]):
             totals[barred[at]] = 0
-        filled = 0
-        for number in range(n_touched):  # Top-k by insertion sort.
-            entity = touched[number]
-            if totals[entity] > (totals[nominees[query, size - 1]] if filled == size else 0):
-                filled = min(filled + 1, size)
-                at = filled - 1
-                while at > 0 and totals[nominees[query, at - 1]] < totals[entity]:
-                    nominees[query, at] = nominees[query, at - 1]
-                    at -= 1
-                nominees[query, at] = entity
-        for number in range(n_touched):
-            totals[touched[number]] = 0
+        take_best(totals, touched, n_touched, nominees[query], scores)
     return nominees

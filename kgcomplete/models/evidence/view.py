@@ -12,6 +12,9 @@ from kgcomplete.models.evidence.csr import EdgeIndex
 from kgcomplete.models.evidence.embeddings import DerivedEmbeddings
 from kgcomplete.models.evidence.retriever import Retriever
 from kgcomplete.models.evidence.rules import Rules
+from kgcomplete.models.evidence.text.index import TextIndex
+from kgcomplete.models.evidence.text.matching import MatchRules
+from kgcomplete.models.evidence.text.statements import StatementGraph
 from kgcomplete.models.evidence.timeline import Timeline
 from kgcomplete.models.evidence.walks import Scratch
 
@@ -27,7 +30,9 @@ class GraphView:
         rules: Rules,
         open_roles: RateNet,
         visible: Mask,
+        text: TextIndex | None = None,
     ) -> None:
+        self.text = text or TextIndex(snapshot)
         self.snapshot, self.visible, self.runtime = snapshot, visible, retriever.runtime
         self.retriever, self.rules, self.rule_table = retriever, rules, rules.table
         facts, vocabulary = snapshot.facts, snapshot.vocabulary
@@ -40,11 +45,23 @@ class GraphView:
     def timeline(self) -> Timeline:
         return Timeline(self.snapshot, self.visible)
 
+    @cached_property
+    def matches(self) -> MatchRules:
+        return MatchRules.of_entities(self.text.values, self.graph, self.snapshot.vocabulary)
+
+    @cached_property
+    def statements(self) -> StatementGraph:
+        return StatementGraph(self.text, self.snapshot.facts, self.visible)
+
+    @cached_property
+    def statement_matches(self) -> MatchRules:
+        return MatchRules(self.text.values, self.statements.graph, self.statements.types)
+
     @contextmanager
     def scratch(self) -> Iterator[Scratch]:
         try:
             scratch = self._free.pop()
         except IndexError:
-            scratch = Scratch.empty(self.graph)
+            scratch = Scratch.empty(self.graph, self.text.size)
         yield scratch
         self._free.append(scratch)

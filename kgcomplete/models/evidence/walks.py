@@ -56,8 +56,8 @@ class Scratch(NamedTuple):
     group_counts: Ints
 
     @classmethod
-    def empty(cls, graph: Adjacency) -> Scratch:
-        size, counts = len(graph.groups), np.zeros(len(graph.types), np.int16)
+    def empty(cls, graph: Adjacency, documents: int = 0) -> Scratch:
+        size, counts = max(len(graph.groups), documents + 1), np.zeros(len(graph.types), np.int16)
         by_entity = np.zeros(size, np.float32), np.zeros(size, np.int64), np.empty(size, np.int32)
         return cls(SearchTree.empty(), np.full(size, -1, np.int16), *by_entity, counts)
 
@@ -67,6 +67,22 @@ def set_places(places: Ints, candidates: Ints, query: int, listed: int) -> None:
     """Note each candidate's place in a query's shortlist, or if not `listed`, clear it to -1."""
     for place in range(candidates.shape[1]):
         places[candidates[query, place]] = place if listed else -1
+
+
+@helper
+def take_best(totals: Floats, touched: Ints, count: int, best: Ints, scores: Floats) -> None:
+    """Top-k by insertion sort, among the first `count` touched. Clears their totals."""
+    filled = 0
+    for number in range(count):
+        entity = touched[number]
+        total, totals[entity] = totals[entity], 0
+        if total > (scores[-1] if filled == len(best) else 0):
+            filled = min(filled + 1, len(best))
+            at = filled - 1
+            while at > 0 and scores[at - 1] < total:
+                best[at], scores[at] = best[at - 1], scores[at - 1]
+                at -= 1
+            best[at], scores[at] = entity, total
 
 
 def affordable(queries: Queries, most: int) -> Queries:

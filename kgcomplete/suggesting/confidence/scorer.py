@@ -12,6 +12,7 @@ from kgcomplete.suggesting.confidence.estimate import Estimate
 from kgcomplete.suggesting.confidence.open_ended import SUREST, OpenEnded, SearchFit
 from kgcomplete.suggesting.gaps.census import LIKELY, Required, Slot, census, filled_keys
 from kgcomplete.suggesting.gaps.filling import GapFiller, Questions
+from kgcomplete.suggesting.gaps.newcomers import newness
 from kgcomplete.suggesting.generator import CandidateGenerator
 from kgcomplete.suggesting.kinds import Kind
 
@@ -28,6 +29,7 @@ class Scorer:
         fits: Mapping[str, SearchFit],
         filler: GapFiller | None,
         gap_counts: Ints,
+        exact_targets: Ints,
         stated_shares: Mapping[str, float],
         required: Required,
     ) -> None:
@@ -36,7 +38,10 @@ class Scorer:
         lists = [(fit.strata, fit.hits) for fit in fits.values()]
         self.estimate = Estimate(snapshot, self.slots, lists, stated_shares, gap_counts)
         exactness = filler.exactness if filler else 0
-        self.open_ended = {name: OpenEnded(fits[name], self.estimate, exactness) for name in fits}
+        by_target = np.full(snapshot.vocabulary.n_roles, exactness, np.float64)
+        by_target[exact_targets] = 1
+        self.open_ended = {name: OpenEnded(fits[name], self.estimate, by_target) for name in fits}
+        self._newness = newness(snapshot)
 
     def can_fill(self, slot: Slot) -> bool:
         return bool(self._filler and slot.role in self._filler.roles)
@@ -52,11 +57,23 @@ class Scorer:
             for group in slot.groups:
                 lost, rows = self.estimate.lost(slot, group), slot.fillable(group.empty)
                 is_plain = group.is_usual and (slot.is_uniform or lost >= LIKELY)
-                if len(rows) and (is_plain or slot.sort == "end" or slot.required is not None):
+                is_asked = is_plain or slot.sort == "end" or slot.required is not None
+                due = self._due_to_new(slot, rows)
+                rows, due = rows[is_asked | (due > 0)], due[is_asked | (due > 0)]
+                if len(rows):
                     parts.append((slot, slot.blanks(rows)))
                     keys.append(slot.keys(rows))
-                    chances.append(np.full(len(rows), lost))
+                    chances.append(np.maximum(lost, due))
         return Questions.of(parts), np.concatenate(keys), np.concatenate(chances)
+
+    def _due_to_new(self, slot: Slot, rows: Ints) -> Floats:
+        """For new nodes among these. They have no relationships to be compared by, so all count."""
+        if slot.sort != "relationship" or slot.required is not None:
+            return np.zeros(len(rows))
+        chances = self._newness[slot.holders.members]
+        coverage = sum(group.having for group in slot.groups) / max(np.sum(chances == 0), 1)
+        is_measured = self._filler and self._filler.knows_new_nodes
+        return np.asarray(chances[rows] * (1 if is_measured else coverage))
 
     def fills_gap(self, found: Candidates, kind: Kind) -> Mask:
         """Whether each of a search's candidates is left to the answers to those questions.
@@ -86,7 +103,7 @@ class Scorer:
         if not self._filler or not len(order):
             return
         asked = questions.take(order)
-        rows, found, right = self._filler.answer(generator, asked)
+        rows, found, right = self._filler.answer(generator, asked, self._newness > 0)
         confidence = np.minimum(lost[order][rows] * right, SUREST)
         for number, at in runs(asked.numbers[rows]):
             if (slot := asked.slots[number]).sort == "end":

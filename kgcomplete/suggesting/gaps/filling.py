@@ -63,21 +63,33 @@ class GapFiller:
         roles: Those that it was tested on, and in which the model beat popularity.
         exactness: The chance that this graph's patterns tend to have no exceptions. Only here can
             that be seen, since every answer is known to be right or wrong.
+        knows_new_nodes: Whether it was tested on nodes with no relationships. Its chances for
+            those then take in that such a node may not have the slot at all.
     """
 
     right: Classifier
     roles: Ints
     exactness: float
+    knows_new_nodes: bool = False
 
     @classmethod
     def fit(
-        cls, generator: CandidateGenerator, slots: list[Slot], holdout: Holdout, ends: Statements
+        cls,
+        generator: CandidateGenerator,
+        slots: list[Slot],
+        holdout: Holdout,
+        ends: Statements,
+        is_new: Mask,
     ) -> Self | None:
-        """`ends` are the statements that `hide_for_ends` took out."""
+        """`ends` are the statements that `hide_for_ends` took out, and `hide_nodes` gave `is_new`."""
         runtime = generator.model.runtime
-        tests = Questions.of([(slot, _emptied(slot, generator, holdout, ends)) for slot in slots])
+        parts = [(slot, _emptied(slot, generator, holdout, ends)) for slot in slots]
+        tests = Questions.of(parts)
         truth = mix(tests.queries.keys(), tests.queries.answers)
-        tests = tests.take(np.unique(tests.queries.keys(), return_index=True)[1])
+        tests = Questions.of([(slot, _with_new(slot, own, is_new)) for slot, own in parts])
+        tests = tests.take(
+            np.unique(mix(tests.queries.keys(), tests.numbers), return_index=True)[1]
+        )
         tests = tests.take(runtime.rng(_TASK).permutation(len(tests.numbers)))
         # Every slot gets its turn before a large one gets a second.
         most = runtime.budget.affordable(_TESTED, _A_SECOND, _LEAST_TESTED)
@@ -91,7 +103,7 @@ class GapFiller:
             is_tested &= ~is_end | among(roles, list(better))
         tests = tests.take(is_tested)
         # The backtest has ruled out the very statements whose ends it asks for.
-        rows, found = _answers(generator, tests, lambda found, limits: limits.fits(found))
+        rows, found = _answers(generator, tests, is_new, lambda found, limits: limits.fits(found))
         keys = tests.queries.keys()[rows]
         hits = among(mix(keys, found.queries.answers), truth)
         if hits.sum() < MIN_HITS:
@@ -99,13 +111,15 @@ class GapFiller:
         examples = found.features, found.asked, generator.snapshot.vocabulary.n_roles, hits
         right, odds = Classifier.fit(_TASK, *examples, runtime, keys)
         odds = right.adjust_groups(odds, found.asked, hits)
-        return cls(right, np.unique(tests.queries.roles), _exactness(odds, hits))
+        return cls(
+            right, np.unique(tests.queries.roles), _exactness(odds, hits), bool(is_new.any())
+        )
 
     def answer(
-        self, generator: CandidateGenerator, questions: Questions
+        self, generator: CandidateGenerator, questions: Questions, is_new: Mask
     ) -> tuple[Ints, Candidates, Floats]:
         """The best answers: each one's question, and the chance that it is right if one is due."""
-        rows, found = _answers(generator, questions, _can_end)
+        rows, found = _answers(generator, questions, is_new & self.knows_new_nodes, _can_end)
         odds = self.right.log_odds(found.features, found.asked) if len(rows) else np.zeros(0)
         return rows, found, expit(odds)
 
@@ -158,8 +172,15 @@ def _emptied(
     return queries[among(slot_keys(hidden)[queries.slots], vacant)]
 
 
+def _with_new(slot: Slot, emptied: Queries, is_new: Mask) -> Queries:
+    """Nodes that were made to look new are asked too, whether or not they had the slot."""
+    if slot.sort != "relationship":
+        return emptied
+    return Queries.concat([emptied, slot.blanks(np.flatnonzero(is_new[slot.holders.members]))])
+
+
 def _answers(
-    generator: CandidateGenerator, questions: Questions, can_end: Check
+    generator: CandidateGenerator, questions: Questions, is_new: Mask, can_end: Check
 ) -> tuple[Ints, Candidates]:
     """The best that are allowed. The first feature is the model's own odds among those."""
     queries = questions.queries
@@ -174,10 +195,12 @@ def _answers(
         is_allowed[at] = allowed(statements.take(at), generator.constraints) & slot.takes(
             answers[at]
         )
+    of_new = is_new[queries.statements.entities[queries.context[1]]]
+    of_new = np.bincount(queries.context[0], of_new) > 0
     chances = np.exp(features[:, PRIOR])
     left = 1 - np.bincount(rows, chances * ~is_allowed)[rows]
     guess = logit((chances / np.maximum(left, _EDGE)).clip(_EDGE, 1 - _EDGE))
-    columns = [guess, features, np.log(left.clip(_EDGE))]
+    columns = [guess, features, np.log(left.clip(_EDGE)), of_new[rows]]
     found = Candidates.of(statements, columns, queries.roles[rows])
     kept = np.flatnonzero(is_allowed)
     kept = kept[rank_within(rows[kept]) < _KEPT]

@@ -1,6 +1,7 @@
 """What a family of features declares, and the columns that are derived from it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from kgcomplete.data.arrays import Floats, Ints, Records
 from kgcomplete.data.queries import Queries
 from kgcomplete.models.evidence.csr import ContextSlots
+from kgcomplete.models.evidence.text.tally import Ranked
+from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.view import GraphView
 
 MAIN_SLOTS = 4
@@ -33,10 +36,12 @@ class Batch(NamedTuple):
     """The retriever's best scores for each query, descending."""
     n_known: Ints
     """How many answers each query already has."""
+    hints: Mapping[str, Ranked] = {}
 
     def part(self, rows: slice) -> Batch:
         arrays = self.candidates[rows], self.top_scores[rows], self.n_known[rows]
-        return Batch(self.queries[rows], self.slots.part(rows), *arrays)
+        hints = {source: ranked.part(rows) for source, ranked in self.hints.items()}
+        return Batch(self.queries[rows], self.slots.part(rows), *arrays, hints)
 
 
 class Family(ABC):
@@ -45,11 +50,9 @@ class Family(ABC):
     features: ClassVar[tuple[Feature, ...]]
     per_slot: ClassVar[bool] = False
     """Whether there is a value for each context slot of a query. The highest stands for all."""
-    needs_qualifiers: ClassVar[bool] = False
-    needs_times: ClassVar[bool] = False
-    """Whether it is only for graphs with dated events."""
-    uses_torch: ClassVar[bool] = False
-    """torch has its own threads, and gets a whole batch. Other families get parts, in threads."""
+    needs: ClassVar[frozenset[Trait]] = frozenset()
+    is_batched: ClassVar[bool] = False
+    """Whether it gets a whole batch, as suits torch and numpy. Kernels get parts, in threads."""
 
     def __init__(self, view: GraphView) -> None:
         self.view, self._forms = view, self.forms(view.retriever.knows_qualifiers)

@@ -8,7 +8,7 @@ _LEAST_LOG = -14  # Differences further down are noise.
 
 
 class OpenSlotRates(Family):
-    uses_torch = True
+    is_batched = True
     features = (
         Feature("open_rate", "Log of how many facts in this role it should yet gain", gap=True),
         Feature("times_in_role", "How many it has", 1),

@@ -7,13 +7,14 @@ from kgcomplete.data.roles import is_key
 from kgcomplete.learn.compiled import kernel
 from kgcomplete.models.evidence.csr import ContextSlots, Incidence, roles_of
 from kgcomplete.models.evidence.features.base import Batch, Family, Feature
+from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.walks import Scratch, set_places
 
 _STATEMENTS = 3000  # Sampled for a query, so that hubs take no longer.
 
 
 class QualifierOverlap(Family):
-    needs_qualifiers = True
+    needs = frozenset([Trait.QUALIFIERS])
     features = (
         Feature("overlap", "The most context entities in one statement with the candidate", 1),
         Feature("overlap_share", "The same, as a share of the context", 1),

@@ -4,9 +4,10 @@ import numpy as np
 
 from kgcomplete.data.arrays import Ints, Records
 from kgcomplete.learn.compiled import kernel, search
+from kgcomplete.learn.hash_table import locate
 from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, all_edges_of
 from kgcomplete.models.evidence.features.base import Batch, Family, Feature
-from kgcomplete.models.evidence.rules import NARROW, locate
+from kgcomplete.models.evidence.rules import NARROW
 from kgcomplete.models.evidence.walks import Scratch, set_places, walk
 
 _WEAK = (0.0, 1e-5, 2e-3)  # The least precision to read a wide branch, after 1, 2 and more steps.

@@ -7,6 +7,7 @@ import numpy as np
 from kgcomplete.data.arrays import Floats
 from kgcomplete.learn.runtime import in_threads
 from kgcomplete.models.evidence.features.base import Batch, Family
+from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.progress import chunks
 
@@ -20,36 +21,40 @@ FAMILIES: list[type[Family]] = [
         "answers:AnswerSimilarity",
         "overlap:QualifierOverlap",
         "timing:NearInTime",
+        "matches:MatchingValues",
+        "matches:StatementMatches",
+        "resemblance:SimilarWords",
+        "resemblance:StatementWords",
+        "resemblance:SimilarVectors",
+        "resemblance:PredictedVectors",
     )
 ]
 QUERIES_A_JOB = 32  # Few, so that threads finish together and their arrays stay in the cache.
 
 
-def _families(qualified: bool, timed: bool) -> list[type[Family]]:
-    fitting = (family for family in FAMILIES if qualified or not family.needs_qualifiers)
-    return [family for family in fitting if timed or not family.needs_times]
+def _families(traits: frozenset[Trait]) -> list[type[Family]]:
+    return [family for family in FAMILIES if family.needs <= traits]
 
 
-def feature_names(qualified: bool, timed: bool = False) -> list[str]:
-    """The ranker's inputs, in order, for a graph with or without qualifiers and dated events."""
+def feature_names(traits: frozenset[Trait]) -> list[str]:
+    """The ranker's inputs, in order, for a graph with these traits."""
     return [
         family.features[at].name + suffix
-        for family in _families(qualified, timed)
-        for suffix, chosen in family.forms(qualified).items()
+        for family in _families(traits)
+        for suffix, chosen in family.forms(Trait.QUALIFIERS in traits).items()
         for at in chosen
     ]
 
 
 class FeatureExtractor:
-    def __init__(self, view: GraphView, timed: bool = False) -> None:
-        qualified = view.retriever.knows_qualifiers
-        self.names = feature_names(qualified, timed)
-        self._families = [family(view) for family in _families(qualified, timed)]
+    def __init__(self, view: GraphView, traits: frozenset[Trait]) -> None:
+        self.names = feature_names(traits)
+        self._families = [family(view) for family in _families(traits)]
 
     def __call__(self, batch: Batch) -> Floats:
         """By query, place in the shortlist and name."""
         out = np.empty((*batch.candidates.shape, len(self.names)), np.float32)
-        ready = {each: each.columns(batch) for each in self._families if each.uses_torch}
+        ready = {each: each.columns(batch) for each in self._families if each.is_batched}
 
         def job(rows: slice) -> None:
             part = batch.part(rows)

@@ -14,7 +14,7 @@ _ROUNDING = 1e-4  # A candidate is not outranked by its own score, summed in ano
 
 
 class EmbeddingScores(Family):
-    uses_torch = True
+    is_batched = True
     features = (
         Feature("log_probability", "The retriever's softmax, over its best candidates"),
         Feature("rank", "How many of those score higher", 1),

@@ -5,6 +5,7 @@ import numpy as np
 from kgcomplete.data.arrays import Floats, Ints, Records
 from kgcomplete.models.evidence.features.base import Batch, Family, Feature
 from kgcomplete.models.evidence.timeline import Around
+from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.view import GraphView
 
 _LONGEST = np.log(1e9)  # Seconds: about thirty years. Closeness falls to 0 there.
@@ -12,7 +13,7 @@ _SHARPNESS = 20  # Of the weights in a vote. An event ten times as far counts ab
 
 
 class NearInTime(Family):
-    needs_qualifiers = needs_times = True
+    needs = frozenset([Trait.QUALIFIERS, Trait.TIMES])
     features = (
         Feature("closest", "How close either end's nearest event with it is", gap=True),
         Feature("closest_for_both", "The same for the end whose nearest is further", gap=True),
