@@ -51,7 +51,8 @@ class Snapshot:
         attributes: Node properties and labels, each as a node, a given predicate and a value.
         contents: The texts and vectors of nodes, and the texts of statements.
         headless, tailless: Intermediate nodes that lack an end. The other end stands in for it.
-        endless: By label, how many intermediate nodes lack both ends.
+            One with a key that lacks both is in both tables, and stands in for its ends itself.
+        endless: By label, how many intermediate nodes lack both ends and have no key.
         unset: Node properties that most of a label have: each node without one, and its predicate.
         statement_nodes: The terms of the intermediate nodes with a key. Places are their hashes.
         event_times: Set in a model's input, whose dates have become ranges.
@@ -104,6 +105,13 @@ class Snapshot:
     def is_node(self, statements: Statements) -> Mask:
         """Whether each is known to be an intermediate node of the graph, by that node's key."""
         return find(self._node_places, statements.all_places) >= 0
+
+    def stands_in(self, statements: Statements) -> Mask:
+        """The slots in which an intermediate node stands in for an end of its own."""
+        if statements.places is None:
+            return np.zeros(len(statements.roles), bool)
+        hashes = self.vocabulary.entity_hashes[statements.entities]
+        return np.asarray(hashes == statements.places[statements.owners])
 
     def text_holders(self, statements: Statements) -> Hashes:
         """What their texts are kept under. Parallel statements that have no place share theirs."""

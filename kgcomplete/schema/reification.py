@@ -143,7 +143,8 @@ def fold(snapshot: Snapshot, label: str, shape: Reification) -> Snapshot:
     for end, role in ((HEAD, shape.head), (TAIL, shape.tail)):
         at, others = distinct_pairs(np.searchsorted(nodes, roles[role].nodes), roles[role].others)
         ends[end, at], counts[end] = others, np.bincount(at, minlength=len(nodes))
-    ends = np.where(counts, ends, ends[::-1])
+    is_endless = counts.sum(0) == 0
+    ends = np.where(is_endless, nodes, np.where(counts, ends, ends[::-1]))
     parts = [(holders, np.array([number[plain[key]] for key in keys.tolist()], np.int64), values)]
     parts += [
         (roles[r].nodes, np.full(len(roles[r].nodes), number[r]), roles[r].others)
@@ -159,10 +160,11 @@ def fold(snapshot: Snapshot, label: str, shape: Reification) -> Snapshot:
 
     def added(table: Statements, heads: int, tails: int) -> Statements:
         own = (counts[HEAD] == heads) & (counts[TAIL] == tails)
+        own |= is_endless & has_key & (heads != tails)  # A suggestion can find it by its key.
         return Statements.concat([table, statements.take(own)])
 
-    endless = int(np.sum(counts.sum(0) == 0))
-    unusable = int(np.sum((counts.max(0) > 1) | (counts.sum(0) == 0)))
+    endless = int(np.sum(is_endless & ~has_key))
+    unusable = endless + int(np.sum(counts.max(0) > 1))
     reason = f"{label} nodes with neither {shape.head} nor {shape.tail}, or with one of them twice"
     return replace(
         snapshot,

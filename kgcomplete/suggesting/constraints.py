@@ -77,6 +77,10 @@ class Constraints:
     def fits(self, statements: Statements) -> Mask:
         """Whether all of each identity can play its roles, with a loop only where some exist."""
         fits = self.can_play(statements.roles, statements.entities)
+        fits |= (
+            self.snapshot.stands_in(statements)
+            & (statements.heads != statements.tails)[statements.owners]
+        )
         is_loop = (statements.heads == statements.tails) & ~among(statements.relations, self._loops)
         is_misfit = statements.mention(self.snapshot.identity.marks(statements) & ~fits)
         return np.asarray(~is_misfit & ~is_loop)

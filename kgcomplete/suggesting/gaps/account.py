@@ -91,7 +91,7 @@ def _row(slot: Slot, estimate: Estimate, attempt: Attempt | None) -> Row:
         "holder": holders.name,
         "slot": slot.setting,
         "kind": slot.sort,
-        "holders": endless + sum(int(group.sizes.sum()) for group in groups),
+        "holders": endless + sum(int(group.sizes.sum()) for group in groups) - holders.doubles,
         "lacking": lacking,
         "lost": round(lost),
         "suggested": suggested,

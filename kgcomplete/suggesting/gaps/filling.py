@@ -211,4 +211,8 @@ def _can_end(statements: Statements, constraints: Constraints) -> Mask:
     """Whether an intermediate node can take the head or tail that makes it each statement."""
     decided, keys = constraints.snapshot.decided_facts, constraints.snapshot.identity.keys
     is_ruled = among(*(keys(each) + each.all_places for each in (statements, decided)))
+    # What was decided for a node with neither end has the answer at both.
+    loops = decided.take((decided.heads == decided.tails) & constraints.snapshot.is_node(decided))
+    for ends in (statements.heads, statements.tails) if len(loops) else ():
+        is_ruled |= among(mix(ends, statements.all_places), mix(loops.heads, loops.all_places))
     return constraints.fits(statements) & ~is_ruled & ~constraints.is_negated(statements)

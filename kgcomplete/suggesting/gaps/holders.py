@@ -71,6 +71,14 @@ class Holders:
         return np.equal(np.bincount(self.owners[~is_key(self.roles)]), 2)
 
     @property
+    def doubles(self) -> int:
+        """How many are listed twice: intermediate nodes, once for each end that they lack."""
+        if self.table is None:
+            return 0
+        own = self.table.take(self.members)
+        return int(own.mention(self.snapshot.stands_in(own)).sum()) // 2
+
+    @property
     def _stride(self) -> int:
         """Splits are chosen on every so many holders."""
         return 1 + len(self.owners) // _MOST_HELD

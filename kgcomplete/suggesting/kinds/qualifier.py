@@ -165,7 +165,11 @@ class Qualifier(Suggestion):
             np.array([keys[s.addition.key] for s in known], np.int64),
             np.array([entities[s.answer] for s in known], np.int64),
         )
-        ends = statements([s for s in decided if s.end is not None])
+        ends = statements([
+            replace(s, head=s.answer, tail=s.answer) if s.node in (s.head, s.tail) else s
+            for s in decided
+            if s.end is not None
+        ])  # fmt: skip
         qualifiers = Statements.concat([snapshot.decided_qualifiers, added])
         return replace(snapshot.with_decided_facts(ends), decided_qualifiers=qualifiers)
 
@@ -266,7 +270,7 @@ class Qualifier(Suggestion):
     # Meeting the live graph.
 
     def between(self, nodes: Nodes) -> Between:
-        """The end that is there stands in for one that is missing."""
+        """The end that is there, or else the node itself, stands in for one that is missing."""
         head = nodes[self.tail if self.end == HEAD else self.head]
         tail = nodes[self.head if self.end == TAIL else self.tail]
         return Between(head, tail, self.relation, False, bool(self.reification))
@@ -317,7 +321,8 @@ class Qualifier(Suggestion):
         else:
             needed = {(k, value) for k, value in had if k != key or key in self.identity}
         ends = zip(self.roles, (nodes[self.head], nodes[self.tail]), strict=False)
-        needed |= {(role, element) for role, element in ends if role != self.role}
+        itself = self.node and nodes.get(self.node)
+        needed |= {(role, other) for role, other in ends if role != self.role and other != itself}
         found = [each for each in parallels.holding(needed) if not each.is_negated]
         if self.node or (self.is_alone and len(found) == 1):
             return found

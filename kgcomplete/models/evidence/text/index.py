@@ -59,9 +59,12 @@ class TextIndex:
     @cached_property
     def _documents(self) -> Ints:
         """That of each text, or -1."""
-        hashes = np.concatenate([self.vocabulary.entity_hashes, self._statements])
+        hashes, holders = self.vocabulary.entity_hashes, self.texts.holders
         order = np.argsort(hashes)
-        return np.append(order, -1)[find(hashes[order], self.texts.holders)]
+        nodes = np.append(order, -1)[find(hashes[order], holders)]
+        return np.where(
+            self.texts.of_statements, len(hashes) + find(self._statements, holders), nodes
+        )
 
     @cached_property
     def values(self) -> ValueIndex:
