@@ -28,6 +28,7 @@ def init(out: Path, force: bool, target: Target) -> Result:
     read["Intermediate nodes, read as statements"] = survey.statements
     lines = [f"{what}: {', '.join(found)}" for what, found in read.items() if found]
     lines += [f"Left out: {line}" for line in survey.omissions()] + survey.remarks
+    lines += filter(None, [survey.advice])
     return Result({"file": str(out), **asdict(survey)}, [*lines, f"Wrote {out}."])
 
 

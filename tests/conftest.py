@@ -21,6 +21,7 @@ from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import docker
+import numpy as np
 import pytest
 from hypothesis import settings
 from testcontainers.community.neo4j import Neo4jContainer
@@ -239,6 +240,21 @@ def withheld():
 @pytest.fixture(scope="session")
 def trained(withheld):
     return backtest.train(withheld.visible, DEFAULTS, Runtime())
+
+
+@pytest.fixture(scope="session")
+def encoder_folder(tmp_path_factory):
+    """A sentence encoder that knows three words."""
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    tokenizer = Tokenizer(models.WordLevel({"tiger": 0, "lion": 1, "bengal": 2, "?": 3}, "?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    module = StaticEmbedding(tokenizer, np.float32([[1, 0, 0], [1, 0.1, 0], [0, 1, 0], [0, 0, 1]]))
+    folder = tmp_path_factory.mktemp("encoder")
+    SentenceTransformer(modules=[module]).save(str(folder), create_model_card=False)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -118,9 +118,8 @@ def products(data):
     bare_steps = fastest(lambda: [(left @ right).shape for left, right in seen * 20])
 
     asked, table = some[:512], retriever.entities.weights
-    retrieval = Retrieval(
-        retriever, role_counts(snapshot_of(data).vocabulary, facts), np.zeros(len(table))
-    )
+    played = role_counts(snapshot_of(data).vocabulary, facts)
+    retrieval = Retrieval(table, Runtime(), played, np.zeros(len(table)))
     vectors, barred = retriever.vectors(asked), KnownAnswers(facts).of(asked)
     top = fastest(lambda: retrieval.best(vectors, asked.roles, barred, 80), 30)
     out = torch.empty(len(asked), len(table))

@@ -1,5 +1,6 @@
 """Which properties are read as words, matched as values or compared as vectors."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,22 +8,38 @@ import numpy as np
 
 from kgcomplete.config import sensitive
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Hashes, Ints, among, find, mix, offsets_of, run_starts, runs
+from kgcomplete.data.arrays import (
+    Hashes,
+    Ints,
+    among,
+    distinct,
+    find,
+    mix,
+    offsets_of,
+    run_starts,
+    runs,
+)
 from kgcomplete.data.contents import (
     LONGEST_TEXT,
     MOST_TEXT,
+    Contents,
     Field,
     Texts,
     Vectors,
 )
+from kgcomplete.data.plural import counted
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import PROPERTY
+from kgcomplete.schema.columns import ENOUGH
 from kgcomplete.schema.survey import Survey
 
 FROM_LINKS = "an embedding of the links, which would give hidden ones away"
 _OF_LINKS = ("fastrp", "node2vec", "graphsage", "hashgnn", "deepwalk")
 _LEAST_TWINS, _SAME_VECTOR = 10, 0.9999  # Pairs of nodes with the same neighbours; their cosine.
+_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_SENTENCE, _DESCRIBED = 50, 0.2  # Bytes, and the share of nodes with so many, for it to help.
+_ENCODED, _LETTERS_A_MINUTE = 600, 2_500_000  # About what it reads of a node, and how fast.
 
 type _Rows = tuple[Field, Hashes, Ints]
 """A field, with the holder and the value of each of its rows."""
@@ -41,9 +58,9 @@ def texts_of(snapshot: Snapshot, survey: Survey) -> Texts:
         term = vocab.terms[value]
         return terms.words_of(term) if terms.is_unread(term) else vocab.names[value][:LONGEST_TEXT]
 
-    distinct, text_numbers = np.unique(np.concatenate(values), return_inverse=True)
-    lengths = np.fromiter(map(len, map(text_of, distinct.tolist())), np.int64)[text_numbers]
-    columns = np.concatenate(holders), lengths, field_of, distinct[text_numbers]
+    different, text_numbers = np.unique(np.concatenate(values), return_inverse=True)
+    lengths = np.fromiter(map(len, map(text_of, different.tolist())), np.int64)[text_numbers]
+    columns = np.concatenate(holders), lengths, field_of, different[text_numbers]
     order = np.lexsort(columns[::-1])
     order = order[lengths[order] > 0]
     owners, lengths, field_of, chosen = (column[order] for column in columns)
@@ -115,6 +132,25 @@ def vectors_of(snapshot: Snapshot, survey: Survey, chosen: dict[str, list[str]])
         elif len(used):
             kept.append(replace(vectors, holders=vectors.holders[used], rows=vectors.rows[used]))
     return kept
+
+
+def encoder_advice(contents: Contents) -> str:
+    """An encoder helps where many nodes have sentences, and no vectors yet."""
+    texts, sizes = contents.texts, np.diff(contents.texts.offsets)
+    is_read = texts.are("name", "words") & ~texts.of_statements
+    described = distinct(texts.holders[is_read & (sizes >= _SENTENCE)])
+    for vectors in contents.vectors:
+        described = described[~among(described, vectors.holders)]
+    holders, own = np.unique(texts.holders[is_read], return_inverse=True)
+    if len(described) < max(_DESCRIBED * len(holders), ENOUGH):
+        return ""
+    letters = np.minimum(np.bincount(own, sizes[is_read]), _ENCODED).sum()
+    minutes = counted(math.ceil(letters / _LETTERS_A_MINUTE), "minute")
+    return (
+        f"{len(described):,} nodes have descriptions. Their words are used. A sentence encoder would "
+        f"also match their meaning, and probably find more: add --text-model {_ENCODER}. That "
+        f"downloads 90 MB, and takes about {minutes} on 2 cores at first, then only for changed texts."
+    )
 
 
 def _is_from_links(vectors: Vectors, rows: Ints, snapshot: Snapshot) -> bool:

@@ -29,9 +29,9 @@ _SHOWN, _WIDTH = 12, 98  # Names in a comment, and its columns.
 
 def draft(survey: Survey) -> str:
     document = tomlkit.parse("# " + _PREFACE.format(version=file.VERSION))
-    if survey.left_out or survey.remarks:
+    if survey.left_out or survey.remarks or survey.advice:
         document.add(tomlkit.nl())
-    for remark in survey.remarks:
+    for remark in (*survey.remarks, survey.advice):
         for line in textwrap.wrap(_plain(remark), _WIDTH):
             document.add(tomlkit.comment(line))
     for what, why in survey.left_out.items():

@@ -20,7 +20,7 @@ from kgcomplete.data.vocabulary import PROPERTY, Vocabulary
 from kgcomplete.errors import NoDataError, require_known
 from kgcomplete.schema import decided, nodes, relations
 from kgcomplete.schema.columns import Column
-from kgcomplete.schema.contents import texts_of, vectors_of
+from kgcomplete.schema.contents import encoder_advice, texts_of, vectors_of
 from kgcomplete.schema.reification import find_reified, fold, roles_of
 from kgcomplete.schema.survey import Survey, privacy_remarks
 from kgcomplete.suggesting.kinds import Suggestion
@@ -67,6 +67,7 @@ def shape(
     listed = {x: own.vectors for x, own in settings.labels.items() if own.vectors is not None}
     contents = Contents(texts_of(whole, survey), vectors_of(whole, survey, listed))
     del whole
+    survey.advice = encoder_advice(contents)
     snapshot = replace(snapshot, attributes=attributes, contents=contents, schema=schema)
     snapshot = nodes.with_unset(snapshot, survey.labels, settings.required)
     snapshot = replace(snapshot, attributes=attributes.take(~_is_unread(vocab)[attributes.tails]))

@@ -64,6 +64,7 @@ class Survey:
         left_out: Whole labels and types, each with its reason.
         secrets: The kind of each secret that was not read, by `Owner.property`.
         remarks: Sentences on those, and on what else a reader must not miss.
+        advice: Whether a sentence encoder would help, and how long it would take.
     """
 
     labels: dict[str, Finding] = field(default_factory=dict)
@@ -72,6 +73,7 @@ class Survey:
     left_out: dict[str, str] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    advice: str = ""
 
     def omissions(self) -> list[str]:
         """All that is not used, in words."""

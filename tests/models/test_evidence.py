@@ -16,7 +16,7 @@ def test_a_hidden_statement_leaves_no_trace_in_the_evidence(trained):
     def shortlist(graph, mask):
         learned = parts.retriever, parts.rules, parts.open_roles
         view = GraphView(graph, EdgeIndex(graph.facts, size), *learned, mask)
-        return Gatherer(view).shortlist(queries, known)
+        return Gatherer(view, parts.ranker.traits).shortlist(queries, known)
 
     without = snapshot.with_facts(facts.take(visible))
     shortlists = shortlist(snapshot, visible), shortlist(without, visible[visible])

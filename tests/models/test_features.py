@@ -12,6 +12,7 @@ from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import EventTimes
 from kgcomplete.data.statements import Statements
 from kgcomplete.errors import OutdatedModelError
+from kgcomplete.learn.hash_table import locate
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.evidence.csr import ContextSlots, EdgeIndex, inverse
@@ -19,11 +20,13 @@ from kgcomplete.models.evidence.features import registry
 from kgcomplete.models.evidence.features.base import Batch, Family, Feature
 from kgcomplete.models.evidence.model import Evidence
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
-from kgcomplete.models.evidence.rules import Rules, locate
+from kgcomplete.models.evidence.rules import Rules
+from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.models.evidence.walks import SearchTree, walk_to
 
 FAMILIES = {family.__name__: family for family in registry.FAMILIES}
+QUALIFIED = frozenset([Trait.QUALIFIERS])
 COUNTS = [(name, "f4") for name in ("hits", "trials", "known", "hit_chance", "squares")]
 TOWN = (
     *("ann born oslo", "bob born oslo", "cat born oslo", "dan born oslo"),
@@ -255,7 +258,7 @@ class SameInitial(Family):
 def test_a_new_family_gets_its_derived_forms(snapshot_of, monkeypatch):
     monkeypatch.setattr(registry, "FAMILIES", [SameInitial])
     scene = Scene(snapshot_of("ann r al k bob", "zed r al"), "ann r k bob", "al", "zed")
-    extractor = registry.FeatureExtractor(scene.view)
+    extractor = registry.FeatureExtractor(scene.view, QUALIFIED)
     assert dict(zip(extractor.names, extractor(scene.batch)[0].T.tolist(), strict=True)) == {
         "same_initial": [1, 0],
         "same_initial.gap": [0, -1],
@@ -265,7 +268,7 @@ def test_a_new_family_gets_its_derived_forms(snapshot_of, monkeypatch):
 
 
 def test_names_are_saved_and_a_change_outdates_the_model(trained, monkeypatch):
-    tree, names = trained.model.to_tree(), registry.feature_names(qualified=True)
+    tree, names = trained.model.to_tree(), registry.feature_names(QUALIFIED)
     assert tree["ranker"]["features"] == names
     assert len(set(names)) == len(names)
     monkeypatch.setattr(registry, "FAMILIES", registry.FAMILIES[::-1])

@@ -65,17 +65,9 @@ def test_other_recipes_learn(chosen):
     assert np.mean(1 / ranks) > 0.4
 
 
-def test_words_start_from_a_model_in_a_folder(tmp_path, snapshot_of):
-    from sentence_transformers import SentenceTransformer
-    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
-    from tokenizers import Tokenizer, models
-
-    known = {"tiger": 0, "lion": 1, "bengal": 2, "?": 3}
-    weights = np.float32([[1, 0, 0], [1, 0.1, 0], [0, 1, 0], [0, 0, 1]])
-    module = StaticEmbedding(Tokenizer(models.WordLevel(known, "?")), weights)
-    SentenceTransformer(modules=[module]).save(str(tmp_path / "model"), create_model_card=False)
+def test_words_start_from_a_model_in_a_folder(tmp_path, snapshot_of, encoder_folder):
     graph = snapshot_of("a r b", "c r d", names=NAMES)
-    model = fit(graph, word_vectors=str(tmp_path / "model"), epochs=1, width=3)
+    model = fit(graph, word_vectors=str(encoder_folder), epochs=1, width=3)
     word = dict(zip(model.words, model.table.weights, strict=True))
     assert word["tiger"] @ word["lion"] > 1 > word["tiger"] @ word["bengal"]
     (tmp_path / "empty").mkdir()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from textwrap import shorten
 
 import numpy as np
@@ -79,8 +80,10 @@ class TextReasons:
         own = terms.of_words(words)
         weights = terms.weights(node, own) * terms.weights(other, own)
         _, firsts = np.unique(own, return_index=True)
-        best = firsts[np.argsort(-weights[firsts], kind="stable")[:_WORDS]]
-        return ", ".join(f"“{words.spelled(word)}”" for word in best if weights[word] > 0)
+        best = firsts[np.argsort(-weights[firsts], kind="stable")]
+        shared = (words.spelled(word) for word in best[weights[best] > 0])
+        # A bare number tells a reader little, and may be a part of a phone number.
+        return ", ".join(islice((f"“{word}”" for word in shared if not word.isdigit()), _WORDS))
 
     def alike(self, node: int, answer: int) -> Iterator[Weighed]:
         """It rests on no count, so it comes after any reason that does."""
