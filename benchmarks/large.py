@@ -1,6 +1,7 @@
 """A bare `kgcomplete sync` of a generated graph from a real Neo4j: time, memory and precision.
 
-Usage: STATEMENTS FOLDER [SYNC FLAGS]. The folder keeps the database for another run.
+Usage: STATEMENTS FOLDER [--descriptions] [SYNC FLAGS].
+The folder keeps the database for another run.
 """
 
 import json
@@ -18,12 +19,13 @@ from generated import serving, society
 import kgcomplete
 
 statements, home, flags = int(sys.argv[1]), Path(sys.argv[2]).resolve(), sys.argv[3:]
+described, flags = "--descriptions" in flags, [x for x in flags if x != "--descriptions"]
 graph = society(statements)
 withheld = {
     kind: np.sort(columns[":START_ID"][~kept] * statements + columns[":END_ID"][~kept])
     for kind, (columns, kept) in graph[1].items()
 }
-with serving(home, graph) as (driver, login):
+with serving(home, graph, described) as (driver, login):
     del graph
     kgcomplete.purge(driver)
     shutil.rmtree(home / "state", ignore_errors=True)

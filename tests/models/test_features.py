@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 
+from kgcomplete.data.contents import Contents, Field, Texts
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.snapshot import EventTimes
 from kgcomplete.data.statements import Statements
@@ -21,6 +22,8 @@ from kgcomplete.models.evidence.features.base import Batch, Family, Feature
 from kgcomplete.models.evidence.model import Evidence
 from kgcomplete.models.evidence.retriever import Recipe, Retriever
 from kgcomplete.models.evidence.rules import Rules
+from kgcomplete.models.evidence.text.hints import Hinter
+from kgcomplete.models.evidence.text.vectors import VectorNet
 from kgcomplete.models.evidence.traits import Trait
 from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.models.evidence.walks import SearchTree, walk_to
@@ -226,7 +229,149 @@ def check_near_in_time(graph_of, family):
     }
 
 
+def saying(graph, texts, of_statements=()):
+    """With these texts by node, and for its first statements."""
+    vocab = graph.vocabulary
+    rows = [(vocab.entity_hashes[vocab.names.index(node)], 0, texts[node][0]) for node in texts]
+    rows += [
+        (vocab.entity_hashes[vocab.names.index(x)], 1, said) for x in texts for said in texts[x][1:]
+    ]
+    rows += [
+        (each, 2, said)
+        for each, said in zip(graph.text_holders(graph.facts), of_statements, strict=False)
+    ]
+    holders, field_of, said = zip(*sorted(rows), strict=True)
+    fields = [
+        Field("N", "name", "name"),
+        Field("N", "about", "words"),
+        Field("r", "note", "words", True),
+    ]
+    return replace(
+        graph, contents=Contents(Texts.of(fields, np.array(holders), np.array(field_of), said))
+    )
+
+
+def hinted(scene, *traits):
+    none, batch = np.zeros(0, np.int64), scene.batch
+    hinter, asked = (
+        Hinter(scene.view, frozenset(traits)),
+        (batch.queries, batch.slots, (none, none)),
+    )
+    scene.batch = batch._replace(hints=hinter.by_text(*asked) | hinter.by_vectors(*asked))
+    return scene
+
+
+def matched(prefix, linked):
+    """Five hold the value as their second word, and three of the four with a link have this one."""
+    precision = 3 / (4 + 5)
+    return {
+        prefix + name: value
+        for name, value in {
+            "match_precision": precision,
+            "sure_match": -log(1.001 - precision),
+            "total_match_precision": precision,
+            "match_recall": 3 / 4,
+            "value_precision": (linked + 3 * precision) / (4 + 3),
+            "answer_precision": precision,
+            "rare_match": 1 / sqrt(5),
+            "sole_match": 1,
+            "named_early": 1 / sqrt(2),
+            "names_early": 0,
+        }.items()
+    }
+
+
+def check_matching_values(graph_of, family):
+    graph = graph_of("a in x", "b in x", "c in x", "d in y", "e other y")
+    texts = {node: [node, f"near Oslo {node}1"] for node in "abcde"} | {"x": ["oslo"]}
+    return Scene(saying(graph, texts), "e in", "x").values(family)[0], matched("", linked=3)
+
+
+def about_a_qualifier(graph_of, notes):
+    """The fifth statement is asked for the key that the others have."""
+    graph = graph_of("a r z k x", "b r z k x", "c r z k x", "d r z k y", "e r z")
+    scene = Scene(saying(graph, {"x": ["oslo"]}, notes), "e r", "x")
+    facts, key = graph.facts.take(np.array([4])), np.array([graph.vocabulary.predicates.index("k")])
+    queries = Queries(facts.with_qualifier(key, facts.heads), np.array([2]))
+    scene.batch = scene.batch._replace(queries=queries, slots=ContextSlots.of(queries))
+    return scene
+
+
+def check_statement_matches(graph_of, family):
+    scene = about_a_qualifier(graph_of, [f"near Oslo {node}1" for node in "abcde"])
+    return scene.values(family)[0], matched("own_", linked=3)
+
+
+def check_statement_words(graph_of, family):
+    """Only the first note is like the last. Two documents have each word, so all weigh the same."""
+    scene = about_a_qualifier(graph_of, ["red", "tan", "tan", "sky", "red"])
+    return hinted(scene, Trait.STATEMENT_TEXTS).values(family)[0], {
+        "statement_cosine": 0,
+        "statement_nearest_asker": 1,
+        "statement_mean_asker": 1 / 3,
+        "statement_nearest_neighbour": 1,
+        "statement_mean_neighbour": 1 / 3,
+        "statement_answers": 0,
+        "statement_neighbours": 0,
+        "statement_vote": 1 / (1 + 0.2**3),
+    }
+
+
+ALIKE = "a r w", "a s v", "b r x", "c r x", "v s x"
+"""Each of a's cosines is given: with x 1/2, with b 1 / sqrt(2), with c and v 0."""
+
+
+def alike(prefix):
+    return {
+        f"{prefix}_cosine": 1 / 2,
+        f"{prefix}_nearest_asker": 1 / sqrt(2),
+        f"{prefix}_mean_asker": 1 / sqrt(2) / 2,
+        f"{prefix}_nearest_neighbour": 1 / sqrt(2),
+        f"{prefix}_mean_neighbour": 1 / sqrt(2) / 3,
+        f"{prefix}_answers": 1 / sqrt(2),
+        f"{prefix}_neighbours": 1 / sqrt(2) / 2,
+    }
+
+
+def check_similar_words(graph_of, family):
+    texts = {"a": ["red", "tan"], "b": ["tan"], "x": ["red", "sky"], "w": ["sky"], "c": ["fog"]}
+    scene = hinted(Scene(saying(graph_of(*ALIKE), texts), "a r", "x"), Trait.WORDS)
+    return scene.values(family)[0], alike("words") | {
+        "word_vote": sqrt(1 / 8) / (sqrt(1 / 8) + 0.2**3),
+        "names_cosine": 1,
+        "spelling_cosine": 1,
+        "name_in_text": 1 / sqrt(2),
+        "text_has_name": 1 / sqrt(2),
+    }
+
+
+def with_vectors(graph_of):
+    """The network is untrained, so it predicts the vector that it is given, ten times as long."""
+    scene, half = Scene(graph_of(*ALIKE), "a r", "x"), sqrt(1 / 2)
+    rows = {"a": (half, half, 0), "b": (0, 1, 0), "x": (half, 0, half), "w": (0, 0, 1)}
+    text, vocab = scene.view.text, scene.view.snapshot.vocabulary
+    text.vectors = torch.tensor([rows.get(name, (0.0, 0, 0)) for name in vocab.names])
+    text.net = VectorNet({"own": torch.zeros(4, 3)}, vocab.n_roles, Runtime()).requires_grad_(False)
+    text.net.second.weight.zero_()
+    return hinted(scene)
+
+
+def check_similar_vectors(graph_of, family):
+    vote = sqrt(1 / 8) / (sqrt(1 / 8) + 0.2**3)
+    return with_vectors(graph_of).values(family)[0], alike("vector") | {"vector_vote": vote}
+
+
+def check_predicted_vectors(graph_of, family):
+    return with_vectors(graph_of).values(family)[0], {"vector_logit": 5, "vector_rank": 2}
+
+
 CHECKS = {
+    "MatchingValues": check_matching_values,
+    "StatementMatches": check_statement_matches,
+    "SimilarWords": check_similar_words,
+    "StatementWords": check_statement_words,
+    "SimilarVectors": check_similar_vectors,
+    "PredictedVectors": check_predicted_vectors,
     "EmbeddingScores": check_embedding_scores,
     "OpenSlotRates": check_open_slots,
     "PathRules": check_path_rules,

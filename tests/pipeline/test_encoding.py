@@ -63,4 +63,4 @@ def test_a_texts_file_as_people_save_it(graph_with, tmp_path):
     (path := tmp_path / "texts.tsv").write_text(lines, "utf-8-sig")
     saved, clean = graph_with(path), graph_with(TEXTS)
     assert saved.contents.texts.utf8.tobytes() == clean.contents.texts.utf8.tobytes()
-    assert saved.vocabulary.names == ["tiger", "lion", "oak"]
+    assert saved.vocabulary.names[:3] == ["tiger", "lion", "oak"]

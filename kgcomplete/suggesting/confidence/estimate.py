@@ -83,11 +83,13 @@ class Estimate:
         return target_of(role) not in completed and not (goes_with_fact and is_complete)
 
     def _of_counts(self, slots: list[Slot]) -> dict[int | Slot, Witness]:
-        """A stratum's principal slot speaks for it. Another uniform one speaks for itself."""
+        """A stratum's principal slot speaks for it. Another uniform one speaks for itself, if it
+        takes just one value: a part of an open-ended relation lacks what the rest does.
+        """
         said: dict[int | Slot, Witness] = {}
         for slot in slots:
             is_principal = self._principal.get(_stratum(slot)) is slot
-            if slot.required is None and (is_principal or slot.is_uniform):
+            if slot.required is None and (is_principal or (slot.is_uniform and slot.takes_one)):
                 shown, _ = self._counted(slot, slot.groups[0])
                 if not slot.is_uniform:  # Its best group was picked, and may be so by nature.
                     shown = np.maximum(shown, shown.max() - _MOST_DOUBT)

@@ -113,6 +113,10 @@ class Slot:
         is_alike = [group.coverage >= main.coverage for group in self.groups]
         return bool(main.expects_one and having[is_alike].sum() >= _NEARLY_ALL * having.sum())
 
+    @property
+    def takes_one(self) -> bool:
+        return bool(self.groups[0].sizes[1] >= _NEARLY_ALL * self.groups[0].having)
+
     def fillable(self, rows: Ints) -> Ints:
         """An intermediate node needs its ends before it can get anything else."""
         return rows[self.holders.has_both_ends[rows]] if self.sort == "qualifier" else rows

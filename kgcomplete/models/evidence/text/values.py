@@ -146,6 +146,7 @@ def _find(words: Words, wholes: Ints, table: Records, n_values: int, found: Reco
         if stop - first == 1 and starts[stop] - starts[first] <= _LONGEST_CODE:
             before, end = count, starts[stop] - 1
             while count == before and end >= starts[first] + _LEAST_START:
-                count = add(count, text, hashed(SEED, letters, starts[first], end), START, 0)
-                end -= 1
+                state, end = hashed(SEED, letters, starts[first], end), end - 1
+                if state != wholes[text]:  # As it is if only an accent was cut off.
+                    count = add(count, text, state, START, 0)
     return count
