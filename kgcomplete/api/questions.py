@@ -113,8 +113,8 @@ def ask(
 ) -> pd.DataFrame:
     """Fill in the one element given as `"?"`. With none, say how likely the statement is.
 
-    With a `description`, the head is a node that the graph does not have, or the tail is if the head
-    is `"?"`. Its `label` is by default the commonest at that end.
+    With a `description`, the head is a node that the graph does not have, or the tail is if the
+    head is `"?"`. Its `label` is by default the commonest at that end.
     """
     if label is not None and description is None:
         raise InputError("A label goes with the description of a new node.")

@@ -28,7 +28,7 @@ class Field:
     """A property of a label or a type.
 
     Attributes:
-        sort: A `name` and `words` are read as words, and matched as values. A `code` is only matched.
+        sort: All are matched as values. A `name` and `words` are also read as words.
         of_statements: Whether its holders are relationships or intermediate nodes.
     """
 

@@ -14,7 +14,7 @@ _AT_ONCE = 4096  # Texts, which the encoder sorts by length.
 
 
 def encode(source: str, texts: Sequence[str], what: str, runtime: Runtime) -> Floats:
-    """Unit vectors in half precision, by a model from the hub or a folder. `what` is for messages."""
+    """Unit vectors in half precision, by a model from the hub or a folder. Errors say `what`."""
     try:
         from sentence_transformers import SentenceTransformer
         from transformers.utils import logging

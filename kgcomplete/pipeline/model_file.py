@@ -23,7 +23,7 @@ def save(trained: Trained, path: Path, settings: Settings = DEFAULTS) -> None:
 def load(
     path: Path, snapshot: Snapshot, runtime: Runtime, encodings: Path | None = None
 ) -> Trained:
-    """Given the cache of `encodings`, it adds the vectors of the text model that it was trained with."""
+    """Given a cache of `encodings`, it adds the vectors of the text model that it was fitted on."""
     tree = archive.load(path, "model")
     if tree["name"] not in MODELS:
         raise StateError(f"{path} holds a {tree['name']!r} model, which this release lacks.")

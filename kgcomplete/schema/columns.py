@@ -46,7 +46,7 @@ class Column:
         is_contact: Whether they are email addresses or phone numbers.
         is_time: Whether they say when something happened.
         is_spelled: Whether they are texts, whole numbers or dates, which others may equal.
-        is_code: Whether it is called like an identifier.
+        is_code: Whether it is called like an identifier, or looks like one.
     """
 
     holders: int
@@ -116,6 +116,7 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
     is_time = "creat" in name.lower() if flaw == BOOKKEEPING else is_time
     is_text |= flaw == FREE_TEXT
     is_spelled = is_text or is_moment(family) or all(type(each) in (str, int) for each in values)
+    is_code |= flaw == IDENTIFIER and all(text.isascii() and " " not in text for text in texts)
     sorts = is_ordered, is_text, is_contact, is_time, is_spelled, is_code
     return Column(holders, different, flaw, *sorts)
 

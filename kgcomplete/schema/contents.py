@@ -39,7 +39,7 @@ _OF_LINKS = ("fastrp", "node2vec", "graphsage", "hashgnn", "deepwalk")
 _LEAST_TWINS, _SAME_VECTOR = 10, 0.9999  # Pairs of nodes with the same neighbours; their cosine.
 _ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _SENTENCE, _DESCRIBED = 50, 0.2  # Bytes, and the share of nodes with so many, for it to help.
-_ENCODED, _LETTERS_A_MINUTE = 600, 2_500_000  # About what it reads of a node, and how fast.
+_ENCODED, _LETTERS_A_MINUTE = 600, 1_500_000  # About what it reads of a node, and how fast.
 
 type _Rows = tuple[Field, Hashes, Ints]
 """A field, with the holder and the value of each of its rows."""
@@ -147,9 +147,9 @@ def encoder_advice(contents: Contents) -> str:
     letters = np.minimum(np.bincount(own, sizes[is_read]), _ENCODED).sum()
     minutes = counted(math.ceil(letters / _LETTERS_A_MINUTE), "minute")
     return (
-        f"{len(described):,} nodes have descriptions. Their words are used. A sentence encoder would "
-        f"also match their meaning, and probably find more: add --text-model {_ENCODER}. That "
-        f"downloads 90 MB, and takes about {minutes} on 2 cores at first, then only for changed texts."
+        f"{len(described):,} nodes have descriptions, whose words are used. A sentence encoder "
+        f"would also compare their meaning, and may find more: add --text-model {_ENCODER}. It "
+        f"downloads 90 MB, and takes about {minutes} on 2 cores. Later runs encode only changes."
     )
 
 

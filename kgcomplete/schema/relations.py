@@ -64,7 +64,7 @@ def choose(
         if is_usual and len(own) >= ENOUGH and column.holders >= _USUAL * len(own):
             flaw = SAME
         finding.add(qualifier, column, "" if qualifier in listed else flaw)
-        # An intermediate node's identifier may name an end that it lacks. A relationship lacks none.
+        # An intermediate node's identifier may name an end that it lacks.
         wanted = (FREE_TEXT, IDENTIFIER, VARIED) if key else (FREE_TEXT,)
         is_text = column.is_spelled and finding.left_out.get(qualifier) in wanted
         if is_text if chosen.texts is None else qualifier in chosen.texts:

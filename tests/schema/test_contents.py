@@ -21,10 +21,11 @@ LIBRARY = """
 UNWIND range(0, 39) AS i
 MERGE (shelf:Shelf {id: i % 4})
 CREATE (:Book {
-  id: i, title: 'Book ' + i, summary: 'All about topic ' + i + ' in a few plain and simple words here.',
-  a: $long + i, b: $long + i, c: $long + i, password: 'hunter' + i, diary: 'Dear diary, it is day ' + i,
+  id: i, title: 'Book ' + i, a: $long + i, b: $long + i, c: $long + i,
+  summary: 'All about topic ' + i + ' in a few plain and simple words here.',
+  password: 'hunter' + i, diary: 'Dear diary, it is day ' + i,
   email: 'x' + i + '@y.org', updated_at: datetime({year: 1990 + i}),
-  embedding: CASE i WHEN 0 THEN [x IN range(1, 500) | 0.0] ELSE [x IN range(1, 500) | sin(x * i)] END,
+  embedding: [x IN range(1, 500) | sin(x * i)],
   position: [x IN range(1, 16) | cos(x * (i % 4))]
 })-[:ON {remark: 'Put here by the reader number ' + i}]->(shelf)
 """

@@ -81,7 +81,7 @@ class GapFiller:
         ends: Statements,
         is_new: Mask,
     ) -> Self | None:
-        """`ends` are the statements that `hide_for_ends` took out, and `hide_nodes` gave `is_new`."""
+        """`ends` are what `hide_for_ends` took out, and `is_new` is from `hide_nodes`."""
         runtime = generator.model.runtime
         parts = [(slot, _emptied(slot, generator, holdout, ends)) for slot in slots]
         tests = Questions.of(parts)

@@ -1,4 +1,4 @@
-"""The values that a candidate has in common with a context entity, and the rules that they follow."""
+"""The values that a candidate shares with a context entity, and the rules that they follow."""
 
 import numpy as np
 

@@ -189,7 +189,7 @@ def _compare(
     work: tuple[Floats, Ints, Floats],
     out: Records,
 ) -> None:
-    """The probes hold the context entity's vector, the mean of its answers, and of its neighbours."""
+    """The probes hold the document's vector, the mean of its answers, and of its neighbours."""
     (documents, types), (cosines, touched, probes), targets = asked, work, graph.targets
     own, of_answers, of_neighbours = probes[0], probes[1], probes[2]
     is_dense = len(space.terms) == 0

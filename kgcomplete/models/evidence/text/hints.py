@@ -47,8 +47,10 @@ class Hinter:
             hints["word_vote"] = self._votes(view.graph, voters, types, queries, known)
         if Trait.STATEMENT_TEXTS in self.traits:
             documents, types = view.statements.subjects(queries, slots)
-            voters = self._most_like(self.text.terms.ballots(documents), documents)
-            voters.scores[documents < view.snapshot.vocabulary.n_entities] = 0
+            ballots = self.text.terms.ballots(documents)
+            is_own = documents >= view.snapshot.vocabulary.n_entities
+            counts = ballots.counts * is_own.repeat(np.diff(ballots.offsets))
+            voters = self._most_like(ballots._replace(counts=counts), documents)
             graph, hints["statement_voters"] = view.statements.graph, voters
             hints["statement_vote"] = self._votes(graph, voters, types, queries, known)
         return hints

@@ -7,21 +7,28 @@ is asked about holds a value in the first, and its answer holds the same value i
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
 
 from kgcomplete.config.settings import MISSING_SHARE
-from kgcomplete.data.arrays import Floats, Ints, distinct, find, mix, rank_within, spread
+from kgcomplete.data.arrays import (
+    Floats,
+    Ints,
+    distinct,
+    distinct_pairs,
+    find,
+    mix,
+    rank_within,
+    spread,
+)
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.compiled import kernel, search, spaced
-from kgcomplete.learn.rates import tally
 from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, edge_ranges, roles_of
 from kgcomplete.models.evidence.rules import PRIOR_MISSES
 from kgcomplete.models.evidence.text.tally import Ballots
 from kgcomplete.models.evidence.text.values import WHOLE, ValueIndex, way_of
 from kgcomplete.progress import chunks
 
-_TRIED, _LEAST_TRIED = 40_000, 200  # Nodes to count on: over all edge types, and for each.
+_TRIED, _LEAST_TRIED = 12_000, 200  # Nodes to count on: over all edge types, and for each.
 _LEAST_HITS, _LEAST_PRECISION = 3, 0.002  # A weaker rule is chance.
 _SAMPLE = 64  # Of a node's edges or a value's holders, so that common values take no longer.
 _LEADING, _FEW = 0.2, 4
@@ -139,7 +146,7 @@ class MatchRules:
         return Ballots.of(len(slots.offsets) - 1, queries, ranges, weights, index.holders, _SAMPLE)
 
     def unmet(self) -> tuple[Ints, Ints, Floats]:
-        """Nodes that a strong rule would link, with the edge type and the chance that it is missing."""
+        """Nodes that a strong rule links, each with the edge type and the chance that it should."""
         index, parts = self.index, [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
         is_strong = self.precision >= _LEADING
         for edge_type in distinct(self.types[is_strong]):
@@ -168,17 +175,19 @@ class MatchRules:
 
         As for `precision`, the first node of a pair must have some edge of the type.
         """
-        index, size = self.index, len(self.index.first_held) - 1
-        sides = []
-        for groups in (own, other):
-            pairs, at = spread(index.first_holders[groups], index.sizes(groups))
-            sides.append(tally(index.holders[at], pairs, (size, len(groups))))
-        nodes = np.flatnonzero(np.diff(sides[0].indptr))
-        firsts, counts = edge_ranges(self.graph, nodes, np.full(len(nodes), edge_type))
-        nodes, (rows, edges) = nodes[counts > 0], spread(firsts[counts > 0], counts[counts > 0])
-        matched = sparse.coo_array(sides[0][nodes] @ sides[1].T)
-        linked = tally(rows, self.graph.targets[edges], matched.shape)
-        return matched.multiply(linked).nnz, int(np.sum(nodes[matched.row] != matched.col))
+        index = self.index
+        pairs, at = spread(index.first_holders[own], index.sizes(own))
+        nodes, types = index.holders[at].astype(np.int64), np.full(len(at), edge_type)
+        has_edge = edge_ranges(self.graph, nodes, types)[1] > 0
+        groups = other[pairs[has_edge]]
+        rows, at = spread(index.first_holders[groups], index.sizes(groups))
+        nodes, matched = distinct_pairs(nodes[has_edge][rows], index.holders[at])
+        nodes, matched = nodes[nodes != matched], matched[nodes != matched]
+        edges = edge_ranges(self.graph, nodes, np.full(len(nodes), edge_type))
+        each = np.arange(len(nodes)), np.ones(len(nodes), np.int64)
+        return int(_shared(self.graph.targets, edges, matched.astype(np.int32), each).sum()), len(
+            nodes
+        )
 
 
 @kernel
@@ -195,7 +204,7 @@ def _places(first_holders: Ints, holders: Ints, groups: Ints, rows: Ints, listed
 def _shared(
     ones: Ints, of_ones: tuple[Ints, Ints], others: Ints, of_others: tuple[Ints, Ints]
 ) -> Floats:
-    """How many numbers each pair of sorted stretches has in common, from a sample of the shorter."""
+    """How many numbers each pair of sorted stretches shares, from a sample of the shorter."""
     shared = np.zeros(len(of_ones[0]))
     for pair in range(len(shared)):
         short, first, count = ones, of_ones[0][pair], of_ones[1][pair]

@@ -16,10 +16,18 @@ from kgcomplete.models.evidence.text.matching import MatchRules
 from kgcomplete.models.evidence.text.tally import Ranked
 from kgcomplete.models.evidence.text.words import Words
 from kgcomplete.models.evidence.view import GraphView
-from kgcomplete.models.evidence.wording import Weighed, link_text, share_text, strength
+from kgcomplete.models.evidence.wording import (
+    MIN_HITS,
+    MIN_SHARE,
+    Weighed,
+    link_text,
+    share_text,
+    strength,
+)
 
 _QUOTED, _WORDS = 80, 4  # The most characters of a value, and words that two texts share.
 _TRIED, _NEIGHBOURS = 3, 10  # Matches to count exactly; similar nodes to count among.
+_CONVINCING, _MOST_PAIRS = 0.9, 1_000_000  # Beyond either, one value is not counted by itself.
 _ALIKE = 0.1  # The least cosine of two texts that is worth a mention.
 _HAS = {values.WHOLE: "is", values.WITHIN: "contains", values.START: "starts with"}
 
@@ -34,15 +42,14 @@ class TextReasons:
         found = rules.matches(np.array([node]), np.array([edge_type]))
         found = found.take(rules.places(found.other, found.askers, np.array([[answer]]))[:, 0] >= 0)
         found = found.take(np.argsort(-rules.precision[found.rules], kind="stable")[:_TRIED])
-        pairs = np.column_stack([found.own, found.other])
-        reasons = (self._match(rules, edge_type, (node, answer), groups) for groups in pairs)
+        pairs = zip(found.rules.tolist(), np.column_stack([found.own, found.other]), strict=True)
+        reasons = (self._match(rules, rule, (node, answer), groups) for rule, groups in pairs)
         return sorted((each for each in reasons if each[0]), key=lambda each: -each[0])[:1]
 
-    def _match(
-        self, rules: MatchRules, edge_type: int, pair: tuple[int, int], groups: Ints
-    ) -> Weighed:
+    def _match(self, rules: MatchRules, rule: int, pair: tuple[int, int], groups: Ints) -> Weighed:
         """It gives the counts of the whole rule, or of this one value if those are stronger."""
         channels, vocab = rules.index.channels[groups], self.vocabulary
+        edge_type, precision = int(rules.types[rule]), rules.precision[rule]
         fields, ways = values.field_of(channels).tolist(), values.way_of(channels).tolist()
         whole = int(ways[1] == values.WHOLE)  # That side is named last.
         part, has = 1 - whole, _HAS[ways[1 - whole]]
@@ -52,9 +59,13 @@ class TextReasons:
             vocab.distinct_names[x] if x < vocab.n_entities else "this statement" for x in pair
         ]
         value = self._spelling(pair[whole], fields[whole], rules.index.values[groups[0]])
-        said = f"The {keys[part]} of {names[part]} {has} “{value}”, the {keys[whole]} of {names[whole]}."
-        of_rule = self._held(rules, edge_type, *channels.tolist())
-        of_value = rules.counted(edge_type, groups[:1], groups[1:])
+        sides = [f"{key} of {name}" for key, name in zip(keys, names, strict=True)]
+        said = f"The {sides[part]} {has} “{value}”, the {sides[whole]}."
+        of_rule = of_value = 0, 0
+        if precision >= MIN_SHARE:
+            of_rule = self._held(rules, edge_type, *channels.tolist())
+        if precision < _CONVINCING and MIN_HITS < rules.index.sizes(groups).prod() <= _MOST_PAIRS:
+            of_value = rules.counted(edge_type, groups[:1], groups[1:])
         if strength(*of_value) > strength(*of_rule):
             held = share_text(*of_value, "pairs with that value")
             return strength(*of_value), Reason(f"{said} That held for {held}.")

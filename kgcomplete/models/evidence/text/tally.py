@@ -58,7 +58,7 @@ class Ballots(NamedTuple):
 
 
 class Eligible(NamedTuple):
-    """Query q takes entities whose label set is true in `allowed[q]`, less its stretch of `barred`."""
+    """Query q takes the label sets that are true in `allowed[q]`, less its stretch of `barred`."""
 
     label_sets: Ints
     allowed: Mask

@@ -1,7 +1,7 @@
 """TF-IDF vectors of names and of whole texts, and an inverted index to find similar ones.
 
 The terms of a text are its words, their stems, and the pairs of characters in a script that has no
-spaces. Names also have their character n-grams. Terms are hashed, so there is no vocabulary to keep.
+spaces. Names also have their character n-grams. Terms are hashed, so no vocabulary is kept.
 """
 
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _FIRST_UNSPACED = 0xE00  # A word of one letter from here on is a part of a long
 _MOST_TERMS, _LEAST_TERMS, _ALL_TERMS = 96, 24, 40_000_000
 """The heaviest terms that a document keeps: at most, at least, and over all documents."""
 _MOST_BITS = 24
-_POSTINGS = 4000  # Read for one search, from the rarest terms on: recall against time.
+_POSTINGS = 2500  # Read for one search, from the rarest terms on: recall against time.
 
 
 class Space(NamedTuple):
@@ -96,7 +96,7 @@ class Terms:
         return cls(*spaces, shared, mask)  # type: ignore[call-arg]
 
     def ballots(self, documents: Ints) -> Ballots:
-        """Each document's terms vote for the documents that have them, so that votes are cosines."""
+        """Each document's terms vote for those that have them, so that votes add up to cosines."""
         (offsets, terms, weights, _), (firsts, holders, shares, _) = self.texts, self.postings
         queries, at = spread(offsets[documents], offsets[documents + 1] - offsets[documents])
         counts = firsts[terms[at] + 1] - firsts[terms[at]]
@@ -150,7 +150,7 @@ def _rarities(counts: list[Matrix], mask: int) -> tuple[Ints, Floats]:
 def _weighed(
     counts: list[Matrix], shared: Ints, rarity: Floats, documents: Ints, size: int, most: int
 ) -> Matrix:
-    """A unit vector for each of `size` documents, of its `most` heaviest terms. Empties `counts`."""
+    """For each of `size` documents, a unit vector of its heaviest terms. Empties `counts`."""
     numbers = np.full(counts[0].shape[1] if counts else 0, -1, np.int32)
     numbers[shared], rarity = np.arange(len(shared)), np.append(rarity, np.float32(0))
     parts = [sparse.csr_array((0, len(shared)), dtype=np.float32)]
