@@ -28,6 +28,7 @@ from kgcomplete.models.evidence.wording import (
 _QUOTED, _WORDS = 80, 4  # The most characters of a value, and words that two texts share.
 _TRIED, _NEIGHBOURS = 3, 10  # Matches to count exactly; similar nodes to count among.
 _CONVINCING, _MOST_PAIRS = 0.9, 1_000_000  # Beyond either, one value is not counted by itself.
+_COMMON = 0.1  # A word in a larger share of the documents is not worth quoting.
 _ALIKE = 0.1  # The least cosine of two texts that is worth a mention.
 _HAS = {values.WHOLE: "is", values.WITHIN: "contains", values.START: "starts with"}
 
@@ -90,6 +91,8 @@ class TextReasons:
         words = Words.of("".join(texts[row] + END for row in rows) + END)
         own = terms.of_words(words)
         weights = terms.weights(node, own) * terms.weights(other, own)
+        holders = terms.postings.offsets[own + 1] - terms.postings.offsets[own]
+        weights *= holders <= max(_COMMON * self.text.size, _NEIGHBOURS)
         _, firsts = np.unique(own, return_index=True)
         best = firsts[np.argsort(-weights[firsts], kind="stable")]
         shared = (words.spelled(word) for word in best[weights[best] > 0])
