@@ -178,8 +178,8 @@ def audit(
     doubt = doubts(snapshot, settings, steps.runtime_of(settings, progress))
     rows = (-doubt).argsort(kind="stable")[:limit]
     worst = snapshot.facts.take(rows)
-    texts = [statement_text(snapshot.vocabulary, worst, row) for row in range(len(worst))]
-    frame = frames.statements(snapshot.with_facts(worst)).assign(text=texts, doubt=doubt[rows])
+    said = [statement_text(snapshot.vocabulary, worst, row) for row in range(len(worst))]
+    frame = frames.statements(snapshot.with_facts(worst)).assign(text=said, doubt=doubt[rows])
     frames.save(frame, out)
     return frame
 

@@ -60,7 +60,12 @@ def texts_of(snapshot: Snapshot, survey: Survey) -> Texts:
 
     different, text_numbers = np.unique(np.concatenate(values), return_inverse=True)
     lengths = np.fromiter(map(len, map(text_of, different.tolist())), np.int64)[text_numbers]
-    columns = np.concatenate(holders), lengths, field_of, different[text_numbers]
+    columns: tuple[np.ndarray, ...] = (
+        np.concatenate(holders),
+        lengths,
+        field_of,
+        different[text_numbers],
+    )
     order = np.lexsort(columns[::-1])
     order = order[lengths[order] > 0]
     owners, lengths, field_of, chosen = (column[order] for column in columns)

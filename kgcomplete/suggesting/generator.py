@@ -110,7 +110,8 @@ class CandidateGenerator:
         if not self._leads.nnz or not len(rates):
             return rates
         with np.errstate(divide="ignore"):
-            return np.maximum(rates, np.log(self._leads[entities, roles]), dtype=np.float32)
+            led: Floats = np.log(self._leads[entities, roles], dtype=np.float32)
+        return np.maximum(rates, led)
 
     def times_played(self, entities: Ints, roles: Ints) -> Floats:
         return self._rates.had(entities, roles)

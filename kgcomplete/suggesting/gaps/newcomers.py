@@ -39,7 +39,7 @@ def newness(snapshot: Snapshot) -> Floats:
 
 
 def are_many(snapshot: Snapshot) -> bool:
-    return np.count_nonzero(newness(snapshot)) >= _WORTH_A_TEST
+    return bool(np.count_nonzero(newness(snapshot)) >= _WORTH_A_TEST)
 
 
 def hide_nodes(holdout: Holdout, whole: Snapshot, purpose: str) -> tuple[Holdout, Mask]:

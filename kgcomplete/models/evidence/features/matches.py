@@ -1,5 +1,7 @@
 """The values that a candidate shares with a context entity, and the rules that they follow."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from kgcomplete.data.arrays import Records
@@ -15,7 +17,7 @@ _PRIOR_TRIALS = 3  # How many cases of one value weigh as much as its rule's pre
 class MatchingValues(Family):
     needs = frozenset([Trait.MATCHES])
     is_batched, prefix = True, ""
-    features = (
+    features: ClassVar[tuple[Feature, ...]] = (
         Feature("match_precision", "Of the best rule that matches it", 0.01, gap=True),
         Feature("sure_match", "The same, as the log of how seldom that rule errs", gap=True),
         Feature("total_match_precision", "Summed over matches", 0.01),

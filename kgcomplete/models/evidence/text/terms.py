@@ -6,6 +6,7 @@ spaces. Names also have their character n-grams. Terms are hashed, so no vocabul
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -87,13 +88,14 @@ class Terms:
         ]
         counted = in_threads(lambda job: _counted(*job, mask), jobs)
         documents = np.concatenate([np.zeros(0, np.int64), *(own for own, _ in counted)])
-        texts, names, spellings = ([own[at] for _, own in counted] for at in range(3))
+        of_texts, of_names, of_grams = ([own[at] for _, own in counted] for at in range(3))
         del counted
-        shared, rarity = _rarities(texts, mask)
-        texts, names = (_weighed(x, shared, rarity, documents, size, most) for x in (texts, names))
-        spellings = _weighed(spellings, *_rarities(spellings, mask), documents, size, most)
-        spaces = map(Space.of, (texts, names, spellings, texts.T.tocsr()))
-        return cls(*spaces, shared, mask)  # type: ignore[call-arg]
+        weighed = partial(_weighed, documents=documents, size=size, most=most)
+        shared, rarity = _rarities(of_texts, mask)
+        texts, names = weighed(of_texts, shared, rarity), weighed(of_names, shared, rarity)
+        spellings = weighed(of_grams, *_rarities(of_grams, mask))
+        postings = Space.of(texts.T.tocsr())
+        return cls(Space.of(texts), Space.of(names), Space.of(spellings), postings, shared, mask)
 
     def ballots(self, documents: Ints) -> Ballots:
         """Each document's terms vote for those that have them, so that votes add up to cosines."""

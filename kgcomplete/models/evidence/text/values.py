@@ -100,7 +100,7 @@ def _found_in(texts: Texts, nodes: Ints) -> tuple[Records, Ints]:
         found = np.empty(2 * (len(words.starts) + len(words.texts)), _FOUND)
         found = found[: _find(words, wholes[piece], table, len(values), found)]
         found["text"] += piece.start
-        return found[nodes[found["text"]] >= 0]
+        return np.asarray(found[nodes[found["text"]] >= 0])
 
     return np.concatenate([np.zeros(0, _FOUND), *in_threads(search, pieces)]), rows[first]
 

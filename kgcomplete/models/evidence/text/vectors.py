@@ -19,6 +19,7 @@ from kgcomplete.progress import chunks
 _SAMPLE = 20_000  # Vectors: enough to find their principal axes.
 _HIDDEN, _NEGATIVES = 512, 1024
 _EXAMPLES, _EPOCHS = 600_000, 10  # At most: accuracy against time.
+_SHARPNESS = 10  # Of the softmax over cosines, at first.
 _WHITENING = 0.25  # An axis is divided by this power of its variance.
 
 
@@ -71,7 +72,8 @@ class VectorNet(Network):
         of_role = rows_of(self.by_role, self.runtime.tensor(roles.astype(np.int64)))
         gain, shift, kept = of_role.split([_HIDDEN, _HIDDEN, vectors.shape[1]], 1)
         hidden = (self.first(vectors) * (1 + 3 * gain) + 3 * shift).relu()
-        return 10 * self.sharpness * (vectors * (1 + 3 * kept) + self.second(hidden) / 3)
+        moved: Tensor = vectors * (1 + 3 * kept) + self.second(hidden) / 3
+        return _SHARPNESS * self.sharpness * moved
 
     def fit(self, snapshot: Snapshot, is_visible: Mask) -> Self:
         """By a softmax over each answer and negatives that a batch shares."""
