@@ -88,7 +88,7 @@ def server(tmp_path_factory):
             login = Login(container.get_connection_url(), "neo4j", password)
             yield SimpleNamespace(login=login, crash=inner.kill, start=inner.restart)
     else:
-        local = LocalServer(tmp_path_factory.mktemp("neo4j"), version=VERSION)
+        local = LocalServer(tmp_path_factory.mktemp("neo4j"), brief=True, version=VERSION)
         start = partial(local.start, config={"db.memory.transaction.max": TRANSACTION_MEMORY})
 
         def crash():

@@ -74,19 +74,26 @@ def _prepare(asker: Asker, state: State, stamp: str) -> None:
         archive.save(state.predicates, "predicates", tree)
 
 
-def _with_stranger(asker: Asker, elements: list[str], description: str, label: str | None) -> Asker:
-    """A copy of the model, with the described node in view. `elements` then has its address."""
+def _with_stranger(
+    asker: Asker, elements: list[str], description: str, label: str | None
+) -> tuple[Asker, list[str]]:
+    """A copy of the model with the described node in view, and the question with its address."""
     trained, runtime, exact = asker.trained, asker.model.runtime, asker.trained.model_input.exact
-    end, at = (TAIL, 2) if elements[0] == BLANK else (HEAD, 0)
-    role = None
-    if elements[1] != BLANK:
-        relation = asker.snapshot.vocabulary.predicates[asker.lookup.predicate(elements[1])]
-        role = role_of(exact.vocabulary.predicate_numbers[relation], end)
-    snapshot, term = with_stranger(exact, elements[at], description, role, label)
+    if not asker.model.reads_texts:
+        raise InputError(
+            f"The {asker.model.name} model reads no descriptions. Train the default one."
+        )
+    head, relation, tail, *rest = elements
+    end, name, role = *((TAIL, tail) if head == BLANK else (HEAD, head)), None
+    if relation != BLANK:
+        stored = asker.snapshot.vocabulary.predicates[asker.lookup.predicate(relation)]
+        role = role_of(exact.vocabulary.predicate_numbers.get(stored, -1), end)
+    snapshot, term = with_stranger(exact, name, description, role, label)
     snapshot = encoded(snapshot, encoder_of(snapshot), runtime)
     asker = Asker(trained.from_tree(trained.to_tree(), snapshot, runtime))
-    elements[at] = asker.lookup.address(asker.snapshot.vocabulary.entity_numbers[term])
-    return asker
+    address = asker.lookup.address(asker.snapshot.vocabulary.entity_numbers[term])
+    head, tail = (address, tail) if end == HEAD else (head, address)
+    return asker, [head, relation, tail, *rest]
 
 
 def _snapshot(
@@ -116,6 +123,8 @@ def ask(
     With a `description`, the head is a node that the graph does not have, or the tail is if the
     head is `"?"`. Its `label` is by default the commonest at that end.
     """
+    if description is not None and head == tail == BLANK:
+        raise InputError(f"Only one element can be {BLANK}.")
     if label is not None and description is None:
         raise InputError("A label goes with the description of a new node.")
     pairs = qualifiers.items() if isinstance(qualifiers, Mapping) else qualifiers
@@ -125,7 +134,7 @@ def ask(
         if BLANK in elements[1::2] and not asker.model.is_prepared("predicate"):
             _prepare(asker, State(state), _LAST.stamp)
         if description is not None:
-            asker = _with_stranger(asker, elements, description, label)
+            asker, elements = _with_stranger(asker, elements, description, label)
         answers = asker.ask(elements, limit)
     columns = [field.name for field in fields(Answer) if field.name != "scores"]
     rows = [[*(getattr(each, name) for name in columns), *each.scores.values()] for each in answers]

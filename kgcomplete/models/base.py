@@ -98,6 +98,7 @@ class Model(ABC):
     name: ClassVar[str]
     reads_qualifiers: ClassVar[bool] = True
     reads_names: ClassVar[bool] = False
+    reads_texts: ClassVar[bool] = False
 
     def __init__(self, snapshot: Snapshot, runtime: Runtime) -> None:
         self.runtime = runtime

@@ -31,7 +31,9 @@ def test_init_says_what_is_used_and_what_is_not(graph, driver, user_data, tmp_pa
     draft = kgcomplete.init(driver, out=tmp_path / "k.toml")
     chosen = Settings.read(tmp_path / "k.toml")
     assert user_data() == before
-    assert chosen.labels["Shop"] == Label(key=["code"], name="name", properties=["size"])
+    assert chosen.labels["Shop"] == Label(
+        key=["code"], name="name", properties=["size"], texts=["code", "name", "size"]
+    )
     assert chosen.types["LINK"] == Relation(qualifiers=["carrier", "vans"], identity=["carrier"])
     order = chosen.statements["Order"]
     assert (order.key, order.head, order.tail) == (["uuid"], "<-PLACED", "SENT_TO")
@@ -40,10 +42,9 @@ def test_init_says_what_is_used_and_what_is_not(graph, driver, user_data, tmp_pa
         "Shop.updatedAt (a bookkeeping timestamp)",
         "LINK.createdAt (a bookkeeping timestamp)",
         "LINK.source (the same on all, or nearly)",
-        "Order.note (free text)",
-        "Order.number (an identifier)",
     }
-    assert "Left out: note (free text)" in draft.toml
+    assert order.texts == ["note", "number"]
+    assert "Left out: updatedAt (a bookkeeping timestamp)" in draft.toml
     bare, drafted = (steps.read(graph, each)[0] for each in (Settings(), chosen))
     assert spelled(bare) == spelled(drafted)
     assert bare.schema == drafted.schema

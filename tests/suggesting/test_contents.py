@@ -117,6 +117,13 @@ def test_each_sort_of_content_finds_its_links_and_says_so(desk, what, reason):
     assert sum(any(re.match(reason, why) for why in s.reasons) for s in right) >= 0.8 * len(right)
 
 
+def test_the_new_nodes_are_among_those_found(desk):
+    trained, suggestions, withheld, _ = desk
+    new = {each for each in withheld if int(each[0][1:]) >= TICKETS - NEW and each[1] != "urgency"}
+    assert trained.tested_new_nodes
+    assert len(new & set(map(claim, suggestions))) >= 0.9 * len(new)
+
+
 def test_no_address_is_kept_or_quoted(desk):
     trained, suggestions, *_ = desk
     assert b"b.org" not in trained.model.snapshot.contents.texts.utf8.tobytes()

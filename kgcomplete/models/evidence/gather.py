@@ -25,16 +25,9 @@ from kgcomplete.progress import chunks
 
 RETRIEVED = 48  # Candidates by embeddings, beside those by rules. More would buy recall with time.
 _BESIDE_WORDS, _FOR_VECTORS = 28, 32  # How many of those are sure of a place; further places.
-_PACES = {
-    **{"retriever": 0.5, "rules": 1, "match": 1, "words": 0.5, "word_vote": 0.5},
-    **{
-        "statement_match": 1,
-        "statement_vote": 1,
-        "vector_answer": 1.5,
-        "vector_vote": 0.5,
-        "vector_voters": 0.3,
-    },
-}
+_PACES = {"retriever": 0.5, "rules": 1, "match": 1, "words": 0.5, "word_vote": 0.5}
+_PACES |= {"statement_match": 1, "statement_vote": 1}
+_PACES |= {"vector_answer": 1.5, "vector_vote": 0.5, "vector_voters": 0.3}
 """The sources take turns at the other places, and this is each one's share of the turns."""
 QUERIES_AT_ONCE = 512  # Their features take about 20 MB.
 
@@ -111,9 +104,9 @@ class Gatherer:
         with view.scratch() as scratch:
             lists["rules"] = nominate(view.graph, batch.slots, view.rule_table, taken, scratch)
             paces = {source: pace for source, pace in _PACES.items() if source in lists}
-            turns = [np.arange(1, lists[x].shape[1] + 1) / pace for x, pace in paces.items()]
-            turns[0] += NOMINATED * (sure == RETRIEVED)  # Without words, rules come first.
-            order = np.argsort(np.concatenate(turns), kind="stable")
+            turns = {x: np.arange(1, lists[x].shape[1] + 1) / pace for x, pace in paces.items()}
+            turns["retriever"] += NOMINATED * (sure == RETRIEVED)  # It has had all its turns.
+            order = np.argsort(np.concatenate([*turns.values()]), kind="stable")
             waiting = np.hstack([lists[source] for source in paces])[:, order].copy()
             _admit(waiting, taken, sure, candidates, real, scratch.places)
 

@@ -35,7 +35,7 @@ _ABOVE = 1000.0
 
 
 class Evidence(Model):
-    name = "evidence"
+    name, reads_texts = "evidence", True
 
     def __init__(
         self,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from textwrap import shorten
 
 import numpy as np
 
@@ -82,7 +81,8 @@ class TextReasons:
         own = [texts[row] for row in rows if texts.field_of[row] == field]
         usual = texts[int(self.text.values.examples[value])]
         same = (each for each in own if len(own) == 1 or _letters(each) == _letters(usual))
-        return shorten(next(same, usual), _QUOTED, placeholder="…")
+        text = " ".join(next(same, usual).split())
+        return text if len(text) <= _QUOTED else f"{text[: _QUOTED - 1]}…"
 
     def shared_words(self, node: int, other: int) -> str:
         """The words of a node's texts that count most in their cosine with another document."""
@@ -101,9 +101,8 @@ class TextReasons:
 
     def alike(self, node: int, answer: int) -> Iterator[Weighed]:
         """It rests on no count, so it comes after any reason that does."""
-        if self.text.terms.cosine(node, answer) >= _ALIKE and (
-            words := self.shared_words(node, answer)
-        ):
+        is_alike = self.text.terms.cosine(node, answer) >= _ALIKE
+        if words := is_alike and self.shared_words(node, answer):
             names = self.vocabulary.distinct_names
             yield 1e-3, Reason(f"The texts of {names[node]} and {names[answer]} share {words}.")
 
