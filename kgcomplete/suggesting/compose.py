@@ -11,6 +11,7 @@ from kgcomplete.data.wording import predicate_text
 from kgcomplete.models.base import Pattern
 from kgcomplete.suggesting.account import account
 from kgcomplete.suggesting.attempt import attempt_of
+from kgcomplete.suggesting.confidence.strata import strata_of
 from kgcomplete.suggesting.gaps.account import account as gap_account
 from kgcomplete.suggesting.generator import CandidateGenerator
 from kgcomplete.suggesting.kinds.base import Citation, Suggestion
@@ -52,7 +53,7 @@ def _composed(
 ) -> Iterator[Suggestion]:
     """Also counts, in `patterns`, the suggestions that each rule gives a reason for."""
     candidates, snapshot = ranked.candidates, generator.snapshot
-    reasons = trained.model.explain(candidates.queries)
+    reasons, strata = trained.model.explain(candidates.queries), strata_of(candidates).tolist()
     for row, fields in enumerate(ranked.kind.described(candidates, generator)):
         patterns.update(filter(None, dict.fromkeys(reason.pattern for reason in reasons[row])))
         cited = sorted({fact for reason in reasons[row] for fact in reason.rows})
@@ -61,7 +62,7 @@ def _composed(
             confidence=round(float(ranked.confidence[row]), 6),
             first_confidence=round(float(ranked.first_confidence[row]), 6),
             missing_share=trained.stated_share(target),
-            basis=_basis(ranked, row, trained.stated_share(target) is not None),
+            basis=_basis(ranked, row, trained.scorer.estimate.override(strata[row]) is not None),
             reasons=[reason.text for reason in reasons[row]],
             evidence=[_citation(snapshot, fact) for fact in cited],
             keys=snapshot.schema.qualifiers.get(fields["relation"]),

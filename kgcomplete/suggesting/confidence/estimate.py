@@ -146,7 +146,7 @@ class Estimate:
         name = self._snapshot.vocabulary.predicates[predicate_of(role)]
         return self._stated.get(name, self._stated.get(""))
 
-    def _override(self, stratum: int) -> float | None:
+    def override(self, stratum: int) -> float | None:
         """The stated share, unless these are inverses and they prove to be more complete.
 
         Lost facts often take their inverses with them, and then those that run one way are whole.
@@ -173,7 +173,7 @@ class Estimate:
         each = distinct(strata)
         rows = np.array([shares.quantiles(self._posterior(stratum)) for stratum in each.tolist()])
         for row, stratum in zip(rows, each.tolist(), strict=True):
-            row[:] = self._override(stratum) or row
+            row[:] = self.override(stratum) or row
         rows = rows / (1 - rows) / self._hidden_shares(each)[:, None]
         return np.asarray(rows[np.searchsorted(each, strata)], np.float32)
 
@@ -186,7 +186,7 @@ class Estimate:
         usual, exact = (self._ceiling(stratum, hits, prior) for prior in (0, _EXACT_AMONG_EXACT))
         gain = exact.log_likelihood - usual.log_likelihood
         weights = softmax(np.log(self._posterior(stratum) + 1e-300) + gain)
-        if stated := self._override(stratum):
+        if stated := self.override(stratum):
             weights = np.eye(len(weights))[np.abs(shares.SHARES - stated).argmin()]
         return exact.depths, weights @ exact.exactness
 
