@@ -64,6 +64,21 @@ class Leads(NamedTuple):
     chances: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A rule by which nodes name their answer in a role, and next to never wrongly.
+
+    Attributes:
+        met: How many such nodes have an answer.
+        unmet: The facts that it gives for those that have none.
+    """
+
+    role: int
+    precision: float
+    met: int
+    unmet: Statements
+
+
 @dataclass(frozen=True)
 class Proposals:
     """For each query, its best answers that are not yet known, best first."""
@@ -224,9 +239,9 @@ class Model(ABC):
         """Where it sees a missing fact that no count of an entity's facts would show."""
         return Leads(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
 
-    def exact_targets(self) -> Ints:
-        """The relations and keys for which it has counted a rule with next to no exceptions."""
-        return np.zeros(0, np.int64)
+    def references(self) -> list[Reference]:
+        """The rules in view that are as good as a foreign key."""
+        return []
 
     def explain(self, queries: Queries) -> list[list[Reason]]:
         """Sentences that support the entity now in each query's blank."""

@@ -206,7 +206,7 @@ class Asker:
         scorer, keys = trained.scorer, filled_keys(found, Fact, self.snapshot.vocabulary)
         parts = [(answers, first) for _, answers, first in scorer.filled(generator, keys)]
         if own.search in scorer.open_ended and not scorer.fills_gap(found, Fact)[0]:
-            parts.append((found, scorer.open_ended[own.search].of(found)))
+            parts.append((found, scorer.of_search(own.search, found)))
         chances = (
             trained.corrected(each, first)[identity.keys(each.statements) == identity.keys(fact)]
             for each, first in parts

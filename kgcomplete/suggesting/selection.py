@@ -64,7 +64,7 @@ def rank(trained: Trained, generator: CandidateGenerator) -> Iterator[Ranked]:
             found = generator.search(kind, name)
             found = found.take(found.statements.relations < trained.vocabulary.n_predicates)
             found = found.take(~scorer.fills_gap(found, kind)) if len(found) else found
-            parts[kind].append((found, scorer.open_ended[name].of(found), False))
+            parts[kind].append((found, scorer.of_search(name, found), False))
     for kind, found, confidence in scorer.filled(generator):
         parts[kind].append((found, confidence, True))
     for kind in filter(parts.__contains__, KINDS.values()):

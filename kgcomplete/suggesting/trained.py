@@ -74,7 +74,7 @@ class Trained:
 
     @cached_property
     def scorer(self) -> Scorer:
-        learned = self.fits, self.filler, self.gap_counts, self.model.exact_targets()
+        learned = self.fits, self.filler, self.gap_counts, self.model.references()
         return Scorer(self.model.snapshot, *learned, self.stated_shares, self.required)
 
     def generator(self, limit: int = 0) -> CandidateGenerator:

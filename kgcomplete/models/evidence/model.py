@@ -9,16 +9,16 @@ import torch
 from torch import Tensor
 
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Ints, Mask
+from kgcomplete.data.arrays import Mask
 from kgcomplete.data.queries import Blank, KnownAnswers, Queries
-from kgcomplete.data.roles import is_key, target_of
+from kgcomplete.data.roles import is_key
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.trees import from_tree, to_tree
 from kgcomplete.learn.rates import RateNet
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models import newcomers
-from kgcomplete.models.base import Leads, Model, Options, Reason, TrainingSetup
+from kgcomplete.models.base import Leads, Model, Options, Reason, Reference, TrainingSetup
 from kgcomplete.models.evidence import predicates
 from kgcomplete.models.evidence.csr import EdgeIndex, roles_of
 from kgcomplete.models.evidence.fitting import Components, fit_components, recipe_for
@@ -153,10 +153,10 @@ class Evidence(Model):
         is_fact = ~is_key(roles) & ~is_key(asked)
         return Leads(nodes[is_fact], roles[is_fact], chances[is_fact])
 
-    def exact_targets(self) -> Ints:
+    def references(self) -> list[Reference]:
         if Trait.MATCHES not in self.components.ranker.traits:
-            return super().exact_targets()
-        return target_of(roles_of(self.gatherer.view.matches.exact_types)[1])
+            return super().references()
+        return list(self.gatherer.view.matches.references())
 
     def explain(self, queries: Queries) -> list[list[Reason]]:
         parts = chunks(len(queries), 100, "Finding reasons", self.runtime.progress)

@@ -11,6 +11,7 @@ from kgcomplete.data.roles import HEAD, is_key, predicate_of, role_of, target_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.split import Splitter
+from kgcomplete.models.base import Reference
 from kgcomplete.suggesting.confidence import evidence, shares
 from kgcomplete.suggesting.confidence.shares import Witness
 from kgcomplete.suggesting.confidence.strata import END, INVERSES, WHOLE, role_and_part, stratum_of
@@ -29,6 +30,9 @@ _GROWN = 1.25  # With this many times the gaps, a slot is no longer as the backt
 _MANY_ACCEPTED = 0.01  # Of a target's examples: enough to make it look more complete.
 _LEAST_SPLIT = 0.01  # Keeps rho finite where the graph has every inverse.
 
+type _Subject = int | Slot | Reference
+"""What a witness speaks of. A number is a stratum."""
+
 
 class Estimate:
     def __init__(
@@ -38,6 +42,7 @@ class Estimate:
         lists: Iterable[tuple[Ints, Mask]] = (),
         stated: Mapping[str, float] = {},
         gaps_then: Ints | None = None,
+        references: Iterable[Reference] = (),
     ) -> None:
         """`lists` are a backtest's strata and hits, best first. `stated` shares override.
 
@@ -66,9 +71,13 @@ class Estimate:
         for key, witness in said.items():
             if isinstance(key, int) and not self._speaks_for_graph(key, witness, completed):
                 said[key] = witness._replace(may_vote=False)
+        for each in references:
+            said[each] = Witness(
+                _of_reference(each)[0], _RELATIONS, is_counted=True, may_vote=False
+            )
         silent = Witness(_SILENT, _RELATIONS), Witness(_SILENT, _KEYS)
         *known, self._of_relations, self._of_keys = shares.posteriors([*said.values(), *silent])
-        self._posteriors: dict[int | Slot, Floats] = dict(zip(said, known, strict=True))
+        self._posteriors: dict[_Subject, Floats] = dict(zip(said, known, strict=True))
         self._said = said
 
     def _speaks_for_graph(self, stratum: int, witness: Witness, completed: Ints) -> bool:
@@ -82,11 +91,11 @@ class Estimate:
         is_complete = witness.log_likelihood.argmax() == 0
         return target_of(role) not in completed and not (goes_with_fact and is_complete)
 
-    def _of_counts(self, slots: list[Slot]) -> dict[int | Slot, Witness]:
+    def _of_counts(self, slots: list[Slot]) -> dict[_Subject, Witness]:
         """A stratum's principal slot speaks for it. Another uniform one speaks for itself, if it
         takes just one value: a part of an open-ended relation lacks what the rest does.
         """
-        said: dict[int | Slot, Witness] = {}
+        said: dict[_Subject, Witness] = {}
         for slot in slots:
             is_principal = self._principal.get(_stratum(slot)) is slot
             if slot.required is None and (is_principal or (slot.is_uniform and slot.takes_one)):
@@ -97,9 +106,9 @@ class Estimate:
                 said[_stratum(slot) if is_principal else slot] = witness
         return said
 
-    def _of_inverses(self) -> dict[int | Slot, Witness]:
+    def _of_inverses(self) -> dict[_Subject, Witness]:
         """A missing inverse is a gap that can be counted too."""
-        redundancy, said = Redundancy.of(self._snapshot), dict[int | Slot, Witness]()
+        redundancy, said = Redundancy.of(self._snapshot), dict[_Subject, Witness]()
         for relation in np.flatnonzero(redundancy.share >= REDUNDANT_SHARE).tolist():
             share, size = redundancy.share[relation], redundancy.size[relation]
             sizes = np.rint([(1 - share) * size, share * size])
@@ -190,6 +199,13 @@ class Estimate:
             weights = np.eye(len(weights))[np.abs(shares.SHARES - stated).argmin()]
         return exact.depths, weights @ exact.exactness
 
+    def unmet(self, reference: Reference) -> float:
+        """The chance that a node which names its answer, and has none, should have it."""
+        _, by_share = _of_reference(reference)
+        return float(self._posteriors[reference] @ by_share) * evidence.less_exceptions(
+            len(reference.unmet)
+        )
+
     def lost(self, slot: Slot, group: Group) -> float:
         """The chance that one of a group's empty slots should have a value."""
         if slot.required is not None:
@@ -201,6 +217,11 @@ class Estimate:
         if stated := self.stated_share(slot.role):
             lost = max(lost, float(np.interp(stated, shares.SHARES, by_share)))
         return lost if slot.sort == "end" else lost * evidence.less_exceptions(len(group.empty))
+
+
+def _of_reference(reference: Reference) -> tuple[Floats, Floats]:
+    """The nodes that it gives an answer are like the holders of a uniform slot."""
+    return evidence.from_counts(np.array([len(reference.unmet), reference.met]), is_uniform=True)
 
 
 def _principal_slots(snapshot: Snapshot, slots: list[Slot]) -> dict[int, Slot]:

@@ -18,14 +18,13 @@ import numpy as np
 from scipy.special import expit
 
 from kgcomplete.data.arrays import Floats, Ints, Mask, runs
-from kgcomplete.data.roles import target_of
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.runtime import Runtime
 from kgcomplete.suggesting.candidates import Candidates
 from kgcomplete.suggesting.confidence.curve import Curve
 from kgcomplete.suggesting.confidence.estimate import Estimate
-from kgcomplete.suggesting.confidence.strata import role_and_part, strata_of
+from kgcomplete.suggesting.confidence.strata import strata_of
 
 MIN_HITS = 10  # Fewer say too little to fit a chance on.
 SUREST = 0.99  # A suggestion can be wrong in ways that no test shows.
@@ -82,10 +81,10 @@ class SearchFit:
 class OpenEnded:
     """One search's confidence, under an estimate of the missing shares."""
 
-    def __init__(self, fit: SearchFit, estimate: Estimate, exactness: Floats) -> None:
-        """`exactness` has, by target, the chance that its patterns tend to have no exceptions."""
+    def __init__(self, fit: SearchFit, estimate: Estimate, exactness: float) -> None:
+        """`exactness` is the chance that the graph's patterns tend to have no exceptions."""
         self._fit, self._estimate, self._is_exact = fit, estimate, exactness
-        self._lists = dict(runs(fit.strata)) if exactness.max() > _NEGLIGIBLE else {}
+        self._lists = dict(runs(fit.strata)) if exactness > _NEGLIGIBLE else {}
         ceilings = 1 / (1 + np.median(estimate.rhos(fit.strata), axis=1).astype(float))
         self._curve = Curve(fit.chances, fit.hits, ceilings, fit.strata)
 
@@ -115,7 +114,7 @@ class OpenEnded:
                 depths, exactness = self._estimate.exactness(stratum, self._fit.hits[rows])
                 lowest = self._fit.chances[rows[depths - 1]]
                 found[at] = np.interp(chances[at], lowest[::-1], exactness[::-1], left=0)
-        return np.asarray(found * self._is_exact[target_of(role_and_part(strata)[0])])
+        return found * self._is_exact
 
 
 def reliability(chances: Floats, outcomes: Mask) -> list[list[float]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, rank_within, runs
 from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.models.base import Reference
 from kgcomplete.suggesting.candidates import Candidates
 from kgcomplete.suggesting.confidence.estimate import Estimate
 from kgcomplete.suggesting.confidence.open_ended import SUREST, OpenEnded, SearchFit
@@ -29,19 +30,27 @@ class Scorer:
         fits: Mapping[str, SearchFit],
         filler: GapFiller | None,
         gap_counts: Ints,
-        exact_targets: Ints,
+        references: list[Reference],
         stated_shares: Mapping[str, float],
         required: Required,
     ) -> None:
         self._vocabulary, self._filler = snapshot.vocabulary, filler
         self.slots = census(snapshot, required)
         lists = [(fit.strata, fit.hits) for fit in fits.values()]
-        self.estimate = Estimate(snapshot, self.slots, lists, stated_shares, gap_counts)
+        self._references = references
+        self.estimate = Estimate(snapshot, self.slots, lists, stated_shares, gap_counts, references)
         exactness = filler.exactness if filler else 0
-        by_target = np.full(snapshot.vocabulary.n_roles, exactness, np.float64)
-        by_target[exact_targets] = 1
-        self.open_ended = {name: OpenEnded(fits[name], self.estimate, by_target) for name in fits}
+        self.open_ended = {name: OpenEnded(fits[name], self.estimate, exactness) for name in fits}
         self._newness = newness(snapshot)
+
+    def of_search(self, name: str, found: Candidates) -> Floats:
+        """What a reference gives is as good as a gap that can be counted, with its answer."""
+        confidence, keys = self.open_ended[name].of(found), found.statements.triple_keys()
+        for each in self._references if len(found) else ():
+            counted = min(self.estimate.unmet(each) * each.precision, SUREST)
+            is_given = among(keys, each.unmet.triple_keys()) & (found.statements.sizes == 2)
+            confidence = np.maximum(confidence, counted * is_given)
+        return confidence
 
     def can_fill(self, slot: Slot) -> bool:
         return bool(self._filler and slot.role in self._filler.roles)

@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 from kgcomplete.data.arrays import Floats, Ints, Mask, among, mix, rank_within, runs
 from kgcomplete.data.queries import Queries
-from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.roles import predicate_of, target_of
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.classifier import Classifier
 from kgcomplete.learn.split import Splitter
@@ -111,9 +111,11 @@ class GapFiller:
         examples = found.features, found.asked, generator.snapshot.vocabulary.n_roles, hits
         right, odds = Classifier.fit(_TASK, *examples, runtime, keys)
         odds = right.adjust_groups(odds, found.asked, hits)
-        return cls(
-            right, np.unique(tests.queries.roles), _exactness(odds, hits), bool(is_new.any())
-        )
+        # That a foreign key has no exceptions says nothing of the graph's other patterns.
+        referring = np.array([each.role for each in generator.model.references()], np.int64)
+        is_pattern = ~among(target_of(found.asked), target_of(referring))
+        exactness = _exactness(odds[is_pattern], hits[is_pattern])
+        return cls(right, np.unique(tests.queries.roles), exactness, bool(is_new.any()))
 
     def answer(
         self, generator: CandidateGenerator, questions: Questions, is_new: Mask

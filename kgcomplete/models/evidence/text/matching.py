@@ -4,6 +4,7 @@ A rule is an edge type and two channels, at least one of which holds the value w
 is asked about holds a value in the first, and its answer holds the same value in the second.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,9 +20,11 @@ from kgcomplete.data.arrays import (
     rank_within,
     spread,
 )
-from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.roles import TAIL, is_key, position_of, predicate_of
+from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.compiled import kernel, search, spaced
+from kgcomplete.models.base import Reference
 from kgcomplete.models.evidence.csr import Adjacency, ContextSlots, edge_ranges, roles_of
 from kgcomplete.models.evidence.rules import PRIOR_MISSES
 from kgcomplete.models.evidence.text.tally import Ballots
@@ -57,7 +60,6 @@ class MatchRules:
     Attributes:
         precision: Among the matches of nodes that have some edge of the type, the share linked.
         recall: The share of the type's edges that the rule finds.
-        exact_types: The edge types that have a rule as good as a foreign key.
     """
 
     def __init__(self, index: ValueIndex, graph: Adjacency, types: Ints) -> None:
@@ -84,7 +86,7 @@ class MatchRules:
         edges = np.bincount(types.searchsorted(kinds), np.diff(graph.edges)[groups], len(types))
         self.recall = (hits[kept] / edges[types.searchsorted(self.types)]).clip(max=1)
         is_exact = (hits >= _EXACT * trials) & (hits >= _LEAST_EXACT)
-        self.exact_types = self.types[is_exact[kept] & (self.recall >= _TYPICAL)]
+        self._exact = np.flatnonzero(is_exact[kept] & (self.recall >= _TYPICAL))
 
     @classmethod
     def of_entities(cls, index: ValueIndex, graph: Adjacency, vocabulary: Vocabulary) -> Self:
@@ -151,7 +153,7 @@ class MatchRules:
         is_strong = self.precision >= _LEADING
         for edge_type in distinct(self.types[is_strong]):
             channels = self.channels[is_strong & (self.types == edge_type)]
-            nodes = distinct(index.holders[np.isin(index.channels, channels)[index.group_of]])
+            nodes = index.holders_in(channels)
             for part in chunks(len(nodes), _AT_ONCE):
                 found = self.matches(nodes[part], np.full(len(nodes[part]), edge_type))
                 found = found.take(is_strong[found.rules] & (index.sizes(found.other) <= _FEW))
@@ -163,6 +165,30 @@ class MatchRules:
                 parts.append((askers[is_unmet], types[is_unmet], chances[is_unmet]))
         nodes, types, chances = map(np.concatenate, zip(*parts, strict=True))
         return nodes, types, chances
+
+    def references(self) -> Iterator[Reference]:
+        """Each exact rule between a head and a tail, for the nodes that it gives one answer."""
+        index = self.index
+        for rule in self._exact.tolist():
+            own_role, role = roles_of(edge_type := int(self.types[rule]))
+            if is_key(own_role) or is_key(role):
+                continue
+            nodes, met, parts = index.holders_in(self.channels[[rule]]), 0, []
+            for part in chunks(len(nodes), _AT_ONCE):
+                found = self.matches(
+                    some := nodes[part], types := np.full(len(nodes[part]), edge_type)
+                )
+                found = found.take(found.rules == rule)
+                sizes = np.bincount(found.askers, index.sizes(found.other), len(some))
+                has_edge = edge_ranges(self.graph, some.astype(np.int64), types)[1] > 0
+                met += int(np.sum(has_edge & (sizes > 0)))
+                found = found.take((~has_edge & (sizes == 1))[found.askers])
+                parts.append((some[found.askers], index.holders[index.first_holders[found.other]]))
+            given, answers = map(np.concatenate, zip(*parts, strict=True))
+            heads, tails = (given, answers) if position_of(role) == TAIL else (answers, given)
+            triples = np.column_stack([heads, np.full(len(heads), predicate_of(role)), tails])
+            unmet = Statements.build(triples[heads != tails])
+            yield Reference(role, float(self.precision[rule]), met, unmet)
 
     def counted_in_all(self, edge_type: int, own: int, other: int) -> tuple[int, int]:
         """`counted` for all values of a rule, given its two channels."""

@@ -72,6 +72,9 @@ class ValueIndex:
             *(np.cumsum(is_start, dtype=np.int32) - 1, examples),
         )
 
+    def holders_in(self, channels: Ints) -> Ints:
+        return distinct(self.holders[np.isin(self.channels, channels)[self.group_of]])
+
     def sizes(self, groups: Ints) -> Ints:
         return self.first_holders[groups + 1] - self.first_holders[groups]
 
