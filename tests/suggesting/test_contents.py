@@ -25,6 +25,7 @@ from kgcomplete.models.evidence.view import GraphView
 from kgcomplete.pipeline import model_file
 from kgcomplete.schema.shape import shape
 from kgcomplete.suggesting import backtest, compose
+from kgcomplete.suggesting.confidence.estimate import Estimate
 
 TICKETS, NEW, TEAMS = 330, 30, 12
 
@@ -161,3 +162,17 @@ def test_ask_takes_a_node_that_does_not_exist(desk):
         ask("Fresh", "FOR", "?", description="x", label="Site")
     with pytest.raises(InputError, match="Team nodes have no names or texts"):
         ask("?", "FOR", "Fresh", description="x")
+
+
+def test_a_foreign_key_without_its_link_is_a_gap_only_if_that_is_rare(desk):
+    """Every mayor lives in their town, and yet its other inhabitants are not missing mayors."""
+    model = desk[0].model
+    reference = next(each for each in model.references() if len(each.unmet))
+    assert {model.snapshot.vocabulary.predicates[at] for at in reference.unmet.relations} == {"AT"}
+
+    def chance(met):
+        counted = replace(reference, met=met)
+        return Estimate(model.snapshot, [], references=[counted]).unmet(counted)
+
+    assert chance(met=10 * len(reference.unmet)) > 0.9
+    assert chance(met=len(reference.unmet) // 10) < 0.1
