@@ -11,12 +11,12 @@ from kgcomplete.data.roles import HEAD, is_key, predicate_of, role_of, target_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.split import Splitter
-from kgcomplete.models.base import Reference
 from kgcomplete.suggesting.confidence import evidence, shares
 from kgcomplete.suggesting.confidence.shares import Witness
 from kgcomplete.suggesting.confidence.strata import END, INVERSES, WHOLE, role_and_part, stratum_of
 from kgcomplete.suggesting.gaps.census import Group, Slot, count_gaps
 from kgcomplete.suggesting.holdout import HIDDEN
+lazy from kgcomplete.models.base import Reference
 
 _SILENT = np.zeros(len(shares.SHARES))  # The log likelihood where there is no evidence.
 _EXACT_AMONG_EXACT = 0.9  # The prior for one more pattern, where those tested are exact.
