@@ -110,17 +110,23 @@ def test_a_graph_too_small_to_learn_from_gets_its_gaps_and_a_next_step(
     assert f"1 of {statements} Actor nodes lacks born" in connected("gaps").stdout
 
 
-def test_every_intermediate_node_that_lacks_an_end_is_counted(database, driver, cypher, tmp_path):
+@pytest.mark.parametrize("has_key", [False, True])
+def test_every_intermediate_node_that_lacks_an_end_is_counted(
+    database, driver, cypher, tmp_path, has_key
+):
+    """One that lacks both can be filled only if it has a key."""
     cypher("""
         UNWIND range(0, 39) AS n MERGE (a:Shop {name: 'Shop ' + n % 7})
         MERGE (b:City {name: 'City ' + n % 5}) CREATE (order:Order {id: n})
         FOREACH (_ IN CASE WHEN n % 20 > 1 THEN [1] ELSE [] END | CREATE (a)-[:PLACED]->(order))
         FOREACH (_ IN CASE WHEN n % 10 > 0 THEN [1] ELSE [] END | CREATE (order)-[:TO]->(b))
     """)
+    if not has_key:
+        cypher("MATCH (order:Order) SET order.weight = order.id REMOVE order.id")
     found = by_slot(kgcomplete.gaps(driver, state=tmp_path))
     for slot in ("<-PLACED", "TO"):
         assert (found["Order", slot].lacking, found["Order", slot].holders) == (4, 40)
-        assert found["Order", slot].unfilled["they lack both ends"] == 2
+        assert found["Order", slot].unfilled.get("they lack both ends", 0) == (0 if has_key else 2)
 
 
 def test_a_setting_reaches_nodes_that_have_further_labels(database, driver, cypher, tmp_path):
