@@ -111,7 +111,7 @@ class CandidateGenerator:
             return rates
         with np.errstate(divide="ignore"):
             led: Floats = np.log(self._leads[entities, roles], dtype=np.float32)
-        return np.maximum(rates, led)
+        return np.asarray(np.maximum(rates, led))
 
     def times_played(self, entities: Ints, roles: Ints) -> Floats:
         return self._rates.had(entities, roles)
