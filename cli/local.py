@@ -9,7 +9,7 @@ import kgcomplete
 from kgcomplete.config.settings import DEMO_STATEMENTS
 lazy from kgcomplete.api.connection import LocalServer, Login
 lazy from kgcomplete.api.frames import records
-lazy from kgcomplete.api.steps import KINDS
+lazy from kgcomplete.api.steps import statement_kinds
 
 from . import options, output
 from .output import Result
@@ -75,7 +75,7 @@ def demo(**given: Any) -> Result:
         f"{result.withheld_facts:,} facts and {result.withheld_qualifiers:,} qualifiers withheld."
     ]
     rows, marks = records(result.suggestions), {}
-    for kind in KINDS:
+    for kind in statement_kinds():
         own = [row for row in rows if row["kind"] == kind]
         right, expected = sum(row["right"] for row in own), sum(row["confidence"] for row in own)
         counts = {"suggested": len(own), "right": right}

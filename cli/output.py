@@ -14,7 +14,7 @@ lazy from rich.progress import Progress as Bars
 from kgcomplete import launch
 from kgcomplete.data.plural import counted
 from kgcomplete.progress import Progress, log, silent
-lazy from kgcomplete.api.steps import KINDS
+lazy from kgcomplete.api.steps import KINDS, statement_kinds
 
 from .logs import as_text, is_json
 
@@ -123,11 +123,12 @@ def gap_lines(rows: list[dict[str, Any]], most: int | None = None) -> list[str]:
 
 def kind_counts(kinds: list[str]) -> dict[str, int]:
     """By the plural of each kind's name."""
-    return {f"{kind}s": kinds.count(kind) for kind in KINDS}
+    return {kind.plural: kinds.count(name) for name, kind in KINDS.items()}
 
 
 def count_line(counts: Mapping[str, int]) -> str:
-    *others, last = (f"{counts[f'{kind}s']:,} {kind}" for kind in KINDS)
+    shown = (x for x in KINDS.values() if counts[x.plural] or x.kind in statement_kinds())
+    *others, last = (f"{counts[kind.plural]:,} {kind.kind}" for kind in shown)
     return f"{', '.join(others)} and {last} suggestions"
 
 

@@ -1,5 +1,6 @@
 """`sync` and its four steps, with `load` and `purge`."""
 
+import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -56,7 +57,7 @@ def sync(dry_run: bool, yes: bool, settings: Settings, target: Target, **given: 
     else:
         lines = [
             f"Read {synced.statements:,} statements.",
-            *_TRAINED[synced.training],
+            *(_TRAINED[synced.training] if any(row["kind"] == "fact" for row in quality) else ()),
             *_quality_lines(quality),
             *_queue_lines(rows, synced.notes, gaps),
             *(["Dry run: nothing was written."] if dry_run else _written_lines(synced.written)),
@@ -90,7 +91,8 @@ def train(files: tuple[Path, ...], state: Path, **given: Any) -> Result:
     if not files and any(given[name] for name in given.keys() - {"settings", "label"}):
         raise click.UsageError("--names, --texts and the names of columns go with FILES.")
     quality = records(output.call(kgcomplete.train, files or None, state=state, **given))
-    return Result({"quality": quality}, [*_quality_lines(quality), f"The model is in {state}."])
+    done = f"The model is in {state}." if quality else "Too few relationships: nothing to train."
+    return Result({"quality": quality}, [*_quality_lines(quality), done])
 
 
 @click.command()
@@ -145,7 +147,8 @@ def _quality_lines(quality: list[dict[str, Any]]) -> list[str]:
     for name, kind in KINDS.items():
         rows = [row for row in quality if row["kind"] == name]
         vouched = sum(not row["refusal"] for row in rows)
-        line = f"The backtest vouches for {vouched} of {len(rows)} {kind.completes}s"
+        nouns = re.sub("y$", "ie", kind.completes) + "s"
+        line = f"The backtest vouches for {vouched} of {len(rows)} {nouns}"
         if (mrr := mean_mrr(rows)) is not None:
             line += f" (MRR {mrr:.2f}; popularity {mean_mrr(rows, 'popularity_mrr'):.2f})"
         lines += [f"{line}."] if rows else []

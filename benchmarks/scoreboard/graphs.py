@@ -3,7 +3,7 @@
 import gzip
 import json
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from kgcomplete.data import terms
@@ -86,11 +86,14 @@ class Graph:
                 for item in held if isinstance(held, list) else [held]:
                     yield key, builder.value(as_read(item) if isinstance(item, str) else item)
 
-        for node in self.nodes:
-            labels, term = sorted(node["labels"]), naming.term(node["labels"], node["properties"])
-            if term in ids:
-                term = terms.print_term(labels, {"double of": term}, len(ids))
-            ids[term], name = node["id"], f"{labels[0]} {terms.shown_key(term)}"
+        node_terms = [naming.term(node["labels"], node["properties"]) for node in self.nodes]
+        times, copies = Counter(node_terms), Counter()
+        for node, term in zip(self.nodes, node_terms, strict=True):
+            labels = sorted(node["labels"])
+            if times[term] > 1:
+                copies[term] += 1
+                term = terms.twin_term(labels, term, copies[term])
+            ids[term], name = node["id"], f"{(labels or ['Node'])[0]} {terms.shown_key(term)}"
             numbers[node["id"]] = number = builder.entity(term, name, tuple(labels))
             for key, value in values(node["properties"]):
                 builder.predicate_names[PROPERTY + key] = key

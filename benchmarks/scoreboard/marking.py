@@ -6,7 +6,7 @@ from graphs import grouped
 
 from kgcomplete.data import terms
 from kgcomplete.data.schema import role_name, role_parts
-from kgcomplete.suggesting.kinds import Fact
+from kgcomplete.suggesting.kinds import Duplicate, Fact, Property
 
 
 class Marker:
@@ -38,6 +38,12 @@ class Marker:
         head, tail = self.ids[each.head], self.ids[each.tail]
         if isinstance(each, Fact):
             return each.relation, [] if each.reification else [(head, tail)]
+        if isinstance(each, Duplicate):
+            return each.relation, [frozenset((head, tail))]
+        if isinstance(each, Property):
+            value = terms.plain(each.answer)
+            name = f"{each.relation}.{each.addition.key}".replace(".:", ":")
+            return name, [(head, str(value) if terms.bounds(value) else value)]
         holders = self._intermediate_nodes(each) if each.reification else self._links(each)
         if not each.role:
             value = terms.plain(each.answer)

@@ -33,17 +33,20 @@ def statements(snapshot: Snapshot) -> pd.DataFrame:
 
 def suggestions(queue: Queue) -> pd.DataFrame:
     columns = ["id", "kind", "confidence", "text", *_TRIPLE, "head_name", "tail_name"]
-    columns += ["key", "value", "qualifiers", "reasons", "basis"]
+    columns += ["key", "value", "qualifiers", "reasons", "basis", "best_value"]
     rows = [
         (
             *(s.id, s.kind, s.confidence, s.text),
             *(terms.plain(s.head), s.relation, terms.plain(s.tail), s.head_name, s.tail_name),
-            *next(((key, terms.plain(term)) for key, term, _ in s.added), (None, None)),
+            key,
+            value,
             [(key, terms.plain(term)) for key, term, _ in s.qualifiers],
             s.reasons,
             s.basis,
+            best,
         )
         for s in queue.suggestions
+        for key, value, best in [s.key_and_value]
     ]
     frame = pd.DataFrame(rows, columns=columns, dtype=object).astype({"confidence": float})
     frame.attrs["notes"] = queue.notes

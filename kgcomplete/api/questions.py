@@ -9,16 +9,18 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from kgcomplete.api import frames
 from kgcomplete.config.settings import DEFAULTS, STATE, STUDIED_SLICES, TASKS, Settings
 from kgcomplete.data import archive
+from kgcomplete.data.arrays import Floats
 from kgcomplete.data.roles import HEAD, TAIL, role_of
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.terms import LOADED_LABEL, display
 from kgcomplete.data.wording import statement_text
-from kgcomplete.errors import InputError, StateError, require_one_of
+from kgcomplete.errors import InputError, NoDataError, StateError, require_one_of
 from kgcomplete.graph.database import Database, Driver
 from kgcomplete.io import sources
 from kgcomplete.io.descriptions import Described
@@ -33,6 +35,8 @@ lazy from kgcomplete.evaluation import discover, slice_study, tasks
 lazy from kgcomplete.evaluation.dataset import Dataset
 lazy from kgcomplete.suggesting.ask import BLANK, Answer, Asker
 lazy from kgcomplete.suggesting.audit import doubts
+lazy from kgcomplete.suggesting.nodes import audit as node_audit
+lazy from kgcomplete.suggesting.nodes.ask import NodeAsker, is_about_node
 lazy from kgcomplete.suggesting.stranger import with_stranger
 
 type _Reading = tuple[Names, str, Columns, Described]
@@ -43,19 +47,37 @@ class _LastModel:
 
     def __init__(self) -> None:
         self.lock = Lock()
-        self._kept: dict[object, Asker] = {}
+        self._key: object = None
+        self._asker: Asker | None = None
+        self._node_asker: NodeAsker | None = None
 
-    def asker(
-        self, state: State, settings: Settings, progress: Progress
-    ) -> tuple[Asker, list[str]]:
+    def look_at(self, state: State, settings: Settings, progress: Progress) -> Snapshot:
+        self._state, self._settings, self._progress = state, settings, progress
+        key = state.stamp(state.model), state.stamp(state.snapshot), settings.device, settings.seed
+        if key != self._key:
+            self._key, self._asker, self._node_asker = None, None, None
+            self._snapshot, self._key, self.stamp = Snapshot.load(state.snapshot), key, key[0]
+        return self._snapshot
+
+    def _report(self, task: str, done: int, total: int) -> None:
+        self._progress(task, done, total)
+
+    def asker(self) -> tuple[Asker, list[str]]:
         """Also returns the notes of a refit. `stamp` is then empty: it was not this model's."""
-        self._progress, stamp, notes = progress, state.stamp(state.model), list[str]()
-        key = stamp, state.stamp(state.snapshot), settings.device, settings.seed
-        if key not in self._kept:
-            self._kept.clear()
-            trained, notes = steps.restore(state, settings, lambda *at: self._progress(*at))
-            self._kept[key], self.stamp = Asker(trained), "" if notes else stamp
-        return self._kept[key], notes
+        notes: list[str] = []
+        if not self._asker:
+            if self._snapshot.is_only_nodes:
+                raise NoDataError(f"There is no model to ask: {self._snapshot.too_few_links}.")
+            given = self._state, self._settings, self._report
+            trained, notes = steps.restore(*given, snapshot=self._snapshot)
+            self._asker, self.stamp = Asker(trained), "" if notes else self.stamp
+        return self._asker, notes
+
+    def node_asker(self) -> NodeAsker:
+        if not self._node_asker or self._node_asker.settings != self._settings:
+            runtime = steps.runtime_of(self._settings, self._report)
+            self._node_asker = NodeAsker(self._snapshot, self._settings, runtime)
+        return self._node_asker
 
 
 _LAST = _LastModel()
@@ -120,6 +142,7 @@ def ask(
 ) -> pd.DataFrame:
     """Fill in the one element given as `"?"`. With none, say how likely the statement is.
 
+    In place of a relation, a node property, `":label"` or `"SAME_AS"` asks about the head itself.
     With a `description`, the head is a node that the graph does not have, or the tail is if the
     head is `"?"`. Its `label` is by default the commonest at that end.
     """
@@ -130,12 +153,20 @@ def ask(
     pairs = qualifiers.items() if isinstance(qualifiers, Mapping) else qualifiers
     elements = [display(part) for part in (head, relation, tail, *chain(*pairs))]
     with _LAST.lock:
-        asker, notes = _LAST.asker(State(state), settings, progress)
-        if BLANK in elements[1::2] and not asker.model.is_prepared("predicate"):
-            _prepare(asker, State(state), _LAST.stamp)
-        if description is not None:
-            asker, elements = _with_stranger(asker, elements, description, label)
-        answers = asker.ask(elements, limit)
+        snapshot, notes = _LAST.look_at(State(state), settings, progress), list[str]()
+        if is_about_node(snapshot, elements[1]):
+            if len(elements) > 3 or description is not None or elements.count(BLANK) > 1:
+                raise InputError(
+                    f"Ask for {relation} of one node in the graph, with no qualifiers."
+                )
+            answers = _LAST.node_asker().ask(elements[0], elements[1], elements[2], limit)
+        else:
+            asker, notes = _LAST.asker()
+            if BLANK in elements[1::2] and not asker.model.is_prepared("predicate"):
+                _prepare(asker, State(state), _LAST.stamp)
+            if description is not None:
+                asker, elements = _with_stranger(asker, elements, description, label)
+            answers = asker.ask(elements, limit)
     columns = [field.name for field in fields(Answer) if field.name != "scores"]
     rows = [[*(getattr(each, name) for name in columns), *each.scores.values()] for each in answers]
     frame = pd.DataFrame(rows, columns=[*columns, *(answers[0].scores if answers else ())])
@@ -180,15 +211,24 @@ def audit(
     progress: Progress = silent,
     **columns: Unpack[Columns],
 ) -> pd.DataFrame:
-    """The statements of a graph, or of files, that look most wrong, each with its `doubt`."""
+    """What looks most wrong in a graph, or in files, each with its `doubt` and its `kind`."""
     frames.check_output(out)
     snapshot = _snapshot(source, settings, (names, label, columns, texts), database, progress)
-    snapshot = steps.with_text_model(snapshot, settings, progress)
-    doubt = doubts(snapshot, settings, steps.runtime_of(settings, progress))
+    runtime = steps.runtime_of(settings, progress)
+    doubt: Floats = np.zeros(0)
+    if not snapshot.is_only_nodes:
+        doubt = doubts(steps.with_text_model(snapshot, settings, progress), settings, runtime)
     rows = (-doubt).argsort(kind="stable")[:limit]
     worst = snapshot.facts.take(rows)
     said = [statement_text(snapshot.vocabulary, worst, row) for row in range(len(worst))]
-    frame = frames.statements(snapshot.with_facts(worst)).assign(text=said, doubt=doubt[rows])
+    frame = frames.statements(snapshot.with_facts(worst))
+    frame = frame.assign(text=said, doubt=doubt[rows], kind="fact")
+    if on_nodes := node_audit.doubts(snapshot, settings, runtime, limit):
+        others = pd.DataFrame([x._asdict() | {"qualifiers": []} for x in on_nodes], dtype=object)
+        frame = pd.concat([frame, others]).astype({"doubt": float})
+        frame = frame.sort_values("doubt", ascending=False, kind="stable", ignore_index=True)[
+            :limit
+        ]
     frames.save(frame, out)
     return frame
 

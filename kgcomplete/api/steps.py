@@ -16,6 +16,7 @@ from kgcomplete.curation.backup import Backup
 from kgcomplete.curation.write import Written as Written
 from kgcomplete.data.runs import RunRecord
 from kgcomplete.data.snapshot import Snapshot
+from kgcomplete.data.statements import Statements
 from kgcomplete.data.terms import LOADED_LABEL
 from kgcomplete.errors import InputError
 from kgcomplete.graph import load as loading
@@ -37,6 +38,7 @@ from kgcomplete.reporting import page
 from kgcomplete.schema.draft import draft
 from kgcomplete.schema.survey import Survey
 from kgcomplete.suggesting.kinds import KINDS as KINDS
+from kgcomplete.suggesting.kinds import statement_kinds as statement_kinds
 from kgcomplete.suggesting.queue import Queue
 lazy from kgcomplete.suggesting import account
 
@@ -45,7 +47,7 @@ lazy from kgcomplete.suggesting import account
 class Synced:
     """
     Attributes:
-        quality: What the backtest found for each relation and qualifier key.
+        quality: What the backtest found for each relation, qualifier key and node property.
         notes: What was not read or suggested, and why.
         written: None after a dry run, or if the first write was not approved.
         decisions: The outcome of each status that had been set in Cypher.
@@ -126,11 +128,12 @@ def export(
     with State(state).locked() as folder:
         snapshot, _ = steps.take_snapshot(Database(driver, database, progress), folder, settings)
         snapshot.save(folder.snapshot)
+    snapshot = snapshot.with_facts(Statements.concat([snapshot.facts, snapshot.same_as]))
     frame = frames.statements(snapshot) if rows else pd.DataFrame()
     frame.attrs = {
         "statements": len(snapshot.facts),
         "qualifiers": len(snapshot.facts.qualifiers),
-        "nodes": int((~snapshot.vocabulary.is_value).sum()),
+        "nodes": snapshot.n_nodes,
         "left_out": snapshot.left_out,
         "snapshot": str(folder.snapshot),
         "notes": snapshot.remarks,
@@ -154,6 +157,8 @@ def train(
     with State(state).locked() as folder:
         if source is None:
             snapshot = Snapshot.load(folder.snapshot)
+            if snapshot.is_only_nodes:
+                return pd.DataFrame()
         else:
             snapshot = steps.shaped(
                 sources.as_exported(source, names, label, columns, texts), settings
@@ -179,8 +184,13 @@ def suggest(
     """
     frames.check_output(out)
     with State(state).locked() as folder:
-        trained, notes = steps.restore(folder, settings, progress, has_lock=True)
-        queue = steps.suggest(trained.told(settings, keep=True), folder, settings)
+        snapshot, notes = Snapshot.load(folder.snapshot), list[str]()
+        if snapshot.is_only_nodes:
+            runtime = steps.runtime_of(settings, progress)
+            queue = steps.suggest_for_nodes(snapshot, folder, settings, runtime)
+        else:
+            trained, notes = steps.restore(folder, settings, progress, True, snapshot)
+            queue = steps.suggest(trained.told(settings, keep=True), folder, settings)
     frame = frames.suggestions(replace(queue, notes=notes + queue.notes))
     frames.save(frame, out)
     return frame
@@ -239,7 +249,7 @@ def sync(
         job.queue.run,
         run.statements or 0,
         frames.suggestions(job.queue),
-        pd.DataFrame(job.queue.account.get("quality")),
+        pd.DataFrame([*job.queue.account.get(part, ()) for part in ("quality", "node_quality")]),
         job.notes + job.queue.notes,
         job.written,
         outcome_frame(job.decided),

@@ -17,6 +17,9 @@ class Label:
         properties: The properties that inform the model, as categories and amounts.
         texts: Those whose words are read, and whose values are matched with other nodes'.
         vectors: Those that hold an embedding.
+        suggest: The properties whose missing values are suggested.
+        complete: False learns from its nodes, but suggests no property, label or duplicate.
+        duplicates: False looks for no duplicates among its nodes.
     """
 
     key: Names | None = None
@@ -24,6 +27,9 @@ class Label:
     properties: Names | None = None
     texts: Names | None = None
     vectors: Names | None = None
+    suggest: Names | None = None
+    complete: Switch = True
+    duplicates: Switch = True
 
     @property
     def listed(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which properties hold a secret or a contact detail.
+"""Which properties hold a secret, a contact detail or a personal trait.
 
 A secret is known by its name alone, since looking at its values would mean fetching them. Where a
 name could be either, it is taken for a secret: the user is told, and can overrule that.
@@ -57,6 +57,16 @@ _CONTACT = re.compile(
     r"(.* )?(e ?mail|mail|(tele|cell|mobile)?phone|tel|mobile|fax|msisdn)s?"
     r"( ?(address|addr|number|num|no|nr))?"
 )
+_PERSONAL = re.compile(
+    r"health\w*|medic\w*|diagnos\w*|diseases?|illness\w*|disab\w*|symptoms?|allerg\w*|pregnan\w*"
+    r"|diabet\w*|hiv|cancer|psychiatr\w*|mental|smok(er|es|ing)|blood|bmi|vaccin\w*|prescriptions?"
+    r"|genetic|ethnic\w*|race|racial|caste|ancestry|skin|nationality|citizenship|immigra\w*"
+    r"|religio\w*|faith|creed|denomination|muslim|jewish|christian|catholic|hindu|buddhist|atheist"
+    r"|sex|gender|\w*sexual\w*|gay|lesbian|lgbt\w*|transgender|marital|politic\w*|party|union"
+    r"|criminal|convict\w*|felon\w*|salar(y|ies)|pay|wages?|income|earnings|compensation|bonus"
+    r"|remuneration|wealth|networth|worth|debts?|creditscore|fico"
+)
+"""These count as a word of a name, or as all of it."""
 _ADDRESS = re.compile(r"\w@[\w-]{1,63}\.[^\W\d]")
 _WHOLE_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]{1,63}\.[^\W\d][\w.-]*")
 
@@ -95,6 +105,12 @@ def is_content(name: str) -> bool:
 
 def is_contact(name: str) -> bool:
     return bool(_CONTACT.fullmatch(" ".join(_words(name))))
+
+
+def is_personal(name: str) -> bool:
+    """Whether a property or a label is named like a trait that nobody should guess of a person."""
+    words = _words(name)
+    return any(map(_PERSONAL.fullmatch, [*words, "".join(words)]))
 
 
 def without_addresses(text: str) -> str:

@@ -68,8 +68,17 @@ def queue_counts(database: Database) -> dict[str, int]:
     counts = Counter[str]()
     for type in suggestion_types(database.read):
         for status, kind, count in database.read(statement("queue/count", type=type)):
-            column = {"pending": f"{kind}s", "conflict": "conflicts"}
+            column = {
+                "pending": KINDS[kind].plural if kind in KINDS else "",
+                "conflict": "conflicts",
+            }
             counts[column.get(status, "marked")] += count
     counts.update(dict(database.read(statement("decisions/count"))))
-    names = (*(f"{kind}s" for kind in KINDS), "marked", "conflicts", "accepted", "rejected")
+    names = (
+        *(kind.plural for kind in KINDS.values()),
+        "marked",
+        "conflicts",
+        "accepted",
+        "rejected",
+    )
     return {name: counts[name] for name in names}

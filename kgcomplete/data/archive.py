@@ -19,7 +19,7 @@ from kgcomplete.errors import StateError, UnreadableError
 
 Tree = dict[str, Any]
 
-VERSIONS = {"snapshot": 5, "model": 5, "suggestions": 6, "runs": 1, "predicates": 1, "encodings": 1}
+VERSIONS = {"snapshot": 6, "model": 5, "suggestions": 7, "runs": 1, "predicates": 1, "encodings": 1}
 _MADE_BY = {
     "snapshot": "export",
     "model": "train",

@@ -3,6 +3,7 @@
 A holder is known by a hash of its term, so nothing here changes when a snapshot is renumbered.
 """
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
@@ -10,7 +11,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, offsets_of
+from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, find, offsets_of
 from kgcomplete.data.terms import Value
 
 LONGEST_TEXT, MOST_TEXT = 2000, 4000
@@ -38,34 +39,59 @@ class Field:
     of_statements: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Texts:
-    """Rows of a holder, a field and a text, in order of holder."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PackedTexts:
+    """Many texts in one array, each followed by `END`."""
 
-    fields: list[Field] = field(default_factory=list)
-    holders: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
-    field_of: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
     offsets: Ints = field(default_factory=lambda: np.zeros(1, np.int64))
     utf8: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
 
-    @classmethod
-    def of(cls, fields: list[Field], holders: Hashes, field_of: Ints, texts: Iterable[str]) -> Self:
-        """The rows must be in order of holder."""
-        joined, sizes = bytearray(), np.empty(len(holders), np.int64)
-        for row, text in enumerate(texts):
-            joined += (encoded := (text.replace(END, " ") + END).encode(errors="replace"))
-            sizes[row] = len(encoded)
-        utf8 = np.frombuffer(joined, np.uint8)
-        return cls(fields, holders, field_of.astype(np.int32), offsets_of(sizes), utf8)
-
-    def __len__(self) -> int:
-        return len(self.holders)
+    @staticmethod
+    def packed(texts: Iterable[str]) -> tuple[Ints, NDArray[np.uint8]]:
+        joined, offsets = bytearray(), array("q", [0])
+        for text in texts:
+            joined += (text.replace(END, " ") + END).encode(errors="replace")
+            offsets.append(len(joined))
+        return np.array(offsets), np.frombuffer(joined, np.uint8)
 
     def __getitem__(self, row: int) -> str:
         return self.joined(slice(row, row + 1)).removesuffix(END)
 
     def joined(self, rows: slice) -> str:
         return self.utf8[self.offsets[rows.start] : self.offsets[rows.stop]].tobytes().decode()
+
+    def gathered(self, rows: Ints, most: int = 4 * LONGEST_TEXT) -> str:
+        """These texts joined, each cut to so many bytes."""
+        ranges = zip(self.offsets[rows].tolist(), self.offsets[rows + 1].tolist(), strict=True)
+        whole = self.utf8.data
+        parts = (whole[start : min(stop - 1, start + most)] for start, stop in ranges)
+        return END.encode().join([*parts, b""]).decode(errors="ignore")
+
+
+@dataclass(frozen=True, eq=False)
+class Texts(PackedTexts):
+    """Rows of a holder, a field and a text, in order of holder."""
+
+    fields: list[Field] = field(default_factory=list)
+    holders: Hashes = field(default_factory=lambda: np.zeros(0, np.uint64))
+    field_of: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+
+    @classmethod
+    def of(cls, fields: list[Field], holders: Hashes, field_of: Ints, texts: Iterable[str]) -> Self:
+        """The rows must be in order of holder."""
+        offsets, utf8 = cls.packed(texts)
+        return cls(fields, holders, field_of.astype(np.int32), offsets=offsets, utf8=utf8)
+
+    def __len__(self) -> int:
+        return len(self.holders)
+
+    def moved(self, old: Hashes, new: Hashes) -> Texts:
+        """With the texts of each `old` holder, which are sorted, given to its `new` one."""
+        at = find(old, self.holders)
+        holders = np.where(at >= 0, new[at], self.holders)
+        order = np.argsort(holders, kind="stable")
+        texts = map(self.__getitem__, order.tolist())
+        return Texts.of(self.fields, holders[order], self.field_of[order], texts)
 
     def rows_of(self, holder: np.uint64) -> range:
         return range(self.holders.searchsorted(holder), self.holders.searchsorted(holder, "right"))
@@ -93,8 +119,8 @@ class Texts:
             fields,
             np.insert(self.holders, at, new.holders),
             np.insert(self.field_of, at, new.field_of),
-            offsets_of(np.insert(np.diff(self.offsets), at, np.diff(new.offsets))),
-            np.insert(self.utf8, self.offsets[at], new.utf8),
+            offsets=offsets_of(np.insert(np.diff(self.offsets), at, np.diff(new.offsets))),
+            utf8=np.insert(self.utf8, self.offsets[at], new.utf8),
         )
 
 

@@ -1,7 +1,8 @@
 """The graph as a model sees it.
 
 Numbers and dates become their bins. Node properties, labels and the order of the bins become
-further facts, which inform the model and are never hidden, tested or suggested.
+further facts, which inform the model and are never hidden, tested or suggested. Nodes that
+`SAME_AS` joins become one.
 """
 
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from kgcomplete.data.arrays import Ints, among, distinct
 from kgcomplete.data.binning import Bins
 from kgcomplete.data.magnitudes import is_moment, magnitude
 from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.same_as import representatives
 from kgcomplete.data.snapshot import EventTimes, Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import GIVEN, Vocabulary
@@ -77,7 +79,7 @@ class ModelInput:
 
         ranged = [key for key, bins in binning.items() if not bins.is_exact]
         schema = replace(exact.schema, ranged=ranged)
-        binned = exact.changed(in_bins, vocabulary=vocab, schema=schema)
+        binned = _merged(exact.changed(in_bins, vocabulary=vocab, schema=schema))
         binned = replace(binned, event_times=_event_times(exact, binning))
         rows = _one_way(binned)
         entity, predicate = vocab.entity_numbers, vocab.predicate_numbers
@@ -90,8 +92,29 @@ class ModelInput:
         parts = [binned.facts, inverses, binned.attributes, Statements.build(order)]
         binned = replace(binned, facts=Statements.concat(parts), attributes=Statements.build(()))
         origins = np.concatenate([np.arange(len(exact.facts)), rows])
-        binned = binned.compacted(~vocab.is_value) if binning else binned
+        if binning or len(exact.same_as):
+            is_kept = ~vocab.is_value
+            is_kept[exact.same_as.entities] = False  # Unless it stands for the others.
+            binned = binned.compacted(is_kept)
         return cls(binned, exact, origins, binning)
+
+
+def _merged(snapshot: Snapshot) -> Snapshot:
+    """With one node in place of all that are the same. Every statement keeps its row."""
+    if not len(snapshot.same_as):
+        return snapshot
+    vocab, contents = snapshot.vocabulary, snapshot.contents
+    standing = representatives(snapshot.same_as, snapshot.facts, vocab.n_entities)
+    moved = np.flatnonzero(standing != np.arange(vocab.n_entities))
+    moved = moved[np.argsort(vocab.entity_hashes[moved])]
+    if len(moved):
+        texts = contents.texts.moved(*vocab.entity_hashes[[moved, standing[moved]]])
+        contents = replace(contents, texts=texts)
+    return snapshot.changed(
+        lambda rows: replace(rows, entities=standing[rows.entities]),
+        same_as=Statements.build(()),
+        contents=contents,
+    )
 
 
 def _event_times(exact: Snapshot, binning: Binning) -> EventTimes:

@@ -10,14 +10,18 @@ import numpy as np
 
 from kgcomplete.data import archive
 from kgcomplete.data.archive import Tree
-from kgcomplete.data.arrays import Floats, Hashes, Mask, find, hash_texts
+from kgcomplete.data.arrays import Floats, Hashes, Mask, distinct_pairs, find, hash_texts
 from kgcomplete.data.contents import Contents
 from kgcomplete.data.feedback import Feedback
+from kgcomplete.data.node_graph import NodeGraph
+from kgcomplete.data.plural import counted
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.schema import Identity, Schema
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.trees import from_tree, to_tree
 from kgcomplete.data.vocabulary import Vocabulary
+
+MIN_PAIRS = 30  # With fewer, hiding a tenth leaves next to nothing to test on.
 
 Spelled = tuple[str, str, str, Sequence[tuple[str, str]], str | None]
 """A statement in terms: head, relation, tail, qualifiers, and its intermediate node if any."""
@@ -53,7 +57,8 @@ class Snapshot:
         headless, tailless: Intermediate nodes that lack an end. The other end stands in for it.
             One with a key that lacks both is in both tables, and stands in for its ends itself.
         endless: By label, how many intermediate nodes lack both ends and have no key.
-        unset: Node properties that most of a label have: each node without one, and its predicate.
+        same_as: The relationships that say that two nodes are one. They are not among the facts.
+        nodes: What properties, labels and duplicates are suggested from.
         statement_nodes: The terms of the intermediate nodes with a key. Places are their hashes.
         event_times: Set in a model's input, whose dates have become ranges.
         source: The id of the database that it came from; empty for files.
@@ -73,7 +78,8 @@ class Snapshot:
     headless: Statements = field(default_factory=_none)
     tailless: Statements = field(default_factory=_none)
     endless: dict[str, int] = field(default_factory=dict)
-    unset: Statements = field(default_factory=_none)
+    same_as: Statements = field(default_factory=_none)
+    nodes: NodeGraph = field(default_factory=NodeGraph)
     statement_nodes: list[str] = field(default_factory=list)
     schema: Schema = field(default_factory=Schema)
     event_times: EventTimes = field(default_factory=EventTimes)
@@ -119,12 +125,33 @@ class Snapshot:
         return statements.all_places + triples * ~self.is_node(statements)
 
     @property
+    def n_nodes(self) -> int:
+        """Apart from intermediate ones."""
+        statements = [name for name, own in self.nodes.labels.items() if own.is_statement]
+        own = np.count_nonzero(~self.nodes.vocabulary.labelled(statements))
+        return int(own or np.count_nonzero(~self.vocabulary.is_value))
+
+    @property
+    def too_few_links(self) -> str:
+        """Why no model of its statements can be tested; empty if one can."""
+        for part in (slice(100 * MIN_PAIRS), slice(None)):  # The first few nearly always do.
+            ends = self.facts.heads[part], self.facts.tails[part]
+            if (pairs := len(distinct_pairs(np.minimum(*ends), np.maximum(*ends))[0])) >= MIN_PAIRS:
+                return ""
+        return f"{counted(pairs, 'pair')} of linked nodes, where a test needs at least {MIN_PAIRS}"
+
+    @property
+    def is_only_nodes(self) -> bool:
+        """Whether there is nothing to train on, and yet something to say about its nodes."""
+        return bool(self.too_few_links) and self.nodes.has_enough
+
+    @property
     def is_timed(self) -> bool:
         return len(self.event_times.places) > 0
 
     @property
     def relation_sizes(self) -> list[tuple[str, int]]:
-        sizes = np.bincount(self.facts.relations).tolist()
+        sizes = np.bincount(np.append(self.facts.relations, self.same_as.relations)).tolist()
         return [(name, n) for name, n in zip(self.vocabulary.predicates, sizes, strict=False) if n]
 
     def with_facts(self, facts: Statements) -> Snapshot:
@@ -175,7 +202,7 @@ class Snapshot:
         A verdict adds nothing, so that it cannot sway training: one that would, is dropped.
         """
         kept, used = nodes.copy(), np.zeros(self.vocabulary.n_predicates, bool)
-        for held in (self.facts, self.attributes, self.headless, self.tailless, self.unset):
+        for held in (self.facts, self.attributes, self.headless, self.tailless, self.same_as):
             kept[held.entities] = used[predicate_of(held.roles)] = True
         chosen = np.flatnonzero(kept), np.flatnonzero(used)
         vocabulary, entities, predicates = self.vocabulary.narrowed(*chosen)
@@ -193,7 +220,7 @@ class Snapshot:
 
     @classmethod
     def load(cls, path: Path | BinaryIO) -> Self:
-        upgrades = {1: _from_version_1, 3: _from_version_3}
+        upgrades = {1: _from_version_1, 3: _from_version_3, 5: _from_version_5}
         return from_tree(cls, archive.load(path, "snapshot", upgrades))
 
 
@@ -214,3 +241,8 @@ def _from_version_3(tree: Tree) -> Tree:
     tree["schema"]["reified"] = tree["schema"].pop("hubs")
     names = {"traits": "attributes", "hub_nodes": "statement_nodes", "judged": "feedback"}
     return {names.get(name, name): part for name, part in tree.items()}
+
+
+def _from_version_5(tree: Tree) -> Tree:
+    """It listed the nodes that lack a property, which `nodes` shows from the next export on."""
+    return {name: part for name, part in tree.items() if name != "unset"}

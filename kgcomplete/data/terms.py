@@ -49,6 +49,11 @@ def print_term(labels: Sequence[str], properties: dict[str, Any], copy: int = 0)
     return _encode(["print", sorted(labels), digest(properties), copy])
 
 
+def twin_term(labels: Sequence[str], term: str, copy: int) -> str:
+    """For one of several nodes that would all have this term, counted from 1."""
+    return print_term(labels, {"double of": term}, copy)
+
+
 def value_term(value: Value) -> str:
     return f'["value",{spelled(value)}]'
 
@@ -118,6 +123,15 @@ def digest(content: object) -> str:
 
 def is_value(term: str) -> bool:
     return term.startswith('["value"')
+
+
+def is_string(term: str) -> bool:
+    return term.startswith('["value","')
+
+
+def spelling(term: str) -> str:
+    """The JSON of the value that a term stands for."""
+    return term.removeprefix('["value",').removesuffix("]")
 
 
 def is_integer(text: str) -> bool:

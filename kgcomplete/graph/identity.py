@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, Self
 
 from kgcomplete.config.settings import Settings
@@ -117,8 +118,12 @@ def holders(run: Rows, wanted: Iterable[str], screen: Screen) -> dict[str, list[
                     found[term_of.get(tuple(values))].append((element, labels, pairs))
     if label_sets:
         query = statement("nodes/find_by_labels")
-        for element, labels, pairs in run(query, label_sets=list(label_sets), **screen):
+        rows = run(query, label_sets=list(label_sets), **screen)
+        for _, element, labels, pairs in sorted(rows, key=itemgetter(0)):
             found[terms.print_term(labels, dict(pairs))].append((element, labels, pairs))
+        for term, twins in [(term, own) for term, own in found.items() if term and len(own) > 1]:
+            for copy, twin in enumerate(twins, 1):  # In the order of their ids, as in an export.
+                found[terms.twin_term(twin[1], term, copy)].append(twin)
     return {term: found[term] for term in wanted}
 
 

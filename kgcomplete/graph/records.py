@@ -6,7 +6,7 @@ from kgcomplete.errors import GraphError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database, Run
 
-FORMAT = 3
+FORMAT = 4
 """The version of everything that we store in the graph: records, suggestions and decisions."""
 
 

@@ -41,6 +41,9 @@ lazy from kgcomplete.suggesting import account, backtest, compose
 lazy from kgcomplete.suggesting.confidence.estimate import Estimate
 lazy from kgcomplete.suggesting.gaps import account as gap_account
 lazy from kgcomplete.suggesting.gaps.census import census
+lazy from kgcomplete.suggesting.nodes import gaps as node_gaps
+lazy from kgcomplete.suggesting.nodes.index import Nodes
+lazy from kgcomplete.suggesting.nodes.slots import slots_of
 lazy from kgcomplete.suggesting.trained import Trained
 
 Approval = Callable[[Queue, str], bool]
@@ -97,10 +100,10 @@ def read(database: Database, settings: Settings) -> tuple[Snapshot, Survey]:
 def _shaped(
     source: SourceGraph, tracked: list[tracking.Tracked], database: Database, settings: Settings
 ) -> tuple[Snapshot, Survey]:
-    is_empty = not len(source.snapshot.facts) and settings.scope_digest == DEFAULTS.scope_digest
-    if is_empty or not source.types:
+    is_empty = not len(source.snapshot.facts) and not len(source.snapshot.attributes)
+    if is_empty and (settings.scope_digest == DEFAULTS.scope_digest or not source.types):
         raise NoDataError(
-            f"The database {database.name!r} has no relationships to learn from. "
+            f"The database {database.name!r} has no relationships or properties to learn from. "
             "Load some, or check NEO4J_DATABASE."
         )
     return shape(source, settings, [s.now for s in tracked if s.stored["status"] != "pending"])
@@ -167,11 +170,15 @@ def train(
 
 
 def restore(
-    state: State, settings: Settings, progress: Progress, has_lock: bool = False
+    state: State,
+    settings: Settings,
+    progress: Progress,
+    has_lock: bool = False,
+    snapshot: Snapshot | None = None,
 ) -> tuple[Trained, list[str]]:
     """The saved model, with the latest snapshot in view. If it is refitted, the notes say so."""
     stamp = state.stamp(state.model, state.snapshot)
-    snapshot, runtime = Snapshot.load(state.snapshot), runtime_of(settings, progress)
+    snapshot, runtime = snapshot or Snapshot.load(state.snapshot), runtime_of(settings, progress)
     try:
         return model_file.load(state.model, snapshot, runtime, state.encodings), []
     except OutdatedModelError as outdated:
@@ -193,7 +200,23 @@ def restore(
 def suggest(
     trained: Trained, state: State, settings: Settings, run: str = "", made_from: str = ""
 ) -> Queue:
-    queue = replace(compose.suggest(trained, settings, run or new_run()), made_from=made_from)
+    return _saved(compose.suggest(trained, settings, run or new_run()), state, made_from)
+
+
+def suggest_for_nodes(
+    snapshot: Snapshot,
+    state: State,
+    settings: Settings,
+    runtime: Runtime,
+    run: str = "",
+    made_from: str = "",
+) -> Queue:
+    queue = compose.suggest_for_nodes(snapshot, settings, runtime, run or new_run())
+    return _saved(queue, state, made_from)
+
+
+def _saved(queue: Queue, state: State, made_from: str) -> Queue:
+    queue = replace(queue, made_from=made_from)
     with suppress(StateError):
         earlier = Queue.load(state.suggestions)
         queue = queue.after(earlier)
@@ -203,13 +226,22 @@ def suggest(
 
 
 def gaps(snapshot: Snapshot, settings: Settings, state: State) -> list[gap_account.Row]:
-    binned = ModelInput.of(snapshot).binned
-    slots = census(binned, settings.required)
-    rows = gap_account.account(slots, Estimate(binned, slots, stated=settings.stated_shares))
+    rows, states = list[gap_account.Row](), set[str]()
+    if len(snapshot.facts):
+        binned = ModelInput.of(snapshot).binned
+        slots = census(binned, settings.required)
+        rows += gap_account.account(slots, Estimate(binned, slots, stated=settings.stated_shares))
+        states.update(map(gap_account.slot_state, slots))
+    for slot in slots_of(Nodes(snapshot.nodes), settings):
+        rows += node_gaps.slot_rows(slot)
+        states.add(node_gaps.slot_state(slot))
+    populations = Nodes(snapshot.nodes, apart=True).by_widest_label()
+    states.update(map(node_gaps.duplicates_state, populations))
+    earlier = []
     with suppress(StateError):
         if (last := Queue.load(state.suggestions)).source == snapshot.source:
-            return gap_account.with_earlier(rows, last.account.get("gaps", []), slots)
-    return rows
+            earlier = last.account.get("gaps", [])
+    return gap_account.with_earlier(rows, earlier, states)
 
 
 def write(

@@ -162,7 +162,7 @@ class Sync:
         with suppress(UnreadableError):
             queue = Queue.load(self.state.suggestions)
             if not self.retrain and queue.made_from.startswith(self._inputs):
-                model = archive.load(self.state.model, "model")
+                model = {} if snapshot.is_only_nodes else archive.load(self.state.model, "model")
                 if queue.made_from == self._made_from(model.get("history")):
                     return queue
         return None
@@ -170,13 +170,13 @@ class Sync:
     @within_gpu_memory()
     def _new_queue(self, snapshot: Snapshot) -> Queue:
         settings, journal = self.settings, self._journal
+        if snapshot.is_only_nodes:
+            with journal.step("suggest"):
+                given = self._runtime(snapshot, shared=False), journal.run.id, self._made_from(None)
+                return steps.suggest_for_nodes(snapshot, self.state, settings, *given)
         with journal.step("train"):
             snapshot = steps.with_text_model(snapshot, settings, self.progress, self.state)
-            writing = _SECONDS_PER_SUGGESTION * min(settings.limit, len(snapshot.facts))
-            spent = time.monotonic() - self._started + _WRITE_SECONDS + writing
-            steps.require_fit(snapshot, settings, spent)
-            seconds = settings.time_budget and _PLANNED_SHARE * settings.time_budget - spent
-            runtime = steps.runtime_of(settings, self.progress, seconds, shared=True)
+            runtime = self._runtime(snapshot, shared=True)
             trained = self._updated(snapshot, runtime)
             if trained is None:
                 journal.run.training = "full"
@@ -188,6 +188,15 @@ class Sync:
         with journal.step("suggest"):
             made_from = self._made_from(vars(trained.history))
             return steps.suggest(trained, self.state, settings, journal.run.id, made_from)
+
+    def _runtime(self, snapshot: Snapshot, shared: bool) -> Runtime:
+        """With what is left of the time budget, if the work will fit in that and in memory."""
+        settings = self.settings
+        writing = _SECONDS_PER_SUGGESTION * min(settings.limit, len(snapshot.facts))
+        spent = time.monotonic() - self._started + _WRITE_SECONDS + writing
+        steps.require_fit(snapshot, settings, spent)
+        seconds = settings.time_budget and _PLANNED_SHARE * settings.time_budget - spent
+        return steps.runtime_of(settings, self.progress, seconds, shared)
 
     def _updated(self, snapshot: Snapshot, runtime: Runtime) -> Trained | None:
         """The last model, brought up to date. None if a new one is needed."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from kgcomplete.suggesting.kinds.base import Citation, Suggestion
+from kgcomplete.suggesting.kinds.base import Suggestion
 
 WIDTH, _ROW, _MARGIN = 560, 64, 80  # Pixels.
 _MOST_EDGES, _LETTERS = 7, 24  # More, or longer names, overlap.
@@ -35,10 +35,12 @@ class Drawing:
 
 def draw(suggestion: Suggestion) -> Drawing:
     """The suggestion runs along the top. Other nodes hang below it, between their neighbours."""
-    own = suggestion
+    own = suggestion.pictured
     triple = own.head, own.relation, own.tail
-    cited = [each for each in own.evidence if (each.head, each.relation, each.tail) != triple]
-    edges = [Citation(*triple, own.head_name, own.caption, own.tail_name), *cited[:_MOST_EDGES]]
+    cited = [
+        each for each in suggestion.evidence if (each.head, each.relation, each.tail) != triple
+    ]
+    edges = [own, *cited[:_MOST_EDGES]]
     names = {t: name for e in edges for t, name in ((e.head, e.head_name), (e.tail, e.tail_name))}
     across = {**dict.fromkeys(names, 0.5), own.head: 0.0, own.tail: 1.0}
     others = [term for term in names if term not in (own.head, own.tail)]

@@ -28,6 +28,11 @@ _BOOKKEEPING = re.compile(
     rf"((date|time|last|first|sys|row|record) )*{_EVENTS}( (at|on|ts|time|timestamp|date|utc|ms))*"
     r"|[cm]time"
 )
+_HOUSEKEEPING = re.compile(
+    rf"(last )?{_EVENTS} (by|from|with)( .*)?|(etl|sync|ingest\w*)( .*)?"
+    r"|(import|load|batch|run|job) (id|no|number|name|file|status)"
+    r"|(row|record|lock|schema) version|rev|revision|etag|checksum|(content |row )?hash"
+)
 
 FREE_TEXT, IDENTIFIER, BOOKKEEPING = "free text", "an identifier", "a bookkeeping timestamp"
 VARIED = "too varied to learn from"
@@ -47,6 +52,8 @@ class Column:
         is_time: Whether they say when something happened.
         is_spelled: Whether they are texts, whole numbers or dates, which others may equal.
         is_code: Whether it is called like an identifier, or looks like one.
+        is_list: Whether some holder has several values.
+        is_unread: Whether its values are too big to be read whole.
     """
 
     holders: int
@@ -58,6 +65,8 @@ class Column:
     is_time: bool = False
     is_spelled: bool = False
     is_code: bool = False
+    is_list: bool = False
+    is_unread: bool = False
 
     @property
     def is_varied(self) -> bool:
@@ -73,6 +82,11 @@ def words_in(name: str) -> list[str]:
 def is_bookkeeping(name: str) -> bool:
     """Whether it is called like the time of a load or an edit."""
     return bool(_BOOKKEEPING.fullmatch(" ".join(words_in(name))))
+
+
+def is_housekeeping(name: str) -> bool:
+    """Whether it is called like something that a loader or an application keeps for itself."""
+    return name.startswith("_") or bool(_HOUSEKEEPING.fullmatch(" ".join(words_in(name))))
 
 
 def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Column:
@@ -101,7 +115,7 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
         sensitive.is_contact(name) and not isinstance(values[0], bool)
     )
     flaw = ""
-    if unread.total() > len(values) / 2:
+    if is_unread := unread.total() > len(values) / 2:
         flaw = unread.most_common(1)[0][0]
     elif is_stamp and is_bookkeeping(name):
         flaw = BOOKKEEPING
@@ -118,7 +132,7 @@ def judge(name: str, entities: Ints, holders: int, vocabulary: Vocabulary) -> Co
     is_spelled = is_text or is_moment(family) or all(type(each) in (str, int) for each in values)
     is_code |= flaw == IDENTIFIER and all(text.isascii() and " " not in text for text in texts)
     sorts = is_ordered, is_text, is_contact, is_time, is_spelled, is_code
-    return Column(holders, different, flaw, *sorts)
+    return Column(holders, different, flaw, *sorts, len(entities) > holders, is_unread)
 
 
 def _numbers(values: list[terms.Value]) -> list[float]:

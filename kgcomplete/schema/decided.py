@@ -10,7 +10,8 @@ from kgcomplete.data.schema import Reification, role_name
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.wording import Detail
 from kgcomplete.schema.reification import roles_of
-from kgcomplete.suggesting.kinds import KINDS, Qualifier, Suggestion
+from kgcomplete.suggesting.kinds import Duplicate, Property, Qualifier, Suggestion, statement_kinds
+from kgcomplete.suggesting.kinds.statement import StatementSuggestion
 
 
 def on_roles(
@@ -54,11 +55,14 @@ def on_roles(
 
 def with_decisions(snapshot: Snapshot, decisions: Sequence[Suggestion]) -> Snapshot:
     """Identity is worked out afresh, so a decision holds even if the graph's has changed."""
+    on_nodes = [each.decided for each in decisions if isinstance(each, Property | Duplicate)]
+    snapshot = replace(snapshot, nodes=replace(snapshot.nodes, decided=on_nodes))
+    decisions = [each for each in decisions if isinstance(each, StatementSuggestion)]
     values = filter(terms.is_value, (each.answer for each in decisions))
     vocab = snapshot.vocabulary.with_values(values, {})
     snapshot, entities = replace(snapshot, vocabulary=vocab), vocab.entity_numbers
     known = [s for s in decisions if s.head in entities and s.tail in entities]
     known = [s for s in known if s.relation in vocab.predicate_numbers]
-    for kind in KINDS.values():
+    for kind in statement_kinds().values():
         snapshot = kind.rule_out([each for each in known if isinstance(each, kind)], snapshot)
     return snapshot

@@ -23,6 +23,7 @@ version = {version}
 
 # A type or a statement may also set min_confidence, limit, missing_share, symmetric = true,
 # and cardinality, such as "many-to-one". complete = false learns from it and suggests nothing.
+# A label may set complete = false too, or only duplicates = false.
 """
 _SHOWN, _WIDTH = 12, 98  # Names in a comment, and its columns.
 
@@ -67,6 +68,7 @@ def _label(table: Table, finding: Finding) -> None:
         _add(table, "texts", finding.texts, "read as words, and matched with other nodes' values")
     if finding.vectors:
         _add(table, "vectors", finding.vectors)
+    _add(table, "suggest", finding.suggested, "filled in where a node lacks them")
 
 
 def _relation(table: Table, finding: Finding) -> None:

@@ -14,7 +14,6 @@ from kgcomplete.errors import require_known
 from kgcomplete.graph.identity import named_like
 from kgcomplete.schema.columns import BOOKKEEPING, NOT_LISTED, SAME, VARIED, Column, judge
 from kgcomplete.schema.survey import Finding
-from kgcomplete.suggesting.gaps.census import USUAL, Required
 
 _NAMES = ("name", "title", "display_?name|full_?name|label", "{label}_?name")
 _LIKELY_NAMES = (".*name", "{label}_?(description|title)", "e?mail|login|handle")
@@ -37,8 +36,8 @@ def name_of(label: str, columns: dict[str, Column]) -> str | None:
     """The first property that is called like a name. One that tells nodes apart comes first."""
     certain = named_like(_NAMES, label, columns)
     likely = [name for name in named_like(_LIKELY_NAMES, label, columns) if columns[name].is_varied]
-    named = [name for name in (*certain, *likely) if not columns[name].is_contact]
-    return min(named, key=lambda name: not columns[name].is_varied, default=None)
+    shown = [name for name in (*certain, *likely) if not columns[name].is_contact]
+    return min(shown, key=lambda name: not columns[name].is_varied, default=None)
 
 
 def has_own_names(label: str, columns: dict[str, Column]) -> bool:
@@ -52,6 +51,7 @@ def choose(
     label: str, count: int, key: list[str], columns: dict[str, Column], chosen: Label
 ) -> Finding:
     asked = [*chosen.listed, *(chosen.texts or [])]
+    asked += [name for name in chosen.suggest or () if not name.startswith(":")]
     require_known(asked, columns, f"No {label} node in scope has a property")
     finding = Finding(count, key=key, name=chosen.name or name_of(label, columns))
     # Categories come before amounts, and those that say more before those that say less.
@@ -83,36 +83,29 @@ def _says_something(name: str, column: Column, finding: Finding) -> bool:
     return column.is_spelled and not (is_hidden or is_idle)
 
 
-def with_unset(snapshot: Snapshot, findings: dict[str, Finding], required: Required) -> Snapshot:
-    """Note the nodes without a property that most of their label have, used by the model or not."""
-    vocab, attributes, rows = snapshot.vocabulary, snapshot.attributes, [np.zeros((0, 3), np.int64)]
-    for label, finding in findings.items():
-        members = vocab.labelled([label])
-        nodes, keys, _ = attributes.triples[members[attributes.heads]].T
-        for key, at in runs(keys):
-            lacking = np.setdiff1d(np.flatnonzero(members), nodes[at])
-            name = vocab.predicate_names[key]
-            is_usual = len(lacking) <= (1 - USUAL) * members.sum()
-            is_usual &= finding.left_out.get(name) != BOOKKEEPING
-            if is_usual or name in required.get(label, ()):
-                rows.append(np.column_stack([lacking, np.full(len(lacking), key), lacking]))
-    return replace(snapshot, unset=Statements.build(np.unique(np.concatenate(rows), axis=0)))
-
-
-def described(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
-    """Give nodes their names, and keep only the properties that were chosen."""
+def named(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
+    """Give nodes their names."""
     vocab, attributes = snapshot.vocabulary, snapshot.attributes
-    names, kept = list(vocab.names), np.zeros(len(attributes), bool)
+    names = list(vocab.names)
     for label in sorted(findings, reverse=True):
-        finding, own = findings[label], vocab.labelled([label])[attributes.heads]
-        used = vocab.numbers_of(PROPERTY + name for name in finding.used)
-        kept |= own & among(attributes.relations, used)
-        naming = among(attributes.relations, vocab.numbers_of([f"{PROPERTY}{finding.name}"]))
-        for node, _, value in attributes.triples[own & naming][::-1].tolist():
+        key = vocab.numbers_of([f"{PROPERTY}{findings[label].name}"])
+        rows = np.flatnonzero(among(attributes.relations, key))
+        rows = rows[vocab.labelled([label])[attributes.heads[rows]]][::-1]
+        pairs = zip(attributes.heads[rows].tolist(), attributes.tails[rows].tolist(), strict=True)
+        for node, value in pairs:
             if vocab.names[value] and not terms.is_unread(vocab.terms[value]):
                 names[node] = vocab.names[value]
-    vocab = replace(vocab, names=names)
-    return replace(snapshot, vocabulary=vocab, attributes=attributes.take(kept))
+    return replace(snapshot, vocabulary=replace(vocab, names=names))
+
+
+def with_chosen(snapshot: Snapshot, findings: dict[str, Finding]) -> Snapshot:
+    """Keep only the properties that were chosen."""
+    vocab, attributes = snapshot.vocabulary, snapshot.attributes
+    kept = np.zeros(len(attributes), bool)
+    for label, finding in findings.items():
+        used = vocab.numbers_of(PROPERTY + name for name in finding.used)
+        kept |= vocab.labelled([label])[attributes.heads] & among(attributes.relations, used)
+    return replace(snapshot, attributes=attributes.take(kept))
 
 
 def with_labels(snapshot: Snapshot, nodes: Mask) -> Snapshot:

@@ -8,6 +8,7 @@ from kgcomplete.config.choices import Relation
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among, distinct, mix, runs
 from kgcomplete.data.roles import KEY, predicate_of, role_of
+from kgcomplete.data.same_as import says_same
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.vocabulary import Vocabulary
@@ -35,6 +36,15 @@ def split_negated(snapshot: Snapshot) -> Snapshot:
     facts = facts.without_qualifiers(is_flag)
     negated = Statements.concat([snapshot.negated, facts.take(is_negated)])
     return replace(snapshot, facts=facts.take(~is_negated), negated=negated)
+
+
+def split_same_as(snapshot: Snapshot) -> Snapshot:
+    """Move the relationships that say that two nodes are one to their own table."""
+    facts = snapshot.facts
+    is_same = says_same(facts, snapshot.vocabulary)
+    same = facts.take(is_same)
+    same = same.without_qualifiers(same.is_qualifier)
+    return replace(snapshot, facts=facts.take(~is_same), same_as=same)
 
 
 def choose(

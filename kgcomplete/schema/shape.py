@@ -11,6 +11,7 @@ from kgcomplete.config.settings import Settings
 from kgcomplete.data import terms
 from kgcomplete.data.arrays import Mask, among, distinct, mix, rank_within, runs
 from kgcomplete.data.contents import Contents
+from kgcomplete.data.node_graph import LABEL, NodeLabel
 from kgcomplete.data.roles import predicate_of
 from kgcomplete.data.schema import Reification, Schema, role_parts
 from kgcomplete.data.snapshot import Snapshot
@@ -18,11 +19,11 @@ from kgcomplete.data.source_graph import SourceGraph
 from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
 from kgcomplete.data.vocabulary import PROPERTY, Vocabulary
 from kgcomplete.errors import NoDataError, require_known
-from kgcomplete.schema import decided, nodes, relations
+from kgcomplete.schema import decided, node_graph, nodes, relations
 from kgcomplete.schema.columns import Column
 from kgcomplete.schema.contents import encoder_advice, texts_of, vectors_of
 from kgcomplete.schema.reification import find_reified, fold, roles_of
-from kgcomplete.schema.survey import Survey, privacy_remarks
+from kgcomplete.schema.survey import Finding, Survey, privacy_remarks
 from kgcomplete.suggesting.kinds import Suggestion
 
 
@@ -32,10 +33,7 @@ def shape(
     """Whatever the settings leave open is inferred, in a way that no order of rows can sway."""
     survey = Survey()
     snapshot = relations.split_negated(_in_scope(source, settings, survey))
-    if not len(snapshot.facts):
-        raise NoDataError(
-            "No relationship is in scope and true, so there is nothing to learn from."
-        )
+    snapshot = relations.split_same_as(snapshot)
     vocab = snapshot.vocabulary
     labels = sorted({label for own in vocab.label_sets for label in own})
     columns = {label: nodes.columns_of(snapshot, label) for label in labels}
@@ -43,24 +41,31 @@ def shape(
     named = vocab.labelled(x for x in labels if nodes.has_own_names(x, columns[x]))
     unnamed = [x for x in labels if source.labels and named[vocab.labelled([x])].mean() < 0.5]
     found = find_reified(snapshot, unnamed, source.keys, settings)
+    is_reified, findings = vocab.labelled(found), dict[str, Finding]()
+    for label in labels:
+        if count := int(np.sum(vocab.labelled([label]) & ~is_reified)):
+            chosen, key = settings.labels.get(label, Label()), source.keys.get(label, [])
+            findings[label] = nodes.choose(label, count, key, columns[label], chosen)
+    snapshot = unfolded = nodes.named(snapshot, findings)
     decisions = decided.on_roles(snapshot, found, decisions)
     for label, reification in found.items():
         snapshot = fold(snapshot, label, reification)
     whole = relations.split_negated(snapshot)
     snapshot = _with_qualifiers(whole, found, settings, survey)
+    described = _node_labels(columns, findings | survey.statements, settings)
+    snapshot = replace(snapshot, nodes=node_graph.node_graph(unfolded, described))
+    del unfolded
+    if not len(snapshot.facts) and not snapshot.nodes.has_enough:
+        raise NoDataError(
+            "No relationship is in scope and true, and too few nodes have properties, so there "
+            "is nothing to learn from."
+        )
 
     # A node with no relationships can still get some, unless no node with its labels has any.
     vocab, is_reified = snapshot.vocabulary, snapshot.vocabulary.labelled(found)
     linked = distinct(vocab.label_set_of[snapshot.facts.entities]).tolist()
     kept = vocab.labelled(label for at in linked for label in vocab.label_sets[at]) & ~is_reified
-    for label in labels:
-        own = vocab.labelled([label])
-        if count := int(np.sum(own & kept)):
-            chosen = settings.labels.get(label, Label())
-            key = source.keys.get(label, [])
-            survey.labels[label] = nodes.choose(label, count, key, columns[label], chosen)
-        elif not (own & is_reified).any():
-            survey.left_out[f"Label {label}"] = "its nodes have no relationships in scope"
+    survey.labels = {x: own for x, own in findings.items() if kept[vocab.labelled([x])].any()}
     attributes = snapshot.attributes.take(kept[snapshot.attributes.heads])
     schema = _schema(survey, settings)
     whole = replace(whole, attributes=attributes, schema=schema)
@@ -68,11 +73,11 @@ def shape(
     contents = Contents(texts_of(whole, survey), vectors_of(whole, survey, listed))
     del whole
     survey.advice = encoder_advice(contents)
+    attributes = attributes.take(~_is_unread(vocab)[attributes.tails])
     snapshot = replace(snapshot, attributes=attributes, contents=contents, schema=schema)
-    snapshot = nodes.with_unset(snapshot, survey.labels, settings.required)
-    snapshot = replace(snapshot, attributes=attributes.take(~_is_unread(vocab)[attributes.tails]))
-    snapshot = nodes.with_labels(nodes.described(snapshot, survey.labels), kept)
+    snapshot = nodes.with_labels(nodes.with_chosen(snapshot, survey.labels), kept)
 
+    survey.labels = findings
     survey.remarks = privacy_remarks(source, survey, settings.privacy)
     snapshot = replace(
         snapshot,
@@ -86,6 +91,20 @@ def shape(
     wanted = np.fromiter(map(terms.is_range, snapshot.vocabulary.terms), bool)
     wanted[: len(kept)] |= kept
     return snapshot.compacted(wanted).changed(Statements.in_order), survey
+
+
+def _node_labels(
+    columns: dict[str, dict[str, Column]], findings: dict[str, Finding], settings: Settings
+) -> dict[str, NodeLabel]:
+    """Also notes, in each finding, which properties may be suggested."""
+    described = dict.fromkeys(columns, NodeLabel())
+    for label, finding in findings.items():
+        chosen = settings.labels.get(label, Label())
+        required = [name for name, yes in settings.required.get(label, {}).items() if yes]
+        refusals = node_graph.refusals(label, columns[label], finding, chosen, required)
+        finding.suggested = [name for name, refusal in refusals.items() if not refusal]
+        described[label] = node_graph.label_of(columns[label], finding, refusals)
+    return described
 
 
 def _in_scope(source: SourceGraph, settings: Settings, survey: Survey) -> Snapshot:
@@ -130,7 +149,7 @@ def _require_slots(
         known = {
             vocab.predicates[key] for key in distinct(predicate_of(own.roles[own.is_qualifier]))
         }
-        known.update(columns.get(holder, ()))
+        known.update([*columns.get(holder, ()), LABEL])
         for role in roles_of(vocab, facts, vocab.labelled([holder])):
             for name in (role, role_parts(role)[0]):
                 known.update([name, *(f"{name}:{label}" for label in columns)])

@@ -21,6 +21,7 @@ class Finding:
         texts: The properties that are read as text, which may be among the `used` too.
         worded: Those of them that hold words. The others hold codes, to be matched.
         vectors: The properties whose vectors are used.
+        suggested: The properties whose missing values may be suggested.
         is_events: Whether its statements repeat between the same nodes, at different times.
     """
 
@@ -35,6 +36,7 @@ class Finding:
     name: str | None = None
     identity: list[str] = field(default_factory=list)
     reification: Reification | None = None
+    suggested: list[str] = field(default_factory=list)
     is_events: bool = False
 
     def add(self, name: str, column: Column, flaw: str) -> None:

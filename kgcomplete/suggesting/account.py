@@ -8,6 +8,7 @@ import numpy as np
 from kgcomplete.data.arrays import distinct
 from kgcomplete.data.feedback import tallied
 from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.models.base import Pattern
 from kgcomplete.suggesting.confidence.open_ended import reliability
 from kgcomplete.suggesting.queue import Queue
@@ -35,26 +36,29 @@ def quality(trained: Trained) -> list[dict[str, Any]]:
 
 
 def account(trained: Trained, patterns: Counter[Pattern]) -> dict[str, Any]:
-    exact, vocab = trained.model_input.exact, trained.model_input.exact.vocabulary
     strongest = sorted(patterns, key=lambda p: -p.hits / (p.trials + 5) * np.log1p(patterns[p]))
-    verdicts = [each for each in exact.feedback if not each.is_outcome]
+    figures = snapshot_account(trained.model_input.exact)
+    for fit in trained.fits.values():
+        figures["reliability"]["backtest"] += reliability(fit.chances, fit.hits)
+    shown = [p._asdict() | {"suggestions": patterns[p]} for p in strongest[:_PATTERNS]]
+    return figures | {"quality": quality(trained), "patterns": shown}
+
+
+def snapshot_account(exact: Snapshot) -> dict[str, Any]:
+    """The part that needs no model."""
+    vocab, verdicts = exact.vocabulary, [each for each in exact.feedback if not each.is_outcome]
     firsts = np.array([each.confidence for each in verdicts])
     accepted = np.array([each.accepted for each in verdicts], bool)
     properties = {vocab.predicate_names[at] for at in distinct(exact.attributes.relations)}
     return {
         "statements": len(exact.facts),
         "relations": exact.relation_sizes,
-        "nodes": int(np.sum(~vocab.is_value)),
+        "nodes": exact.n_nodes,
         "traits": sorted(properties),
         "omitted": exact.omitted,
-        "quality": quality(trained),
-        "reliability": {
-            "backtest": [
-                row for f in trained.fits.values() for row in reliability(f.chances, f.hits)
-            ],
-            "verdicts": reliability(firsts, accepted),
-        },
-        "patterns": [p._asdict() | {"suggestions": patterns[p]} for p in strongest[:_PATTERNS]],
+        "quality": [],
+        "reliability": {"backtest": [], "verdicts": reliability(firsts, accepted)},
+        "patterns": [],
         "track_record": tallied(exact.feedback),
         "changes": None,
     }

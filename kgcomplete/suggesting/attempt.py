@@ -19,7 +19,7 @@ from kgcomplete.suggesting.trained import Trained
 _CLOSED = f"it is {quality.CLOSED}"
 _KEYED = "a new one needs qualifiers that tell it from its parallels"
 _UNTESTED = "the backtest could not vouch for its answers"
-_REFUSALS = {
+REFUSALS = {
     quality.TOO_THIN: "there are too few examples to test on",
     quality.NO_BETTER: "the model does no better than popularity",
     quality.CLOSED: _CLOSED,
@@ -57,7 +57,7 @@ def attempt_of(
             return _UNTESTED
         if target in trained.model.snapshot.identity.keyed_targets:
             return _KEYED
-        return _REFUSALS.get(refusals.get(int(target), ""), _UNTESTED)
+        return REFUSALS.get(refusals.get(int(target), ""), _UNTESTED)
 
     def best(answered: Hashes, confidence: Floats, keys: Hashes) -> Floats:
         found = np.append(confidence, 0)[find(answered, keys)]

@@ -6,9 +6,8 @@ from functools import partial
 import numpy as np
 
 from kgcomplete.config.settings import Settings
-from kgcomplete.data.arrays import Ints, Mask, among, distinct_pairs
+from kgcomplete.data.arrays import Ints, Mask, among
 from kgcomplete.data.model_input import ModelInput
-from kgcomplete.data.plural import counted
 from kgcomplete.data.roles import HEAD, KEY, predicate_of, role_of, target_of
 from kgcomplete.data.schema import role_name, role_parts
 from kgcomplete.data.snapshot import Snapshot
@@ -25,20 +24,16 @@ from kgcomplete.suggesting.gaps.newcomers import hide_nodes
 from kgcomplete.suggesting.generator import CandidateGenerator, OpenSlots
 from kgcomplete.suggesting.history import TrainingHistory
 from kgcomplete.suggesting.holdout import HIDDEN, Holdout
-from kgcomplete.suggesting.kinds import KINDS
+from kgcomplete.suggesting.kinds import statement_kinds
 from kgcomplete.suggesting.quality import CLOSED, EVENTS, TOO_FEW_HITS, judge
 from kgcomplete.suggesting.trained import Trained, stated_shares
 
-MIN_PAIRS = 30  # With fewer, hiding a tenth leaves next to nothing to test on.
-
 
 def require_enough(snapshot: Snapshot) -> None:
-    ends = snapshot.facts.heads, snapshot.facts.tails
-    pairs = len(distinct_pairs(np.minimum(*ends), np.maximum(*ends))[0])
-    if pairs < MIN_PAIRS:
+    if why := snapshot.too_few_links:
         raise NoDataError(
-            f"Too little data to learn from: {counted(pairs, 'pair')} of linked nodes, where a "
-            f"test needs at least {MIN_PAIRS}. `kgcomplete gaps` still lists what the graph lacks."
+            f"Too little data to learn from: {why}. `kgcomplete gaps` still lists what the graph "
+            "lacks."
         )
 
 
@@ -94,7 +89,7 @@ def _is_fillable(slot: Slot, passed: Ints, settings: Settings) -> bool:
     if slot.sort == "end":
         return settings.relation(role_parts(slot.name)[0]).complete
     target, keyed = target_of(np.array(slot.role)), slot.holders.snapshot.identity.keyed_targets
-    return slot.sort != "property" and target in passed and target not in keyed
+    return target in passed and target not in keyed
 
 
 def _fit_searches(
@@ -106,7 +101,7 @@ def _fit_searches(
     """
     fitted, constraints, runtime = {}, generator.constraints, generator.model.runtime
     n_roles = generator.snapshot.vocabulary.n_roles
-    for kind in KINDS.values():
+    for kind in statement_kinds().values():
         for name in kind.searches():
             found, hidden = generator.search(kind, name), holdout.hidden[kind]
             found = found.take(~found.statements.mention(is_new[found.statements.entities]))

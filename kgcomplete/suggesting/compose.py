@@ -2,28 +2,69 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from kgcomplete.config.settings import Settings
 from kgcomplete.data.roles import is_key, predicate_of
 from kgcomplete.data.schema import role_parts
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.wording import predicate_text
+from kgcomplete.learn.runtime import Runtime
 from kgcomplete.models.base import Pattern
-from kgcomplete.suggesting.account import account
+from kgcomplete.suggesting.account import account, snapshot_account
 from kgcomplete.suggesting.attempt import attempt_of
 from kgcomplete.suggesting.confidence.strata import strata_of
 from kgcomplete.suggesting.gaps.account import account as gap_account
+from kgcomplete.suggesting.gaps.account import in_order
 from kgcomplete.suggesting.generator import CandidateGenerator
 from kgcomplete.suggesting.kinds.base import Citation, Suggestion
-from kgcomplete.suggesting.notes import notes
+from kgcomplete.suggesting.nodes import compose as node_compose
+from kgcomplete.suggesting.notes import NOTHING_LEARNED, notes, reading_notes
 from kgcomplete.suggesting.queue import Queue
 from kgcomplete.suggesting.selection import Ranked, rank
 from kgcomplete.suggesting.trained import Trained
 
+_STATEMENTS_SHARE = 0.8  # Of what is left of a time budget. The rest is for nodes.
 _CORRECTED = 1e-3  # A smaller change of confidence is rounding.
 
 
 def suggest(trained: Trained, settings: Settings, run: str) -> Queue:
+    snapshot, runtime = trained.model_input.exact, trained.model.runtime
+    with runtime.budget.share(_STATEMENTS_SHARE if snapshot.nodes.has_enough else 1):
+        queue = _of_statements(trained, settings, run)
+    queue = _with_nodes(queue, snapshot, settings, runtime)
+    if not (queue.suggestions or len(trained.vouched) or trained.filler):
+        queue.notes.append(NOTHING_LEARNED)
+    elif not queue.suggestions and len(trained.vouched) and settings.limit:
+        queue.notes.append(f"Nothing reached a confidence of {settings.min_confidence}.")
+    return queue
+
+
+def suggest_for_nodes(snapshot: Snapshot, settings: Settings, runtime: Runtime, run: str) -> Queue:
+    """For a graph that has too few relationships for a model."""
+    said = [
+        *reading_notes(snapshot),
+        f"No facts are suggested: there are {snapshot.too_few_links}.",
+    ]
+    figures = snapshot_account(snapshot)
+    origin = settings.model, run, snapshot.source
+    queue = Queue([], [], *origin, said, figures, privacy=snapshot.privacy)
+    return _with_nodes(queue, snapshot, settings, runtime)
+
+
+def _with_nodes(queue: Queue, snapshot: Snapshot, settings: Settings, runtime: Runtime) -> Queue:
+    found = node_compose.suggest(snapshot, settings, runtime)
+    gaps = in_order([*queue.account.get("gaps", ()), *found.gaps])
+    return replace(
+        queue,
+        suggestions=sorted([*queue.suggestions, *found.suggestions], key=lambda s: -s.confidence),
+        scope=[*queue.scope, *(f":{label}" for label in snapshot.nodes.labels)],
+        notes=queue.notes + found.notes,
+        account=queue.account | {"gaps": gaps, "node_quality": found.quality},
+    )
+
+
+def _of_statements(trained: Trained, settings: Settings, run: str) -> Queue:
     generator = trained.generator(settings.limit)
     generator.fit_to_budget(0.5)
     snapshot, predicates = generator.snapshot, generator.snapshot.vocabulary.predicates
@@ -39,8 +80,6 @@ def suggest(trained: Trained, settings: Settings, run: str) -> Queue:
     for reification in snapshot.schema.reified.values():
         scope += [role_parts(role)[0] for role in reification.all_roles]
     said = list(notes(trained))
-    if not suggestions and len(trained.vouched) and settings.limit:
-        said.append(f"Nothing reached a confidence of {settings.min_confidence}.")
     attempt = attempt_of(trained, settings, generator, rankings, chosen)
     gaps = gap_account(trained.scorer.slots, trained.scorer.estimate, attempt)
     origin = trained.model.name, run, snapshot.source

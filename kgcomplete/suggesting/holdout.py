@@ -8,7 +8,7 @@ from kgcomplete.data.arrays import Mask, among
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.learn.split import Splitter
-from kgcomplete.suggesting.kinds import KINDS, Kind
+from kgcomplete.suggesting.kinds import Kind, statement_kinds
 
 HIDDEN = 0.1
 """The share of the graph that the backtest hides."""
@@ -30,7 +30,7 @@ class Holdout:
     ) -> Self:
         """Each kind hides its share of what the others left, unless it has hidden `already`."""
         hidden = dict(already)
-        for kind in KINDS.values():
+        for kind in statement_kinds().values():
             if kind not in hidden:
                 snapshot, hidden[kind] = kind.hide(snapshot, share, splitter, purpose)
         return cls(snapshot, hidden)

@@ -8,11 +8,12 @@ import numpy as np
 from kgcomplete.data import terms
 from kgcomplete.data.plural import counted, listed
 from kgcomplete.data.roles import predicate_of
+from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.vocabulary import ABSENT, GIVEN
 from kgcomplete.suggesting.kinds import KINDS
 from kgcomplete.suggesting.trained import Trained
 
-_NOTHING_LEARNED = (
+NOTHING_LEARNED = (
     "Nothing in this graph proved learnable, so nothing is suggested. A type needs hundreds of "
     "relationships that follow a pattern. Next: `kgcomplete gaps` lists what to fill in by hand; "
     "load more data and sync again; or see suggestions on a larger graph with `kgcomplete demo`."
@@ -21,15 +22,17 @@ _FAR = 3  # A stated share this many times the estimate is worth a warning.
 _COMPLETE, _INCOMPLETE = 0.01, 0.05  # If both shares are plausible, the user may know which holds.
 
 
+def reading_notes(snapshot: Snapshot) -> Iterator[str]:
+    for reason, count in snapshot.left_out.items():
+        yield f"Left out of the export: {count:,} {reason}."
+    yield from snapshot.remarks
+    if snapshot.omitted:
+        yield f"Not used: {listed(snapshot.omitted)}. `kgcomplete init` lists them all."
+
+
 def notes(trained: Trained) -> Iterator[str]:
     then, now = trained.vocabulary, trained.model.snapshot.vocabulary
-    for reason, count in trained.model.snapshot.left_out.items():
-        yield f"Left out of the export: {count:,} {reason}."
-    yield from trained.model.snapshot.remarks
-    if omitted := trained.model.snapshot.omitted:
-        yield f"Not used: {listed(omitted)}. `kgcomplete init` lists them all."
-    if not len(trained.vouched) and not trained.filler:
-        yield _NOTHING_LEARNED
+    yield from reading_notes(trained.model.snapshot)
     yield from _shares(trained)
     if verdicts := trained.recalibration.verdicts:
         yield f"Confidence is corrected by {counted(verdicts, 'verdict')}."

@@ -11,7 +11,7 @@ from kgcomplete.data.arrays import Floats, Ints, Mask, rank_within
 from kgcomplete.suggesting.candidates import PRIOR, Candidates
 from kgcomplete.suggesting.constraints import Constraints
 from kgcomplete.suggesting.generator import CandidateGenerator
-from kgcomplete.suggesting.kinds import KINDS, Kind
+from kgcomplete.suggesting.kinds import Kind, statement_kinds
 from kgcomplete.suggesting.trained import Trained
 
 _NODE_SHARE, _LEAST_A_NODE = 0.1, 3
@@ -59,7 +59,7 @@ class Ranked:
 
 def rank(trained: Trained, generator: CandidateGenerator) -> Iterator[Ranked]:
     scorer, parts = trained.scorer, defaultdict[Kind, list[tuple[Candidates, Floats, bool]]](list)
-    for kind in KINDS.values():
+    for kind in statement_kinds().values():
         for name in filter(trained.fits.__contains__, kind.searches()):
             found = generator.search(kind, name)
             found = found.take(found.statements.relations < trained.vocabulary.n_predicates)
@@ -67,7 +67,7 @@ def rank(trained: Trained, generator: CandidateGenerator) -> Iterator[Ranked]:
             parts[kind].append((found, scorer.of_search(name, found), False))
     for kind, found, confidence in scorer.filled(generator):
         parts[kind].append((found, confidence, True))
-    for kind in filter(parts.__contains__, KINDS.values()):
+    for kind in filter(parts.__contains__, statement_kinds().values()):
         founds, firsts, are_gaps = zip(*parts[kind], strict=True)
         found, first = Candidates.concat(founds), np.concatenate(firsts)
         confidence, is_gap = (

@@ -26,6 +26,7 @@ from kgcomplete.suggesting.confidence.scorer import Scorer
 from kgcomplete.suggesting.gaps.filling import GapFiller
 from kgcomplete.suggesting.generator import CandidateGenerator, OpenSlots
 from kgcomplete.suggesting.history import TrainingHistory
+from kgcomplete.suggesting.kinds import statement_kinds
 from kgcomplete.suggesting.quality import Quality
 
 
@@ -86,7 +87,7 @@ class Trained:
     @cached_property
     def recalibration(self) -> Recalibration:
         """Verdicts on confidences that rested on another missing share say nothing about these."""
-        given = self.model_input.exact.feedback
+        given = [f for f in self.model_input.exact.feedback if f.kind in statement_kinds()]
         return Recalibration([f for f in given if f.missing_share == self.stated_share(f.name)])
 
     def corrected(self, found: Candidates, confidence: Floats) -> Floats:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from kgcomplete.data import terms
 from kgcomplete.data.schema import role_name
@@ -21,9 +21,9 @@ OBSTACLES = {
     "negated": "the graph negates it",
     "decided": "it was already decided",
     "statement_changed": "its statement has changed or gone",
-    "other_value": "its statement has been given another value",
+    "other_value": "its statement or node has been given another value",
     "ambiguous": "several parallel statements are exactly alike",
-    "reserved": "its statement has a kgc_accepted property that is not ours",
+    "reserved": "its statement or node has a kgc_accepted property that is not ours",
     "refused": "Neo4j refused it",
 }
 TRUE = (True, "true", "True", "TRUE")
@@ -33,6 +33,10 @@ Pair = tuple[str, str]
 """A property with a value's term, or a role with a node's element id."""
 
 
+type Holders = Literal["relationships", "intermediate_nodes", "node"]
+"""What is looked for. A `node` is the one at both ends, with its labels among its pairs."""
+
+
 class Between(NamedTuple):
     """Where to look: two element ids, and a type or the label of intermediate nodes."""
 
@@ -40,7 +44,11 @@ class Between(NamedTuple):
     tail: str
     relation: str
     either_way: bool
-    is_reified: bool
+    holders: Holders
+
+
+def holders_of(is_reified: bool) -> Holders:
+    return "intermediate_nodes" if is_reified else "relationships"
 
 
 @dataclass(frozen=True)
@@ -112,14 +120,15 @@ def parallels(
     run: Run, wanted: Mapping[Between, set[str] | None], screen: Screen
 ) -> dict[Between, Parallels]:
     """`wanted` has the properties to read in each place, or None for all that may be read."""
-    places, rows = list(wanted), defaultdict[bool, list[dict[str, Any]]](list)
+    places, rows = list(wanted), defaultdict[str, list[dict[str, Any]]](list)
     for number, (place, keys) in enumerate(wanted.items()):
         asked = {"number": number, "wanted": list(keys or ()), "all": keys is None}
-        rows[place.is_reified].append(place._asdict() | asked)
+        rows[place.holders].append(place._asdict() | asked)
     found = defaultdict[Between, Parallels](Parallels)
-    for is_reified, own in rows.items():
-        file = "edit/find_intermediate_nodes" if is_reified else "edit/find_relationships"
-        matches = run(statement(file), rows=own, hidden=screen["hidden"], whole=True)
+    for holders, own in rows.items():
+        matches = run(
+            statement(f"edit/find_{holders}"), rows=own, hidden=screen["hidden"], whole=True
+        )
         for number, element, pairs, marks, links in matches:
             roles = {(role_name(type, inward), other): ours for type, inward, other, ours in links}
             held = frozenset([*((key, terms.value_term(value)) for key, value in pairs), *roles])

@@ -59,8 +59,7 @@ class Nodes:
         for at in np.argsort(self._ids).tolist() if len(times) < len(self._terms) else ():
             if times[term := self._terms[at]] > 1:
                 copies[term] += 1
-                double = {"double of": term}
-                self._terms[at] = terms.print_term(self._labels[at], double, copies[term])
+                self._terms[at] = terms.twin_term(self._labels[at], term, copies[term])
         self._numbers = np.append(builder.several(self._terms, self._names, self._labels), -1)
         self._index = pd.Index(np.array(self._ids, np.int64))
 

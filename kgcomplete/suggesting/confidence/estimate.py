@@ -230,7 +230,7 @@ def _principal_slots(snapshot: Snapshot, slots: list[Slot]) -> dict[int, Slot]:
     for slot in sorted(slots, key=lambda slot: slot.groups[0].having):
         main = slot.groups[0]
         is_large = main.having >= _PRINCIPAL * examples[slot.role]
-        if main.expects_one and is_large and slot.sort != "property":
+        if main.expects_one and is_large:
             found[_stratum(slot)] = slot
     return found
 

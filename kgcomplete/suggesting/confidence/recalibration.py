@@ -20,7 +20,7 @@ from kgcomplete.data.terms import hashes_of
 from kgcomplete.data.vocabulary import Vocabulary
 from kgcomplete.learn.rates import Matrix, tally
 from kgcomplete.suggesting.candidates import Candidates
-from kgcomplete.suggesting.kinds import KINDS
+from kgcomplete.suggesting.kinds import statement_kinds
 
 LEAST = 8
 """The whole moves only after this many verdicts, both ways. A few picked by hand are no sample."""
@@ -37,14 +37,26 @@ class Recalibration:
             grouped[each.kind, each.name].append(each)
         self._corrections = {group: _Correction(own) for group, own in grouped.items()}
 
+    def corrects(self, kind: str, name: str) -> bool:
+        return (kind, name) in self._corrections
+
+    def named(
+        self, kind: str, name: str, heads: Hashes, answers: Hashes, confidence: Floats
+    ) -> Floats:
+        """For one target that it `corrects`, by the hashes of the terms."""
+        return self._corrections[kind, name].of(_nodes(heads, answers), confidence)
+
     def of(self, vocab: Vocabulary, found: Candidates, confidence: Floats) -> Floats:
         corrected, statements, hashes = confidence.copy(), found.statements, vocab.entity_hashes
-        for (kind, name), correction in self._corrections.items():
+        for kind, name in self._corrections:
             is_own = predicate_of(found.asked) == vocab.predicate_numbers.get(name, -1)
-            is_own &= KINDS[kind].is_target(found.asked)
+            is_own &= statement_kinds()[kind].is_target(found.asked)
             rows = np.flatnonzero(is_own & (confidence > _EDGE))
-            ends = hashes[statements.heads[rows]], hashes[KINDS[kind].answers(statements)[rows]]
-            corrected[rows] = correction.of(_nodes(*ends), confidence[rows])
+            ends = (
+                hashes[statements.heads[rows]],
+                hashes[statement_kinds()[kind].answers(statements)[rows]],
+            )
+            corrected[rows] = self.named(kind, name, *ends, confidence[rows])
         return corrected
 
 

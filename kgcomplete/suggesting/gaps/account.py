@@ -1,14 +1,14 @@
 """An account of every gap that can be seen: it was suggested, or there is a reason why not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import tomlkit
 
-from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask
+from kgcomplete.data.arrays import Floats, Hashes, Mask
 from kgcomplete.data.terms import digest
 from kgcomplete.suggesting.confidence.estimate import Estimate
 from kgcomplete.suggesting.gaps.census import LIKELY, USUAL, Group, Slot
@@ -19,13 +19,12 @@ type Row = dict[str, Any]
 COLUMNS = ["holder", "slot", "kind", "holders", "lacking", "lost", "suggested", "unfilled"]
 COLUMNS += ["required", "question", "text"]
 
-_NOT_TRIED = "no sync has tried them yet"
-_OPTIONAL = "it is set not to be required"
-_UNSURE = "it may be optional"
-_PROPERTY = "node properties are not suggested"
+NOT_TRIED = "no sync has tried them yet"
+OPTIONAL = "it is set not to be required"
+UNSURE = "it may be optional"
 _UNFINISHED = "they also lack an end"
 _ENDLESS = "they lack both ends"
-_BEYOND = "they are beyond the limit"
+BEYOND = "they are beyond the limit"
 
 
 @dataclass(frozen=True)
@@ -49,21 +48,20 @@ class Attempt:
 def account(slots: list[Slot], estimate: Estimate, attempt: Attempt | None = None) -> list[Row]:
     """A row for each slot that has gaps. Those that most likely lost the most come first."""
     rows = (_row(slot, estimate, attempt) for slot in slots)
-    return _in_order(row for row in rows if row["lacking"])
+    return in_order(row for row in rows if row["lacking"])
 
 
-def with_earlier(rows: list[Row], earlier: list[Row], slots: list[Slot]) -> list[Row]:
+def with_earlier(rows: list[Row], earlier: list[Row], states: Collection[str]) -> list[Row]:
     """A run knows more than counting does, so its row stands while its slot has not changed."""
-    unchanged = set(map(_state, slots))
-    kept = {(row["holder"], row["slot"]): row for row in earlier if row["state"] in unchanged}
-    return _in_order(({(row["holder"], row["slot"]): row for row in rows} | kept).values())
+    kept = {(row["holder"], row["slot"]): row for row in earlier if row["state"] in states}
+    return in_order(({(row["holder"], row["slot"]): row for row in rows} | kept).values())
 
 
-def _in_order(rows: Iterable[Row]) -> list[Row]:
+def in_order(rows: Iterable[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (-row["lost"], -row["lacking"]))
 
 
-def _state(slot: Slot) -> str:
+def slot_state(slot: Slot) -> str:
     sizes = sum(len(group.empty) for group in slot.groups), len(slot.holders.members)
     return digest([slot.holders.name, slot.setting, slot.sort, slot.required, *sizes])
 
@@ -82,56 +80,61 @@ def _row(slot: Slot, estimate: Estimate, attempt: Attempt | None) -> Row:
         lost += chance * len(group.empty)
         for outcome, count in _outcomes(slot, group, chance, attempt):
             outcomes[outcome] += count
-        if attempt and 0 < chance < LIKELY and group.is_usual and slot.sort != "property":
+        if attempt and 0 < chance < LIKELY and group.is_usual:
             best = attempt.best_as_gap(slot.keys(group.empty))
             fillable += int(np.sum(best / chance >= attempt.least(slot)))
-    lacking = outcomes.total()
-    suggested = outcomes.pop("", 0)
-    row: Row = {
-        "holder": holders.name,
-        "slot": slot.setting,
-        "kind": slot.sort,
-        "holders": endless + sum(int(group.sizes.sum()) for group in groups) - holders.doubles,
-        "lacking": lacking,
-        "lost": round(lost),
-        "suggested": suggested,
-        "unfilled": {why: count for why, count in outcomes.most_common() if count},
-        "required": slot.required,
-        "state": _state(slot),
-        "question": _question(slot, fillable) if outcomes[_UNSURE] else None,
-    }
-    return row | {"text": _sentence(row, slot, groups)}
+    row = row_of(
+        holder=holders.name,
+        slot=slot.setting,
+        kind=slot.sort,
+        holders=endless + sum(int(group.sizes.sum()) for group in groups) - holders.doubles,
+        lost=lost,
+        outcomes=outcomes,
+        required=slot.required,
+        state=slot_state(slot),
+    )
+    noun, wanted = _nouns(slot)
+    if outcomes[UNSURE]:
+        gain = f" That would fill at least {fillable:,}." if fillable else ""
+        row["question"] = question(row, noun, wanted) + gain
+    whose = f"{noun}s"
+    if len(groups) < len(slot.groups):
+        whose = f"{whose} {groups[0].condition}" if len(groups) == 1 else f"comparable {whose}"
+    return row | {"text": sentence(row, whose, wanted)}
+
+
+def row_of(outcomes: Counter[str], lost: float, **columns: Any) -> Row:
+    """`outcomes` counts the gaps by their reason to stay empty. No reason means suggested."""
+    unfilled = {why: count for why, count in outcomes.most_common() if why and count}
+    counts = {"lacking": outcomes.total(), "lost": round(lost), "suggested": outcomes[""]}
+    return columns | counts | {"unfilled": unfilled, "question": None}
 
 
 def _outcomes(
     slot: Slot, group: Group, lost: float, attempt: Attempt | None
 ) -> Iterator[tuple[str, int]]:
     """How many of a group's gaps have each reason to stay empty. No reason means suggested."""
-    rows: Ints = group.empty
-    if slot.sort != "property":
-        rows = slot.fillable(rows)
-        yield _UNFINISHED, len(group.empty) - len(rows)
-    if attempt and slot.sort != "property":
+    rows = slot.fillable(group.empty)
+    yield _UNFINISHED, len(group.empty) - len(rows)
+    if attempt:
         is_suggested = attempt.is_suggested(slot.keys(rows))
         yield "", int(is_suggested.sum())
         rows = rows[~is_suggested]
     if slot.required is False:
-        yield _OPTIONAL, len(rows)
+        yield OPTIONAL, len(rows)
     elif not slot.required and not group.is_usual and group.condition:
         yield f"those {group.condition} seldom have it", len(rows)
-    elif slot.sort == "property":
-        yield _PROPERTY, len(rows)
     elif attempt and (refusal := attempt.refusal(slot)) and lost >= LIKELY:
         yield refusal, len(rows)
     elif lost < LIKELY:
-        yield _UNSURE, len(rows)
+        yield UNSURE, len(rows)
     elif attempt:
         least = attempt.least(slot)
         weak = int(np.sum(attempt.best(slot.keys(rows)) < least))
         yield f"no answer reached a confidence of {least}", weak
-        yield _BEYOND, len(rows) - weak
+        yield BEYOND, len(rows) - weak
     else:
-        yield _NOT_TRIED, len(rows)
+        yield NOT_TRIED, len(rows)
 
 
 def _nouns(slot: Slot) -> tuple[str, str]:
@@ -144,18 +147,12 @@ def _nouns(slot: Slot) -> tuple[str, str]:
     return noun, shown_slot(snapshot.vocabulary, slot.name) + target
 
 
-def _question(slot: Slot, fillable: int) -> str:
-    noun, wanted = _nouns(slot)
-    table = tomlkit.key(["gaps", slot.holders.name, slot.setting]).as_string()
-    gain = f" That would fill at least {fillable:,}." if fillable else ""
-    return f"Should every {noun} have {wanted}? If so, set `required = true` under [{table}].{gain}"
+def question(row: Row, noun: str, wanted: str) -> str:
+    table = tomlkit.key(["gaps", row["holder"], row["slot"]]).as_string()
+    return f"Should every {noun} have {wanted}? If so, set `required = true` under [{table}]."
 
 
-def _sentence(row: Row, slot: Slot, counted: list[Group]) -> str:
-    noun, wanted = _nouns(slot)
-    whose = f"{noun}s"
-    if len(counted) < len(slot.groups):
-        whose = f"{whose} {counted[0].condition}" if len(counted) == 1 else f"comparable {whose}"
+def sentence(row: Row, whose: str, wanted: str) -> str:
     verb = "lacks" if row["lacking"] == 1 else "lack"
     parts = [f"{row['lacking']:,} of {row['holders']:,} {whose} {verb} {wanted}"]
     parts += [f"{row['suggested']:,} suggested"] * (row["suggested"] > 0)

@@ -21,9 +21,9 @@ from kgcomplete.suggesting.candidates import Candidates
 from kgcomplete.suggesting.gaps import holders as tables
 from kgcomplete.suggesting.gaps.comparable import LEAST_HAVING
 from kgcomplete.suggesting.gaps.holders import NO_LABEL, Holders, main_labels
-from kgcomplete.suggesting.kinds import KINDS, Kind, Qualifier
+from kgcomplete.suggesting.kinds import Kind, Qualifier, statement_kinds
 
-Sort = Literal["relationship", "qualifier", "end", "property"]
+Sort = Literal["relationship", "qualifier", "end"]
 type Required = dict[str, dict[str, bool]]
 """By holder and slot, where the user has said: whether every holder should have it."""
 
@@ -97,7 +97,7 @@ class Slot:
     @property
     def kind(self) -> Kind:
         """The kind of suggestion that fills it."""
-        kinds = (kind for kind in KINDS.values() if kind.is_target(np.array(self.role)))
+        kinds = (kind for kind in statement_kinds().values() if kind.is_target(np.array(self.role)))
         return Qualifier if self.sort == "end" else next(kinds)
 
     @cached_property
@@ -159,7 +159,6 @@ def census(snapshot: Snapshot, required: Required) -> list[Slot]:
     for holders in tables.of_nodes(snapshot):
         reached.update(holders.names)
         slots += _relationships(holders, required)
-        slots += _properties(holders, required)
     for label in sorted(required.keys() - reached):
         if snapshot.vocabulary.labelled([label]).any():
             raise InputError(
@@ -199,14 +198,6 @@ def _relationships(holders: Holders, required: Required) -> Iterator[Slot]:
             own = at if label is None else at[labels[holders.values[at]] == label]
             target = NO_LABEL if label is None else names[label]
             yield from _slot(holders, "relationship", role, holders.counts(own), required, target)
-
-
-def _properties(holders: Holders, required: Required) -> Iterator[Slot]:
-    unset = holders.snapshot.unset
-    unset = unset.take(among(unset.heads, holders.members))
-    for key, at in runs(unset.relations):
-        counts = (~among(holders.members, unset.heads[at])).astype(np.int64)
-        yield from _slot(holders, "property", role_of(key, TAIL), counts, required)
 
 
 def _slot(

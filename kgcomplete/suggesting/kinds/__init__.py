@@ -3,13 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
-from kgcomplete.suggesting.kinds.base import Kind, Suggestion
+from kgcomplete.suggesting.kinds.base import Suggestion
+from kgcomplete.suggesting.kinds.duplicate import Duplicate
 from kgcomplete.suggesting.kinds.fact import Fact
+from kgcomplete.suggesting.kinds.label import Label
+from kgcomplete.suggesting.kinds.property import Property
 from kgcomplete.suggesting.kinds.qualifier import Qualifier
+from kgcomplete.suggesting.kinds.statement import Kind, StatementSuggestion
 
-__all__ = ["KINDS", "Fact", "Kind", "Qualifier", "Suggestion", "restored"]
+__all__ = ["KINDS", "Duplicate", "Fact", "Kind", "Label", "Property", "Qualifier", "Suggestion"]
 
-KINDS: dict[str, Kind] = {each.kind: each for each in (Fact, Qualifier)}
+KINDS: dict[str, type[Suggestion]] = {
+    each.kind: each for each in (Fact, Qualifier, Property, Label, Duplicate)
+}
+
+
+def statement_kinds() -> dict[str, Kind]:
+    """Those that the link model makes."""
+    return {name: kind for name, kind in KINDS.items() if issubclass(kind, StatementSuggestion)}
 
 
 def restored(stored: Mapping[str, Any]) -> Suggestion:

@@ -1,24 +1,19 @@
 """What all kinds of suggestion share, and what each must say for itself.
 
-An instance is one suggestion, and knows how it is worded, stored, accepted and undone. The class
-knows how its kind is hidden in a backtest, searched for and constrained, on arrays of statements.
-Accepting must start quickly, so no kind imports torch: all that needs it is in the `generator`.
+An instance is one suggestion, and knows how it is worded, stored, accepted and undone. Accepting
+must start quickly, so no kind imports torch.
 """
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 from kgcomplete.config.privacy import Privacy
 from kgcomplete.data import terms
-from kgcomplete.data.arrays import Hashes, Ints, Mask
 from kgcomplete.data.feedback import Feedback
-from kgcomplete.data.queries import Queries
 from kgcomplete.data.schema import Reification
-from kgcomplete.data.snapshot import Snapshot
-from kgcomplete.data.statements import Statements
 from kgcomplete.data.wording import Detail, name_text
 from kgcomplete.errors import ConflictError
 from kgcomplete.graph.database import Run
@@ -27,12 +22,7 @@ from kgcomplete.graph.edit.editor import Change, Editor, Provenance, Verdict
 from kgcomplete.graph.edit.lookup import Between, Match, Pair, Parallels
 from kgcomplete.graph.edit.values import Conventions, Property
 from kgcomplete.graph.identity import Screen
-from kgcomplete.learn.split import Splitter
-lazy from kgcomplete.suggesting.candidates import Candidates
-lazy from kgcomplete.suggesting.constraints import Constraints
-lazy from kgcomplete.suggesting.generator import CandidateGenerator
 
-type Kind = type[Suggestion]
 Nodes = Mapping[str, str]
 """The element id of each node that was found in this transaction, by its term."""
 
@@ -74,6 +64,7 @@ class Suggestion(ABC):
 
     kind: ClassVar[str]
     """Its public name."""
+    plural: ClassVar[str]
     completes: ClassVar[str]
     """What users call one of its targets, such as a relation."""
 
@@ -96,79 +87,7 @@ class Suggestion(ABC):
     basis: str | None = None
     correction: str | None = None
 
-    # What to hide. A candidate, and a hidden example, is a statement with its answer filled in.
-
-    @classmethod
-    @abstractmethod
-    def is_target(cls, roles: Ints) -> Mask:
-        """Whether this kind is the one that fills each role."""
-
-    @classmethod
-    @abstractmethod
-    def hide(
-        cls, snapshot: Snapshot, share: float, splitter: Splitter, purpose: str
-    ) -> tuple[Snapshot, Statements]:
-        """The graph without this share of its examples, and those examples."""
-
-    @classmethod
-    @abstractmethod
-    def test_queries(cls, hidden: Statements, visible: Snapshot) -> tuple[Queries, Mask]:
-        """The queries for hidden examples, and whether each is free of leaks from the visible."""
-
-    @classmethod
-    @abstractmethod
-    def hit_keys(cls, statements: Statements, snapshot: Snapshot) -> Hashes:
-        """Equal for a candidate and the hidden example that proves it right."""
-
-    # Candidates and constraints.
-
-    @classmethod
-    @abstractmethod
-    def searches(cls) -> dict[str, Callable[[CandidateGenerator], Candidates]]:
-        """The ways to find candidates. Each has features, and so a confidence, of its own."""
-
-    @classmethod
-    def search_for(cls, target: int, snapshot: Snapshot) -> str:
-        """The name of the search that covers a target."""
-        return cls.kind
-
-    @classmethod
-    @abstractmethod
-    def popular(cls, snapshot: Snapshot, count: int) -> Statements:
-        """The baseline: candidates by popularity alone, best first, enough for `count` allowed."""
-
-    @classmethod
-    @abstractmethod
-    def filled_slots(cls, statements: Statements) -> Ints:
-        """For each candidate, a row of the slots that it fills. The last has its answer."""
-
-    @classmethod
-    def answers(cls, statements: Statements) -> Ints:
-        return statements.entities[cls.filled_slots(statements)[:, -1]]
-
-    @classmethod
-    @abstractmethod
-    def allowed(cls, statements: Statements, constraints: Constraints) -> Mask:
-        """Whether each candidate is new, fits the graph's shape and was not decided on."""
-
-    @classmethod
-    @abstractmethod
-    def duplicate_keys(cls, statements: Statements, constraints: Constraints) -> Hashes:
-        """Equal for candidates that say the same."""
-
-    @classmethod
-    @abstractmethod
-    def rule_out(cls, decided: Sequence[Self], snapshot: Snapshot) -> Snapshot:
-        """The snapshot with these decisions in the tables that `allowed` consults."""
-
     # Wording.
-
-    @classmethod
-    @abstractmethod
-    def described(
-        cls, candidates: Candidates, generator: CandidateGenerator
-    ) -> Iterator[dict[str, Any]]:
-        """For each candidate: its text, its statement's fields, and those of this kind."""
 
     @property
     @abstractmethod
@@ -179,6 +98,13 @@ class Suggestion(ABC):
     @abstractmethod
     def caption(self) -> str:
         """A few words for its edge in a picture."""
+
+    @property
+    def pictured(self) -> Citation:
+        """Its own edge in a picture."""
+        return Citation(
+            self.head, self.relation, self.tail, self.head_name, self.caption, self.tail_name
+        )
 
     def reworded(self, names: Mapping[str, str]) -> Self:
         """With all of its text made afresh, from the present names of its nodes.
@@ -196,8 +122,18 @@ class Suggestion(ABC):
 
     @property
     def added(self) -> list[Detail]:
-        """What it adds to a statement that exists."""
+        """What it adds to a statement or a node that exists."""
         return []
+
+    @property
+    def key_and_value(self) -> tuple[str | None, terms.Value | None, terms.Value | None]:
+        """As a table shows them, with the best value in a range."""
+        return None, None, None
+
+    @property
+    def is_node(self) -> bool:
+        """Whether the element that it makes or edits is a node."""
+        return bool(self.reification)
 
     @property
     def own_node(self) -> str | None:
@@ -370,7 +306,7 @@ class Suggestion(ABC):
         """What a verdict on it teaches about its target's confidence."""
 
     def conventions(self, editor: Editor) -> Conventions:
-        return Conventions(editor.run, self.relation, bool(self.reification))
+        return Conventions(editor.run, self.relation, self.is_node)
 
     def provenance(self, verdict: Verdict) -> Provenance:
         marks = {"kgc_id": self.id, "kgc_confidence": self.confidence}

@@ -21,12 +21,13 @@ from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Run
 from kgcomplete.graph.edit import values
 from kgcomplete.graph.edit.editor import Change, Editor, Verdict
-from kgcomplete.graph.edit.lookup import OPEN, TRUE, Between, Match, Parallels, under
+from kgcomplete.graph.edit.lookup import OPEN, TRUE, Between, Match, Parallels, holders_of, under
 from kgcomplete.graph.edit.values import Property
 from kgcomplete.graph.identity import holders
 from kgcomplete.learn.split import Splitter, unlinked
 from kgcomplete.suggesting.candidates import ANSWERS, LEAST_QUERIES, LOG_FLOOR, PRIOR, Candidates
-from kgcomplete.suggesting.kinds.base import Nodes, Suggestion
+from kgcomplete.suggesting.kinds.base import Nodes
+from kgcomplete.suggesting.kinds.statement import StatementSuggestion
 lazy from kgcomplete.suggesting.constraints import Constraints
 lazy from kgcomplete.suggesting.generator import CandidateGenerator
 
@@ -36,7 +37,7 @@ _SMOOTHING = 0.3  # Lets an end be asked about with qualifiers that none of its 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fact(Suggestion):
+class Fact(StatementSuggestion):
     """Its `qualifiers` are those that it is likely to have.
 
     Attributes:
@@ -45,7 +46,7 @@ class Fact(Suggestion):
         single: `tail` if its head may have only one, and `head` for the reverse.
     """
 
-    kind, completes = "fact", "relation"
+    kind, plural, completes = "fact", "facts", "relation"
 
     inverse: str | None = None
     is_either_way: bool = False
@@ -178,7 +179,7 @@ class Fact(Suggestion):
 
     def between(self, nodes: Nodes) -> Between:
         ends = nodes[self.head], nodes[self.tail]
-        return Between(*ends, self.relation, self.is_either_way, bool(self.reification))
+        return Between(*ends, self.relation, self.is_either_way, holders_of(self.is_node))
 
     def match(self, parallels: Parallels | None, nodes: Nodes) -> Match:
         head, tail = nodes[self.head], nodes[self.tail]

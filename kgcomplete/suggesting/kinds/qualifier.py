@@ -3,7 +3,6 @@
 That link may be the node's head or its tail. `suggesting/gaps` finds those.
 """
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -14,23 +13,23 @@ from kgcomplete.config.privacy import Privacy
 from kgcomplete.data import arrays, terms
 from kgcomplete.data.arrays import Hashes, Ints, Mask, among, mix, rank_within
 from kgcomplete.data.feedback import Feedback
-from kgcomplete.data.magnitudes import within
 from kgcomplete.data.queries import Queries
 from kgcomplete.data.roles import ENDS, HEAD, KEY, TAIL, is_key, position_of, predicate_of
 from kgcomplete.data.schema import role_parts
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.statements import Statements
 from kgcomplete.data.wording import Detail, statement_fields
-from kgcomplete.errors import ConflictError, MissingValueError
-from kgcomplete.graph.database import Run
-from kgcomplete.graph.edit import lookup, values
-from kgcomplete.graph.edit.editor import EDITED, Change, Editor, Verdict
+from kgcomplete.errors import ConflictError
+from kgcomplete.graph.edit import lookup
+from kgcomplete.graph.edit.editor import Change, Editor, Verdict
 from kgcomplete.graph.edit.lookup import Between, LiveStatement, Match, Pair, Parallels
 from kgcomplete.graph.edit.values import Property
 from kgcomplete.learn.split import Splitter
 from kgcomplete.suggesting.candidates import ANSWERS, Candidates
-from kgcomplete.suggesting.kinds.base import Nodes, Suggestion
+from kgcomplete.suggesting.kinds.addition import Addition
+from kgcomplete.suggesting.kinds.base import Nodes
 from kgcomplete.suggesting.kinds.fact import Fact
+from kgcomplete.suggesting.kinds.statement import StatementSuggestion
 lazy from kgcomplete.suggesting.constraints import Constraints
 lazy from kgcomplete.suggesting.generator import CandidateGenerator
 
@@ -38,24 +37,20 @@ _TASK = "Finding qualifiers"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Qualifier(Suggestion):
+class Qualifier(Addition, StatementSuggestion):
     """Its `qualifiers` are those that its statement has, which tell that from parallel ones.
 
     In arrays, it is its statement with the new qualifier in the last slot.
 
     Attributes:
-        addition: The key or role to add, with its value.
         node: The term of the statement's intermediate node, if that has a key.
         is_alone: Whether no other statement had the identity of the qualified one.
-        is_one_of_many: Whether its key may have several values on one statement.
     """
 
-    kind, completes = "qualifier", "qualifier key"
+    kind, plural, completes = "qualifier", "qualifiers", "qualifier key"
 
-    addition: Detail
     node: str | None = None
     is_alone: bool = False
-    is_one_of_many: bool = False
 
     @property
     def role(self) -> str | None:
@@ -204,23 +199,11 @@ class Qualifier(Suggestion):
                 "is_alone": is_alone,
             }
 
-    @property
-    def answer(self) -> str:
-        return self.addition.term
-
-    @property
-    def caption(self) -> str:
-        return self.addition.text
-
     def reworded(self, names: Mapping[str, str]) -> Self:
         own, addition = super().reworded(names), self.addition.reworded(names)
         return replace(own, text=f"{own.text} should have {addition.text}", addition=addition)
 
     # Storage.
-
-    @property
-    def added(self) -> list[Detail]:
-        return [self.addition]
 
     @property
     def own_node(self) -> str | None:
@@ -232,28 +215,17 @@ class Qualifier(Suggestion):
         return replace(super().with_nodes(now), addition=self.addition.moved(now), node=node)
 
     def without_hidden(self, privacy: Privacy) -> Self:
-        """If the suggested key is itself hidden, only its value goes."""
         own, node_key = super().without_hidden(privacy), terms.key_of(self.node or "")
-        if not self.may_read(self.addition.key, privacy):
-            addition = Detail(self.addition.key, terms.unread_term("a hidden value"), "")
-            own = replace(own, addition=addition, correction=None)
         is_named = node_key and all(self.may_read(key, privacy) for key in node_key)
         return own if is_named else replace(own, node=None)
 
-    @classmethod
-    def from_tree(cls, tree: Mapping[str, Any]) -> Self:
-        return super().from_tree({**tree, "addition": Detail(*tree["addition"])})
-
     def edge_properties(self) -> tuple[dict[str, Any], list[Property]]:
-        value = terms.plain(self.answer)
-        bounds, statement = terms.bounds(value), [each.text for each in self.qualifiers]
-        plain = {"statement": statement, "key": self.addition.key, "is_range": bool(bounds)}
+        plain, typed = super().edge_properties()
+        plain["statement"] = [each.text for each in self.qualifiers]
         if self.role:
             type, incoming = role_parts(self.role)
             plain |= {"key": type, "direction": "in" if incoming else "out"}
-        if self.is_withheld:
-            return plain | {"value": None}, []
-        return plain, [("value", bounds or [value], bool(bounds))]
+        return plain, typed
 
     def edge_nodes(self, start: str, end: str) -> dict[str, str]:
         """A role's edge runs from the intermediate node to the answer."""
@@ -273,7 +245,7 @@ class Qualifier(Suggestion):
         """The end that is there, or else the node itself, stands in for one that is missing."""
         head = nodes[self.tail if self.end == HEAD else self.head]
         tail = nodes[self.head if self.end == TAIL else self.tail]
-        return Between(head, tail, self.relation, False, bool(self.reification))
+        return Between(head, tail, self.relation, False, lookup.holders_of(self.is_node))
 
     def match(self, parallels: Parallels | None, nodes: Nodes) -> Match:
         had = frozenset(self.live_pair(key, term, nodes) for key, term, _ in self.qualifiers)
@@ -293,23 +265,6 @@ class Qualifier(Suggestion):
         edge = (own.element, value) if self.role else (nodes[self.head], nodes[self.tail])
         rest = sorted((k, v) for k, v in self._seen_of(own) - own.accepted if k != key)
         return Match(outcome, *edge, [own.element, terms.digest(rest)], gained)
-
-    @property
-    def has_rivals(self) -> bool:
-        return not self.is_one_of_many
-
-    @classmethod
-    def fates(
-        cls, suggestions: Sequence[Self], matches: Sequence[Match], run: Run, nodes: Nodes
-    ) -> list[bool | None]:
-        """A suggested range has come true if the graph gained a value in it."""
-        fates = super().fates(suggestions, matches, run, nodes)
-        for at, (each, match) in enumerate(zip(suggestions, matches, strict=True)):
-            if match.outcome == "other_value":
-                values = map(terms.plain, match.gained if terms.is_range(each.answer) else ())
-                is_within = any(within(terms.plain(each.answer), v) is not None for v in values)
-                fates[at] = is_within or (False if each.has_rivals else None)
-        return fates
 
     def _statements(
         self, parallels: Parallels, had: frozenset[Pair], nodes: Nodes
@@ -352,7 +307,7 @@ class Qualifier(Suggestion):
 
     def corrected(self, term: str) -> Self:
         end: dict[str, Any] = {} if self.end is None else {ENDS[self.end]: term}
-        return replace(self, addition=Detail(self.addition.key, term, ""), **end)
+        return replace(super().corrected(term), **end)
 
     def carry_out(
         self, editor: Editor, nodes: Nodes, verdict: Verdict, pin: list[str] | None
@@ -375,49 +330,6 @@ class Qualifier(Suggestion):
         digest = editor.contents(link, is_node=False).digest
         type, _ = role_parts(self.role)
         return {"element": link, "type": type, "is_node": False, "digest": digest}
-
-    def _made_exact(self, editor: Editor, given: Any) -> Self:
-        """A suggested range, with the value in it that was given."""
-        span = terms.plain(self.answer)
-        if given is None or (value := within(span, given)) is None:
-            wanted = f"{self.addition.key} from {terms.display(span)}"
-            raise MissingValueError("value", f"it needs an exact value of {wanted}")
-        return self.corrected(terms.value_term(values.spelled(editor.run, value)))
-
-    def _set_property(self, editor: Editor, element: str) -> Change:
-        key, is_node = self.addition.key, bool(self.reification)
-        value = values.writable(editor.run, self.answer)
-        before = editor.contents(element, is_node, key)
-        held, was_list = before.under(key), key in before.lists
-        if held and not was_list:
-            raise ConflictError(lookup.OBSTACLES["other_value"])
-        is_list = was_list or self.conventions(editor).type_of(key).startswith("LIST")
-        mark = json.dumps([self.id, key, terms.value_term(value)])
-        edit = {"key": key, "value": value, "mark": mark}
-        editor.on("edit/set_qualifier", element, is_node, edit=edit, is_list=is_list)
-        edit["was_empty"] = was_list and not held
-        change = {"element": element, "type": self.relation, "is_node": is_node, "edit": edit}
-        return change | {"value": value, "held": before.under(key, ours=False)}
-
-    def undo(self, editor: Editor, change: Change) -> None:
-        """The value to remove is read from the statement's mark, since the record may lack it."""
-        if "edit" not in change:
-            super().undo(editor, change)
-        elif found := editor.accepted(self.id, change, key := change["edit"]["key"]):
-            element, now = found
-            held, mark = now.under(key, ours=False), str(now.mark_of(self.id))
-            if held != change.get("held", held):
-                raise ConflictError(EDITED)
-            _, _, term = json.loads(mark)
-            edit = change["edit"] | {"mark": mark, "value": terms.plain(term)}
-            editor.on("edit/unset_qualifier", element, change["is_node"], edit=edit)
-
-    def change_without_hidden(self, change: Change, privacy: Privacy) -> Change:
-        if self.is_withheld:
-            change = {name: part for name, part in change.items() if name not in ("value", "held")}
-            if "edit" in change:
-                change["edit"] = {name: change["edit"][name] for name in ("key", "was_empty")}
-        return super().change_without_hidden(change, privacy)
 
 
 def _search(generator: CandidateGenerator) -> Candidates:

@@ -121,7 +121,7 @@ class Terms:
 
     def of_words(self, words: Words) -> Ints:
         """The term that each word is, or -1."""
-        return find(self.hashes, _word_hashes(words) & self.mask)
+        return find(self.hashes, word_hashes(words) & self.mask)
 
 
 def _counted(
@@ -132,7 +132,7 @@ def _counted(
     documents, row_of = np.unique(numbers, return_inverse=True)
     counts = []
     for wanted, as_grams in ((is_read, False), (is_name, False), (is_name, True)):
-        texts, hashes = _terms_of(words, wanted[rows] & (numbers >= 0), as_grams)
+        texts, hashes = terms_of(words, wanted[rows] & (numbers >= 0), as_grams)
         cells = row_of[texts].astype(np.int32), (hashes & mask).astype(np.int32)
         ones = np.ones(len(texts), np.uint16)
         counts.append(sparse.csr_array((ones, cells), shape=(len(documents), mask + 1)))
@@ -188,14 +188,14 @@ def _keep_heaviest(offsets: Ints, weights: Floats, most: int) -> None:
             own[at] /= np.sqrt(squares)
 
 
-def _word_hashes(words: Words) -> Ints:
+def word_hashes(words: Words) -> Ints:
     each = words._replace(texts=np.arange(len(words.starts)))
-    texts, hashes = _terms_of(each, np.ones(len(words.starts) - 1, bool), False)
+    texts, hashes = terms_of(each, np.ones(len(words.starts) - 1, bool), False)
     return hashes[texts.searchsorted(each.texts[:-1])]
 
 
 @kernel
-def _terms_of(words: Words, wanted: Mask, as_grams: bool) -> tuple[Ints, Ints]:
+def terms_of(words: Words, wanted: Mask, as_grams: bool) -> tuple[Ints, Ints]:
     """Each term's text, and its hash. A word itself comes before its other term."""
     (texts, starts, letters), count = words, 0
     room = len(letters) + 2 * len(starts) if as_grams else 2 * len(starts)
