@@ -12,7 +12,7 @@ lazy from rich.console import Console
 lazy from rich.progress import Progress as Bars
 
 from kgcomplete import launch
-from kgcomplete.data.plural import counted
+from kgcomplete.data.plural import counted, plural
 from kgcomplete.progress import Progress, log, silent
 lazy from kgcomplete.api.steps import KINDS, statement_kinds
 
@@ -123,12 +123,12 @@ def gap_lines(rows: list[dict[str, Any]], most: int | None = None) -> list[str]:
 
 def kind_counts(kinds: list[str]) -> dict[str, int]:
     """By the plural of each kind's name."""
-    return {kind.plural: kinds.count(name) for name, kind in KINDS.items()}
+    return {plural(kind): kinds.count(kind) for kind in KINDS}
 
 
 def count_line(counts: Mapping[str, int]) -> str:
-    shown = (x for x in KINDS.values() if counts[x.plural] or x.kind in statement_kinds())
-    *others, last = (f"{counts[kind.plural]:,} {kind.kind}" for kind in shown)
+    shown = (kind for kind in KINDS if counts[plural(kind)] or kind in statement_kinds())
+    *others, last = (f"{counts[plural(kind)]:,} {kind}" for kind in shown)
     return f"{', '.join(others)} and {last} suggestions"
 
 

@@ -1,6 +1,5 @@
 """`sync` and its four steps, with `load` and `purge`."""
 
-import re
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,10 +8,10 @@ import click
 
 import kgcomplete
 from kgcomplete.config.settings import Settings
-from kgcomplete.data.plural import counted
+from kgcomplete.data.plural import counted, plural
 lazy from kgcomplete.api.frames import gaps as gap_frame
 lazy from kgcomplete.api.frames import records
-lazy from kgcomplete.api.steps import KINDS, OBSTACLES, Approval, Written, mean_mrr
+lazy from kgcomplete.api.steps import KINDS, OBSTACLES, Approval, Written, mean_mrr, statement_kinds
 
 from . import options, output
 from .decisions import failures, outcome_line, remark_lines
@@ -147,9 +146,8 @@ def _quality_lines(quality: list[dict[str, Any]]) -> list[str]:
     for name, kind in KINDS.items():
         rows = [row for row in quality if row["kind"] == name]
         vouched = sum(not row["refusal"] for row in rows)
-        nouns = re.sub("y$", "ie", kind.completes) + "s"
-        line = f"The backtest vouches for {vouched} of {len(rows)} {nouns}"
-        if (mrr := mean_mrr(rows)) is not None:
+        line = f"The backtest vouches for {vouched} of {len(rows)} {plural(kind.completes)}"
+        if name in statement_kinds() and (mrr := mean_mrr(rows)) is not None:
             line += f" (MRR {mrr:.2f}; popularity {mean_mrr(rows, 'popularity_mrr'):.2f})"
         lines += [f"{line}."] if rows else []
     return lines

@@ -6,7 +6,7 @@ from graphs import grouped
 
 from kgcomplete.data import terms
 from kgcomplete.data.schema import role_name, role_parts
-from kgcomplete.suggesting.kinds import Duplicate, Fact, Property
+from kgcomplete.suggesting.kinds import Duplicate, Fact, MissingProperty
 
 
 class Marker:
@@ -40,7 +40,7 @@ class Marker:
             return each.relation, [] if each.reification else [(head, tail)]
         if isinstance(each, Duplicate):
             return each.relation, [frozenset((head, tail))]
-        if isinstance(each, Property):
+        if isinstance(each, MissingProperty):
             value = terms.plain(each.answer)
             name = f"{each.relation}.{each.addition.key}".replace(".:", ":")
             return name, [(head, str(value) if terms.bounds(value) else value)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from kgcomplete.config.settings import Settings
+from kgcomplete.data.plural import plural
 from kgcomplete.data.runs import KEPT, RunRecord
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.database import Database
@@ -68,17 +69,8 @@ def queue_counts(database: Database) -> dict[str, int]:
     counts = Counter[str]()
     for type in suggestion_types(database.read):
         for status, kind, count in database.read(statement("queue/count", type=type)):
-            column = {
-                "pending": KINDS[kind].plural if kind in KINDS else "",
-                "conflict": "conflicts",
-            }
+            column = {"pending": plural(str(kind)), "conflict": "conflicts"}
             counts[column.get(status, "marked")] += count
     counts.update(dict(database.read(statement("decisions/count"))))
-    names = (
-        *(kind.plural for kind in KINDS.values()),
-        "marked",
-        "conflicts",
-        "accepted",
-        "rejected",
-    )
+    names = (*map(plural, KINDS), "marked", "conflicts", "accepted", "rejected")
     return {name: counts[name] for name in names}

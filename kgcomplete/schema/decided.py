@@ -10,7 +10,13 @@ from kgcomplete.data.schema import Reification, role_name
 from kgcomplete.data.snapshot import Snapshot
 from kgcomplete.data.wording import Detail
 from kgcomplete.schema.reification import roles_of
-from kgcomplete.suggesting.kinds import Duplicate, Property, Qualifier, Suggestion, statement_kinds
+from kgcomplete.suggesting.kinds import (
+    Duplicate,
+    MissingProperty,
+    Qualifier,
+    Suggestion,
+    statement_kinds,
+)
 from kgcomplete.suggesting.kinds.statement import StatementSuggestion
 
 
@@ -55,7 +61,7 @@ def on_roles(
 
 def with_decisions(snapshot: Snapshot, decisions: Sequence[Suggestion]) -> Snapshot:
     """Identity is worked out afresh, so a decision holds even if the graph's has changed."""
-    on_nodes = [each.decided for each in decisions if isinstance(each, Property | Duplicate)]
+    on_nodes = [each.decided for each in decisions if isinstance(each, MissingProperty | Duplicate)]
     snapshot = replace(snapshot, nodes=replace(snapshot.nodes, decided=on_nodes))
     decisions = [each for each in decisions if isinstance(each, StatementSuggestion)]
     values = filter(terms.is_value, (each.answer for each in decisions))

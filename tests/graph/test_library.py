@@ -57,6 +57,9 @@ def test_every_query_answers_its_question(ids, cypher, database):
     rates = [(row[0], row[2], row[5]) for row in ask("acceptance_rate")]
     assert rates == [("R", 0.9, 1), ("R", 0.7, 1), ("S", 0.5, 0)]
     assert [row[1:3] + row[5:8] for row in ask("runs", limit=1)] == [["complete", "m", 3, 0, 0]]
+    assert not ask("missing_properties", label="N", limit=5) + ask(
+        "duplicates", min_confidence=0, limit=5
+    )
     assert asked == set(library.queries())
 
 

@@ -29,6 +29,10 @@ class Feature(NamedTuple):
     is_soft: bool = False
 
 
+def table_of(features: list[Feature]) -> Floats:
+    return np.stack([each.values for each in features], axis=1, dtype=np.float32)
+
+
 class Agreement(NamedTuple):
     """In one field: the rarity of what a pair shares, and how far it differs, from 0 up."""
 

@@ -10,7 +10,7 @@ from kgcomplete.data.arrays import Floats, Hashes, Ints, Mask, among, distinct_p
 from kgcomplete.learn.choice import Choice
 from kgcomplete.suggesting.duplicates import groups, scoring, sources
 from kgcomplete.suggesting.duplicates.blocking import candidate_pairs
-from kgcomplete.suggesting.duplicates.comparison import Comparison
+from kgcomplete.suggesting.duplicates.comparison import Comparison, table_of
 from kgcomplete.suggesting.duplicates.records import Records
 
 _SUREST = 0.99  # Nothing here was tested on known answers.
@@ -89,7 +89,7 @@ class Finder:
 
     def _scored(self, comparison: Comparison) -> Pairs:
         features, sorts = comparison.features(), scoring.sorts_of(comparison.names)
-        columns = np.column_stack([each.values for each in features])
+        columns = table_of(features)
         weights = np.array([each.weight for each in features], np.float64)
         is_soft = np.array([each.is_soft for each in features])
         hard, soft = (columns @ (weights * side) for side in (~is_soft, is_soft))
@@ -111,7 +111,7 @@ class Finder:
 
     def _terms(self, comparison: Comparison) -> Floats:
         sorts = np.eye(len(self._odds))[scoring.sorts_of(comparison.names)]
-        return np.column_stack([*(each.values for each in comparison.features()), sorts])
+        return np.column_stack([table_of(comparison.features()), sorts])
 
     def chances(self, firsts: Ints, seconds: Ints) -> Floats:
         """For any pairs, each by itself."""

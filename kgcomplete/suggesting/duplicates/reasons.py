@@ -15,7 +15,7 @@ from kgcomplete.suggesting.values.reasons import Reason, cite
 _SHOWN, _LETTERS = 3, 80  # Fields or neighbours, and characters of a value.
 _TELLING = 1.0  # The rarity from which an agreement is worth telling.
 _NAMES = {
-    Names.SAME: "differ only in spelling",
+    Names.SAME: "are the same, written in two ways",
     Names.VARIANT: "differ only in an initial, a slip or the order of words",
     Names.LONGER: "differ in added words",
     Names.OTHER: "are partly alike",

@@ -12,12 +12,12 @@ from scipy.special import logit
 from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, run_starts
 from kgcomplete.learn.choice import Choice
 from kgcomplete.models.evidence.text.terms import word_hashes
-from kgcomplete.suggesting.duplicates.comparison import Comparison
+from kgcomplete.suggesting.duplicates.comparison import Comparison, table_of
 from kgcomplete.suggesting.duplicates.records import Field, Records
 from kgcomplete.suggesting.nodes.index import NONE
 
 _MOST_SOURCES, _LEAST_PAIRS = 12, 15
-_CLEAR, _ALIKE = 0.1, 0.4
+_CLEAR, _ALIKE = 0.1, 0.25
 """A clear pair is at least this much more alike than either's next, and so alike in all."""
 _WITHIN = 0.3  # The share of clear pairs within a source, over what chance would give.
 _ROUNDS, _MESSAGES = 8, 20
@@ -31,13 +31,9 @@ class Sources(NamedTuple):
     numbers: Ints
 
 
-def _clear_pairs(comparison: Comparison, margin: float) -> Mask:
+def _clear_pairs(comparison: Comparison, likeness: Floats, margin: float) -> Mask:
     """Those in which each is the other's likest, by some margin."""
-    (firsts, seconds), likeness, size = (
-        comparison.ends,
-        comparison.spelling,
-        len(comparison.records),
-    )
+    (firsts, seconds), size = comparison.ends, len(comparison.records)
     ends, pairs = np.append(firsts, seconds), np.tile(np.arange(len(firsts)), 2)
     order = np.lexsort((-likeness[pairs], ends))
     ends, pairs = ends[order], pairs[order]
@@ -50,7 +46,8 @@ def _clear_pairs(comparison: Comparison, margin: float) -> Mask:
 
 def sources_of(comparison: Comparison) -> Sources | None:
     """Names with different numbers are those of siblings, which one source may well have."""
-    found, is_clear = [], _clear_pairs(comparison, _CLEAR) & (comparison.names.numbers < 2)
+    likeness = comparison.spelling * (comparison.names.numbers < 2)
+    found, is_clear = [], _clear_pairs(comparison, likeness, _CLEAR)
     for sources in _possible(comparison.records):
         numbers = sources.numbers
         ones, others = numbers[comparison.firsts[is_clear]], numbers[comparison.seconds[is_clear]]
@@ -91,8 +88,8 @@ def matched(comparison: Comparison, sources: Sources, verdicts: Floats) -> Float
     propagation then gives each record at most one match in each other source. It starts from the
     clear pairs. `verdicts` has 1, 0 or NaN for each pair.
     """
-    features = np.column_stack([each.values for each in comparison.features(sources.field)])
-    start, ends = 1.0 * _clear_pairs(comparison, 0), comparison.ends
+    features = table_of(comparison.features(sources.field))
+    start, ends = 1.0 * _clear_pairs(comparison, comparison.spelling, 0), comparison.ends
     numbers = np.unique(sources.numbers, return_inverse=True)[1]
     count = int(numbers.max()) + 1
     slots = [own * count + numbers[other] for own, other in (ends, ends[::-1])]

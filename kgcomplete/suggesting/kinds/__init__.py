@@ -6,15 +6,24 @@ from typing import Any
 from kgcomplete.suggesting.kinds.base import Suggestion
 from kgcomplete.suggesting.kinds.duplicate import Duplicate
 from kgcomplete.suggesting.kinds.fact import Fact
-from kgcomplete.suggesting.kinds.label import Label
-from kgcomplete.suggesting.kinds.property import Property
+from kgcomplete.suggesting.kinds.label import MissingLabel
+from kgcomplete.suggesting.kinds.property import MissingProperty
 from kgcomplete.suggesting.kinds.qualifier import Qualifier
 from kgcomplete.suggesting.kinds.statement import Kind, StatementSuggestion
 
-__all__ = ["KINDS", "Duplicate", "Fact", "Kind", "Label", "Property", "Qualifier", "Suggestion"]
+__all__ = [
+    "KINDS",
+    "Duplicate",
+    "Fact",
+    "Kind",
+    "MissingLabel",
+    "MissingProperty",
+    "Qualifier",
+    "Suggestion",
+]
 
 KINDS: dict[str, type[Suggestion]] = {
-    each.kind: each for each in (Fact, Qualifier, Property, Label, Duplicate)
+    each.kind: each for each in (Fact, Qualifier, MissingProperty, MissingLabel, Duplicate)
 }
 
 

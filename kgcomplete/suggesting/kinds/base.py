@@ -64,7 +64,6 @@ class Suggestion(ABC):
 
     kind: ClassVar[str]
     """Its public name."""
-    plural: ClassVar[str]
     completes: ClassVar[str]
     """What users call one of its targets, such as a relation."""
 

@@ -17,7 +17,7 @@ from kgcomplete.suggesting.kinds.base import Nodes, Suggestion, suggestion_id
 class Duplicate(Suggestion):
     """Its `relation` is `SAME_AS`, and its `label` the one that its nodes were compared under."""
 
-    kind, plural, completes = "duplicate", "duplicates", "label"
+    kind, completes = "duplicate", "label"
 
     label: str
 
@@ -30,7 +30,7 @@ class Duplicate(Suggestion):
         return "same as"
 
     def worded(self, head: str, tail: str) -> Self:
-        return replace(self, text=f"{head} is the same {self.label} as {tail}")
+        return replace(self, text=f"{head} is the same as {tail}")
 
     def reworded(self, names: Mapping[str, str]) -> Self:
         own = super().reworded(names)

@@ -46,7 +46,7 @@ class Fact(StatementSuggestion):
         single: `tail` if its head may have only one, and `head` for the reverse.
     """
 
-    kind, plural, completes = "fact", "facts", "relation"
+    kind, completes = "fact", "relation"
 
     inverse: str | None = None
     is_either_way: bool = False

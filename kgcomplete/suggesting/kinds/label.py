@@ -11,14 +11,14 @@ from kgcomplete.errors import ConflictError
 from kgcomplete.graph.cypher import statement
 from kgcomplete.graph.edit import values
 from kgcomplete.graph.edit.editor import Change, Editor
-from kgcomplete.suggesting.kinds.property import Property
+from kgcomplete.suggesting.kinds.property import MissingProperty
 
 
 @dataclass(frozen=True, kw_only=True)
-class Label(Property):
+class MissingLabel(MissingProperty):
     """It adds an item under the key `LABEL`. A node with no label has that as its `relation`."""
 
-    kind, plural, completes = "label", "labels", "label set"
+    kind, completes = "label", "label set"
 
     def _wanted(self) -> str:
         return f"the label {self.shown}"

@@ -21,14 +21,14 @@ _LONGEST_SHOWN = 200  # Characters of a value in a suggestion's text.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Property(Addition):
+class MissingProperty(Addition):
     """Its `head` and `tail` are both the node, and its `relation` is the node's label.
 
     Attributes:
         best: If its value is a range, the term of the likeliest value in that.
     """
 
-    kind, plural, completes = "property", "properties", "node property"
+    kind, completes = "property", "node property"
 
     best: str | None = None
 

@@ -47,7 +47,7 @@ class Qualifier(Addition, StatementSuggestion):
         is_alone: Whether no other statement had the identity of the qualified one.
     """
 
-    kind, plural, completes = "qualifier", "qualifiers", "qualifier key"
+    kind, completes = "qualifier", "qualifier key"
 
     node: str | None = None
     is_alone: bool = False

@@ -25,6 +25,7 @@ from kgcomplete.suggesting.values.exact import ExactPredictor
 _MOST_TESTED = 100_000  # Nodes in one slot.
 _TAILS = 2  # The degrees of freedom of an estimate's errors, which have long tails.
 _UNFORESEEN_ITEM = 0.1  # How much rarer than usual an item is where nothing speaks for it.
+_FAR_OUT = 0.1  # The share of wrong amounts that lie beyond all the others.
 _UNLIKE_YET_SAME = 0.01  # Some names of one thing have nothing in common.
 
 
@@ -59,7 +60,8 @@ def _of_slot(completion: Completion, limit: int) -> Iterator[Doubt]:
     slot, vocabulary = completion.slot, completion.nodes.vocabulary
     doubt: Floats = np.zeros(len(slot.rows))
     expected = np.full(len(slot.has), NONE)
-    if completion.amounts:
+    is_copied = completion.exact and (completion.exact.test.mrr or 0) > 0.5
+    if completion.amounts and not is_copied:
         at = slot.rows.searchsorted(completion.amounts.examples)
         doubt[at] = _of_amounts(completion.amounts)
         expected[completion.amounts.examples] = completion.amounts.tested.best
@@ -93,8 +95,9 @@ def _of_exact(predictor: ExactPredictor) -> Floats:
 
 
 def _of_amounts(predictor: AmountPredictor) -> Floats:
-    scaled = predictor.surprises * stats.t.ppf(0.5 + COVERAGE / 2, _TAILS)
-    return _doubt(2 * stats.t.sf(scaled, _TAILS), 0.5)
+    misses, by_chance = predictor.misses()
+    scaled = misses * stats.t.ppf(0.5 + COVERAGE / 2, _TAILS)
+    return _doubt(2 * stats.t.sf(scaled, _TAILS), by_chance.clip(_FAR_OUT))
 
 
 def _of_doubles(nodes: Nodes, settings: Settings) -> Iterator[Doubt]:

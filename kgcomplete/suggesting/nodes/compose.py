@@ -23,7 +23,7 @@ from kgcomplete.suggesting.confidence.recalibration import Recalibration
 from kgcomplete.suggesting.duplicates import suggest as duplicates
 from kgcomplete.suggesting.duplicates.finder import Finder, Pairs
 from kgcomplete.suggesting.gaps.account import Row
-from kgcomplete.suggesting.kinds import Label, Property, Suggestion, statement_kinds
+from kgcomplete.suggesting.kinds import MissingLabel, MissingProperty, Suggestion, statement_kinds
 from kgcomplete.suggesting.nodes import gaps
 from kgcomplete.suggesting.nodes.index import Nodes
 from kgcomplete.suggesting.nodes.slots import Slot, slots_of
@@ -63,7 +63,7 @@ class _Values:
 
     def __init__(self, snapshot: Snapshot, settings: Settings, runtime: Runtime) -> None:
         self.nodes, self.settings, self.runtime = Nodes(snapshot.nodes), settings, runtime
-        kinds = Property.kind, Label.kind
+        kinds = MissingProperty.kind, MissingLabel.kind
         self.recalibration = Recalibration([x for x in snapshot.feedback if x.kind in kinds])
         self.decided, self.least = set(snapshot.nodes.decided), settings.min_confidence
         self.best: dict[str, list[tuple[Suggestion, Slot, int]]] = {kind: [] for kind in kinds}

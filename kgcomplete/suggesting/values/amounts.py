@@ -119,12 +119,14 @@ class AmountPredictor:
         stretch = np.quantile(np.abs(wanted - estimates) / errors, COVERAGE, method="higher")
         return _Backtest(estimates, errors, float(stretch), used, correction, width)
 
-    @property
-    def surprises(self) -> Floats:
-        """For each of the `examples`, its distance from its estimate, in half ranges."""
-        test = self._backtest
+    def misses(self) -> tuple[Floats, Floats]:
+        """For each of the `examples`: how far it is from its estimate, in half ranges, and the
+        share of all values that are at least as far.
+        """
+        test, every = self._backtest, np.sort(self.targets[self.holders])
         misses = np.abs(self.targets[self.examples] - test.estimates)
-        return np.asarray(misses / (test.errors * test.stretch + 1e-12))
+        low, high = (every.searchsorted(test.estimates + side * misses) for side in (-1, 1))
+        return misses / (test.errors * test.stretch + 1e-12), 1 - (high - low) / len(every)
 
     @cached_property
     def tested(self) -> Estimates:
@@ -156,6 +158,9 @@ class AmountPredictor:
         if test.width:
             errors = np.exp(test.width.predict(features[:, test.used])) * spread
         return self._snapped(estimates, errors)
+
+    def estimate_at(self, value: int) -> float:
+        return float(self._scale[self._values == value][0])
 
     def shown(self, estimate: float) -> str:
         nearest = self._middles.searchsorted(estimate)

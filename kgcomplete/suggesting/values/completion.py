@@ -10,7 +10,7 @@ from kgcomplete.data import terms
 from kgcomplete.data.arrays import Floats, Ints
 from kgcomplete.data.wording import Detail
 from kgcomplete.suggesting.confidence.recalibration import Recalibration
-from kgcomplete.suggesting.kinds import Label, Property
+from kgcomplete.suggesting.kinds import MissingLabel, MissingProperty
 from kgcomplete.suggesting.kinds.property import ESTIMATE
 from kgcomplete.suggesting.nodes.slots import Slot
 from kgcomplete.suggesting.quality import NO_BETTER, TOO_THIN
@@ -40,7 +40,10 @@ class Proposal(NamedTuple):
 class Completion:
     def __init__(self, slot: Slot, rng: np.random.Generator, tested: int = TESTED) -> None:
         self.slot, self._rng, self._tested = slot, rng, tested
-        self.kind, self.nodes = Label if slot.is_labels else Property, slot.population.nodes
+        self.kind, self.nodes = (
+            MissingLabel if slot.is_labels else MissingProperty,
+            slot.population.nodes,
+        )
 
     @cached_property
     def _exact(self) -> ExactPredictor | None:
@@ -132,11 +135,11 @@ class Completion:
         after = recalibration.named(self.kind.kind, self.slot.title, heads, answers, before)
         return [each._replace(confidence=x) for each, x in zip(found, after.tolist(), strict=True)]
 
-    def suggestion(self, proposal: Proposal) -> Property:
+    def suggestion(self, proposal: Proposal) -> MissingProperty:
         vocabulary, slot, node = self.nodes.vocabulary, self.slot, self.node(proposal)
         is_range = terms.is_range(proposal.term)
         if self.amounts and proposal.is_estimate:
-            why = reasons.for_amount(self.amounts, proposal.row)
+            why = reasons.for_amount(self.amounts, proposal.row, proposal.value)
         else:
             assert self._exact
             why = reasons.for_exact(self._exact, proposal.row, proposal.value)

@@ -19,8 +19,8 @@ LEAST_EXAMPLES = 20
 TESTED, _FOLDS = 6000, 10  # A fold hides at most a tenth of the values.
 _AT_ONCE = 10_000  # Nodes, to bound the memory of their features.
 _STANDARD_ERRORS = 2.0
-_SUREST, _LEAST_SUREST = 0.2, 50
-"""The missing share of items is read off this share of the held ones, and at least so many."""
+_SUREST, _AS_SURE, _LEAST_SUREST = 0.85, 1.0, 50
+"""The surest items: from this quantile of the held ones, less this much in log odds."""
 _MOST_MISSING = 0.25  # If even the surest items are absent more often, they are not sure.
 
 
@@ -59,6 +59,13 @@ def folds_of(holders: Ints, tested: int = TESTED) -> list[Ints]:
 def is_better(gains: Floats) -> bool:
     """A one-sided paired t-test."""
     return bool(gains.mean() > _STANDARD_ERRORS * gains.std() / np.sqrt(len(gains) - 1))
+
+
+def _missing_share(odds: Floats, is_held: Mask) -> float:
+    """The share that is absent among the surest items. Not all are true, so it is a low bound."""
+    least = min(np.quantile(odds[is_held], _SUREST) - _AS_SURE, np.sort(odds)[-_LEAST_SUREST:][0])
+    missing, held = np.bincount(is_held[odds >= least], minlength=2)
+    return float(stats.beta.ppf(0.3, missing, held + 1)) if missing else 0.0
 
 
 class ExactPredictor:
@@ -155,10 +162,7 @@ class ExactPredictor:
         features = np.concatenate([had.features, lacked.features])
         is_held = np.arange(len(features)) < len(had.values)
         choice = Choice.fit(features, np.arange(len(features)), is_held)
-        count = max(int(_SUREST * len(had.values)), _LEAST_SUREST)
-        missing = np.sum(~is_held[np.argsort(-choice.log_odds(features), kind="stable")[:count]])
-        # Even these are not all true, so a low bound is taken for the share.
-        share = float(stats.beta.ppf(0.2, missing, count - missing + 1)) if missing else 0.0
+        share = _missing_share(choice.log_odds(features), is_held) if is_held.any() else 0
         return (choice, share / (1 - share), lacked) if 0 < share <= _MOST_MISSING else None
 
     def further(self, rows: Ints) -> Answers | None:

@@ -107,11 +107,15 @@ def _voted(predictor: ExactPredictor, row: int, value: int) -> Iterator[Reason]:
             yield Reason(float(shares[at]), f"{text} {condition} had this {_noun(slot)}.", cited)
 
 
-def for_amount(predictor: AmountPredictor, row: int) -> list[Reason]:
+def for_amount(predictor: AmountPredictor, row: int, best: int) -> list[Reason]:
+    """The most exact witnesses among those that agree with the best value."""
     witnesses, slot = predictor.witnesses, predictor.slot
     nodes, found = slot.population.nodes, []
     amounts, traits = witnesses.of(np.array([row]), None)
-    channels = list(witnesses.lines)
+    channels, estimate = list(witnesses.lines), predictor.estimate_at(best)
+    amounts, traits = (
+        x._replace(errors=x.errors + abs(x.estimates - estimate)) for x in (amounts, traits)
+    )
     for at in np.argsort(amounts.errors, kind="stable")[:_MOST]:
         role, key = witnesses.parts(channels[amounts.channels[at]])
         path = () if role == NONE else (role,)

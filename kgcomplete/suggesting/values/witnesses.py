@@ -18,6 +18,7 @@ from kgcomplete.suggesting.values.votes import channels_of
 
 _FAN_OUT, _LEAST_EXAMPLES = 16, 8
 _PRIOR_NODES = 2  # How much a trait's own spread is drawn toward that of its channel.
+_STRAYS = 0.005  # The share at each end that is clipped, so that a typo moves no mean.
 _FINEST = 0.002  # Of the amount's spread. No witness is taken to be more exact.
 
 
@@ -121,7 +122,8 @@ class Witnesses:
         """For each trait: how many nodes show the amount, its mean there, and the usual error."""
         is_known = ~np.isnan(self.targets) & ~hidden
         centre = self.targets[is_known].mean()
-        known = np.where(is_known, self.targets - centre, 0)
+        bounds = np.quantile(self.targets[is_known], [_STRAYS, 1 - _STRAYS])
+        known = np.where(is_known, self.targets.clip(*bounds) - centre, 0)
         sizes, sums, squares = (
             self.traits.matrix.T @ np.column_stack([is_known, known, known**2])
         ).T
