@@ -110,10 +110,16 @@ def _merged(snapshot: Snapshot) -> Snapshot:
     if len(moved):
         texts = contents.texts.moved(*vocab.entity_hashes[[moved, standing[moved]]])
         contents = replace(contents, texts=texts)
+    facts = snapshot.facts
+    loops = np.setdiff1d(
+        facts.relations[standing[facts.heads] == standing[facts.tails]],
+        facts.relations[facts.heads == facts.tails],
+    )
     return snapshot.changed(
         lambda rows: replace(rows, entities=standing[rows.entities]),
         same_as=Statements.build(()),
         contents=contents,
+        schema=replace(snapshot.schema, merged_loops=[vocab.predicates[at] for at in loops]),
     )
 
 

@@ -50,6 +50,7 @@ class Schema:
         ordered: The keys whose values lie on a scale, so that closeness counts.
         ranged: Those of them whose values the model's input has replaced by bins.
         events: The relations that repeat between the same nodes, at different times.
+        merged_loops: The relations that have loops only where `SAME_AS` merged two nodes.
         cardinality, symmetric: What the user declared for a relation.
     """
 
@@ -61,6 +62,7 @@ class Schema:
     events: list[str] = field(default_factory=list)
     cardinality: dict[str, str] = field(default_factory=dict)
     symmetric: dict[str, bool] = field(default_factory=dict)
+    merged_loops: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,9 @@ from kgcomplete.schema.columns import BOOKKEEPING, NOT_LISTED, Column, is_housek
 from kgcomplete.schema.survey import Finding
 
 _KEY = "it is a key"
+_SECRET = "it is a secret"
 _BOOKKEEPING = "it is bookkeeping"
-_PERSONAL = "it is a personal trait, which is suggested only if you list it under `suggest`"
+_PERSONAL = "it is personal, and not listed under `suggest`"
 _UNLISTED = "it is not listed under `suggest`"
 _UNUSED = "it is not read"
 _QUALIFIER = "it is suggested as a qualifier"
@@ -44,6 +45,8 @@ def refusals(
     def refusal(name: str, column: Column) -> str:
         if name in finding.key or (key_names.fullmatch(name) and column.is_varied):
             return _KEY
+        if sensitive.secret_kind(name, label):
+            return _SECRET
         if finding.reification and name in finding.used:
             return _QUALIFIER
         if name in (*(chosen.suggest or ()), *required) and not column.is_unread:
@@ -52,12 +55,12 @@ def refusals(
             return _UNLISTED
         if column.flaw == BOOKKEEPING or is_housekeeping(name):
             return _BOOKKEEPING
-        if sensitive.is_personal(name):
+        if sensitive.is_personal(name) or column.is_contact:
             return _PERSONAL
         is_read = name in (finding.name, *finding.used, *finding.texts)
         is_unwanted = column.is_spelled or finding.left_out.get(name) == NOT_LISTED
         is_unwanted &= chosen.texts is not None or chosen.properties is not None
-        if column.is_unread or (not is_read and (column.is_contact or is_unwanted)):
+        if column.is_unread or (is_unwanted and not is_read):
             return _UNUSED
         return _UNUSED if finding.reification and not is_read else ""
 

@@ -1,6 +1,6 @@
 """Fill in one element of a statement, or say how likely a whole one is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from kgcomplete.data import terms
 from kgcomplete.data.arrays import Ints, among, distinct, mix, offsets_of
 from kgcomplete.data.queries import Blank, Queries
 from kgcomplete.data.roles import HEAD, KEY, TAIL, position_of, predicate_of, role_of
+from kgcomplete.data.same_as import representatives
 from kgcomplete.data.statements import MAX_QUALIFIERS, Statements
 from kgcomplete.data.wording import statement_text
 from kgcomplete.errors import InputError, NoDataError
@@ -46,11 +47,22 @@ class Asker:
         self.trained, self.model = trained, trained.model
         self.generator = trained.generator()
         self.snapshot = self.generator.snapshot
-        self.lookup = Lookup(self.snapshot.vocabulary, self.generator.constraints.can_play)
+        fit = self.generator.constraints.can_play
+        self.lookup = Lookup(self.snapshot.vocabulary, fit, list(self._doubles()))
         facts, size = self.snapshot.facts, self.snapshot.vocabulary.n_entities
         self._rows = facts.owners[np.argsort(facts.entities)]
         self._mentions = offsets_of(np.bincount(facts.entities, minlength=size))
         self._roles = distinct(facts.roles)
+
+    def _doubles(self) -> Iterator[tuple[int, list[str]]]:
+        """A node that the model knows as another is called by that one's number."""
+        exact = self.trained.model_input.exact
+        standing = representatives(exact.same_as, exact.facts, exact.vocabulary.n_entities)
+        spellings = Lookup(exact.vocabulary, self.generator.constraints.can_play).spellings
+        for double in np.flatnonzero(standing != np.arange(len(standing))).tolist():
+            term = exact.vocabulary.terms[standing[double]]
+            if term in self.snapshot.vocabulary.entity_numbers:
+                yield self.snapshot.vocabulary.entity_numbers[term], spellings(double)
 
     def ask(self, elements: Sequence[str], count: int) -> list[Answer]:
         """`elements` is head, relation, tail, then keys and values in turn."""

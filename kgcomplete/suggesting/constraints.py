@@ -25,7 +25,8 @@ class Constraints:
         self.snapshot, self._sorted = snapshot, WeakKeyDictionary[Statements, Hashes]()
         vocabulary, facts = snapshot.vocabulary, snapshot.facts
         self.redundancy = Redundancy.of(snapshot).as_declared(snapshot)
-        self._loops = distinct(facts.relations[facts.heads == facts.tails])
+        merged = vocabulary.numbers_of(snapshot.schema.merged_loops)
+        self._loops = np.setdiff1d(facts.relations[facts.heads == facts.tails], merged)
         ambiguous = np.fromiter(map(terms.is_ambiguous, vocabulary.terms), bool)
         self.is_usable = (vocabulary.label_set_of != ABSENT) & ~ambiguous
 

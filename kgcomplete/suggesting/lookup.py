@@ -1,8 +1,9 @@
 """From what a person typed to the entity or predicate that they mean."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -35,9 +36,21 @@ class _Index:
 
 
 class Lookup:
-    def __init__(self, vocabulary: Vocabulary, fit: Callable[[Ints, Ints], Mask]) -> None:
-        """`fit` says which entities can play which roles, and settles most ambiguous names."""
-        self.vocabulary, self.fit = vocabulary, fit
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        fit: Callable[[Ints, Ints], Mask],
+        aliases: Sequence[tuple[int, list[str]]] = (),
+    ) -> None:
+        """`fit` says which entities can play which roles, and settles most ambiguous names.
+
+        `aliases` has further spellings of some entities.
+        """
+        self.vocabulary, self.fit, self.aliases = vocabulary, fit, aliases
+
+    def spellings(self, entity: int) -> list[str]:
+        key = terms.display(terms.plain(self.vocabulary.terms[entity]))
+        return [self.address(entity), key, self.vocabulary.names[entity]]
 
     def address(self, entity: int) -> str:
         """`Label:key` for a node, and `type:value` for a value."""
@@ -48,12 +61,9 @@ class Lookup:
 
     @cached_property
     def _entities(self) -> _Index:
-        vocab = self.vocabulary
-        spellings = (
-            (n, [self.address(n), terms.display(terms.plain(vocab.terms[n])), vocab.names[n]])
-            for n in np.flatnonzero(vocab.label_set_of != ABSENT).tolist()
-        )
-        return _Index("node or value", spellings)
+        present = np.flatnonzero(self.vocabulary.label_set_of != ABSENT).tolist()
+        spellings = ((entity, self.spellings(entity)) for entity in present)
+        return _Index("node or value", chain(spellings, self.aliases))
 
     @cached_property
     def _predicates(self) -> _Index:

@@ -73,7 +73,7 @@ def test_look_ups_among_200_000_suggestions_use_an_index(ids, cypher, driver):
     cypher("CALL db.awaitIndexes()")
     cypher("CALL db.prepareForReplanning()")
     given = {"id": "7-7", "node": "n7", "head": "n7", "tail": "n8", "relation": "R", "by": "Ann"}
-    given |= {"min_confidence": 0.5, "limit": 10, "key": None, "value": None}
+    given |= {"min_confidence": 0.5, "limit": 10, "key": None, "value": None, "label": "N"}
 
     def operators(plan):
         return " ".join([plan["operatorType"], *map(operators, plan.get("children", []))])

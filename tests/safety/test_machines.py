@@ -12,6 +12,7 @@ import torch
 import yaml
 
 import kgcomplete
+from kgcomplete.data.example import supply_chain
 from kgcomplete.data.runs import RunRecord, now
 from kgcomplete.errors import InputError, LimitError
 from kgcomplete.graph.local.server import LocalServer
@@ -39,6 +40,7 @@ def test_a_full_gpu_is_a_clear_error(monkeypatch, tmp_path):
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     monkeypatch.setattr(steps, "restore", fill)
+    supply_chain(300).save(tmp_path / "snapshot.npz")
     with pytest.raises(LimitError, match="--device cpu"):
         kgcomplete.suggest(state=tmp_path)
 

@@ -150,7 +150,7 @@ def test_odd_names_survive_the_draft(database, cypher, tmp_path):
     snapshot, survey = steps.read(database, Settings())
     (tmp_path / "k.toml").write_text(draft(survey), encoding="utf-8")
     chosen = Settings.read(tmp_path / "k.toml")
-    assert list(chosen.labels) == ["C:\\x", 'a.b "c"']
+    assert list(chosen.labels) == ["C:\\x", 'a.b "c"', "un\nlinked"]
     assert steps.read(database, chosen)[0].vocabulary.terms == snapshot.vocabulary.terms
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from neo4j.time import Date
 
@@ -32,22 +33,27 @@ def test_init_says_what_is_used_and_what_is_not(graph, driver, user_data, tmp_pa
     chosen = Settings.read(tmp_path / "k.toml")
     assert user_data() == before
     assert chosen.labels["Shop"] == Label(
-        key=["code"], name="name", properties=["size"], texts=["code", "name", "size"]
+        key=["code"],
+        name="name",
+        properties=["size"],
+        texts=["code", "name", "size"],
+        suggest=["name", "size"],
     )
     assert chosen.types["LINK"] == Relation(qualifiers=["carrier", "vans"], identity=["carrier"])
     order = chosen.statements["Order"]
     assert (order.key, order.head, order.tail) == (["uuid"], "<-PLACED", "SENT_TO")
     assert set(draft.survey.omissions()) >= {
-        "Label Log (its nodes have no relationships in scope)",
         "Shop.updatedAt (a bookkeeping timestamp)",
         "LINK.createdAt (a bookkeeping timestamp)",
         "LINK.source (the same on all, or nearly)",
     }
+    assert "Log" in chosen.labels
     assert order.texts == ["note", "number"]
     assert "Left out: updatedAt (a bookkeeping timestamp)" in draft.toml
     bare, drafted = (steps.read(graph, each)[0] for each in (Settings(), chosen))
     assert spelled(bare) == spelled(drafted)
     assert bare.schema == drafted.schema
+    assert np.array_equal(bare.nodes.cells, drafted.nodes.cells)
     with pytest.raises(InputError, match="exists"):
         kgcomplete.init(driver, out=tmp_path / "k.toml")
 
@@ -60,9 +66,8 @@ def test_scope(graph):
         labels={"Order": Label(key=["number"], properties=[])},
     )
     snapshot, survey = steps.read(graph, chosen)
-    *read, only_counted = snapshot.vocabulary.predicates
+    read = snapshot.vocabulary.predicates
     assert (read, len(snapshot.attributes)) == (["LINK", "PLACED", "SENT_TO", "carrier"], 0)
-    assert only_counted.endswith("placed")
     assert '["node","Order",{"number":5001}]' in snapshot.vocabulary.terms
     assert survey.left_out["Label Driver"] == "excluded by the settings"
     only, _ = steps.read(graph, Settings(include_labels=["City"], include_types=["LINK"]))

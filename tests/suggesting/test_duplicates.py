@@ -126,11 +126,15 @@ def test_verdicts_teach_what_a_duplicate_is(on_nodes, shaped):
 
 def test_nodes_that_are_the_same_are_one_to_the_model(shaped):
     links = [("p0", "KNOWS", "p5"), ("p0", "KNOWS", "p6"), ("q0", "KNOWS", "p7")]
+    links += [("p0", "KNOWS", "q0")]
     exact = shaped(doubled(), [*links, ("q0", "SAME_AS", "p0")])
     binned = ModelInput.of(exact).binned
     term = {id: terms.node_term("Person", {"id": id}) for id in ("p0", "q0", "p7")}
     assert term["q0"] in exact.vocabulary.terms and term["q0"] not in binned.vocabulary.terms
     assert "SAME_AS" not in binned.vocabulary.predicates
+    assert not Constraints(binned).fits(
+        binned.statements_of([(term["p7"], "KNOWS", term["p7"], [], None)])
+    )
     assert Constraints(binned).exists(
         binned.statements_of([(term["p0"], "KNOWS", term["p7"], [], None)])
     )

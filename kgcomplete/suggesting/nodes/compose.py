@@ -31,6 +31,7 @@ from kgcomplete.suggesting.values.completion import Completion, Proposal
 
 _LEAST_ASKED, _ASKED_PER_SUGGESTION = 50_000, 5  # Nodes in one slot, to bound the time.
 _MARGIN = 0.5  # Verdicts may lift a proposal from this share of the least confidence.
+_HOPELESS = 0.001  # Less is never suggested, since any two nodes have some chance.
 _NO_TIME = "the time budget ran out"
 
 
@@ -55,6 +56,10 @@ def suggest(snapshot: Snapshot, settings: Settings, runtime: Runtime) -> NodeRes
     return results
 
 
+def _least(settings: Settings) -> float:
+    return max(settings.min_confidence, _HOPELESS)
+
+
 class _Values:
     """One slot's models are dropped before the next one's are made, to spare memory.
 
@@ -65,7 +70,7 @@ class _Values:
         self.nodes, self.settings, self.runtime = Nodes(snapshot.nodes), settings, runtime
         kinds = MissingProperty.kind, MissingLabel.kind
         self.recalibration = Recalibration([x for x in snapshot.feedback if x.kind in kinds])
-        self.decided, self.least = set(snapshot.nodes.decided), settings.min_confidence
+        self.decided, self.least = set(snapshot.nodes.decided), _least(settings)
         self.best: dict[str, list[tuple[Suggestion, Slot, int]]] = {kind: [] for kind in kinds}
 
     def add_to(self, results: NodeResults) -> None:
@@ -151,7 +156,7 @@ def _add_duplicates(
             continue
         finder = Finder(records, duplicates.known_pairs(records.population, verdicts))
         pairs = duplicates.placeable(finder, finder.pairs())
-        if len((pairs := pairs.take(pairs.chances >= settings.min_confidence)).chances):
+        if len((pairs := pairs.take(pairs.chances >= _least(settings))).chances):
             found.append((finder, pairs))
     if passed:
         results.notes.append(f"Not searched for duplicates, because {_NO_TIME}: {listed(passed)}.")

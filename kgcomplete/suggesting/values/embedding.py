@@ -18,7 +18,7 @@ from kgcomplete.suggesting.nodes.traits import Matrix, Occurrences, Sort, Traits
 _MOST_BYTES, _LEAST_BYTES = 60_000_000, 80  # Of text: over all nodes, and yet of each value.
 _WIDTH, _LEAST_WIDTH, _MOST_NUMBERS = 256, 24, 40_000_000
 _SAMPLE = 10_000  # The nodes that the axes are found on.
-_FAN_OUT, _HOPS = 32, 2
+_FAN_OUT, _HOPS = 32, 3
 
 
 @lru_cache(1)
@@ -47,7 +47,7 @@ class Embedding:
     """
     Attributes:
         own: Unit vectors of each node's words, beside those of its links.
-        around: The same averaged twice over the links within the population, as in SGC.
+        around: The same averaged three times over the links within the population, as in SGC.
         adjacency: Those links, each weighed down by the degrees of its ends.
     """
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.linear_model import Ridge
 
-from kgcomplete.data.arrays import Floats, Ints, Mask, distinct, find, rank_within
+from kgcomplete.data.arrays import Floats, Ints, Mask, among, distinct, find, rank_within
 from kgcomplete.data.node_graph import PARTIAL
 from kgcomplete.suggesting.nodes.slots import Slot
 from kgcomplete.suggesting.nodes.traits import Matrix, Sort
@@ -20,6 +22,7 @@ from kgcomplete.suggesting.values.votes import Votes, by_sort, channels_of
 _CANDIDATES, _ITEMS = 5, 10  # For each node from each source: of one value, and of a list's items.
 _CLASSES, _LEAST_CLASS = 48, 4  # The commonest values, which the linear models tell apart.
 _MOST_FITTED, _RIDGE = 30_000, 1.0
+_FEW, _SELF_TRAININGS, _GUESS_WEIGHT, _SHARPNESS = 0.25, 3, 0.1, 8
 _SPREADS, _KEPT_ON = 8, 0.8  # Of label spreading: the steps, and the share that moves in each.
 _FLOOR = 0.01
 
@@ -39,6 +42,19 @@ class Candidates:
 
     def take(self, rows: Ints | Mask) -> Candidates:
         return Candidates(self.questions[rows], self.values[rows], self.features[rows])
+
+
+class _Ridge(NamedTuple):
+    weights: Floats
+    bias: Floats
+
+    @classmethod
+    def fit(cls, inputs: Floats, targets: Floats, weights: Floats | None = None) -> _Ridge:
+        fitted = Ridge(_RIDGE, solver="cholesky").fit(inputs, targets, weights)
+        return cls(fitted.coef_.T, fitted.intercept_)
+
+    def scores(self, inputs: Floats) -> Floats:
+        return np.asarray(inputs @ self.weights + self.bias)
 
 
 class Evidence:
@@ -103,16 +119,25 @@ class Fitted:
         return Votes(self.answers.T, self.answers, np.zeros(self.answers.shape[1], np.int64))
 
     @cached_property
-    def _ridges(self) -> list[tuple[Floats, Floats, Floats]]:
-        rows, fitted = self.known[:_MOST_FITTED], []
-        for inputs in self.evidence.inputs:
-            targets = self.answers[rows][:, self.evidence.common].toarray()
-            centre = inputs[rows].mean(0)
-            centred = inputs[rows] - centre
-            gram = centred.T @ centred + _RIDGE * np.eye(len(centre))
-            weights = linalg.cho_solve(linalg.cho_factor(gram), centred.T @ targets)
-            fitted.append((centre, weights.astype(np.float32), targets.mean(0)))
-        return fitted
+    def _ridges(self) -> list[_Ridge]:
+        rows = self.known[:_MOST_FITTED]
+        targets = self.answers[rows][:, self.evidence.common].toarray()
+        ridges = [_Ridge.fit(each[rows], targets) for each in self.evidence.inputs]
+        is_sample = len(self.known) < _FEW * len(self.hidden) and not self.evidence.slot.own.is_list
+        if ridges and is_sample:
+            ridges[-1] = self._self_trained(ridges[-1], self.evidence.inputs[-1], rows, targets)
+        return ridges
+
+    def _self_trained(self, ridge: _Ridge, inputs: Floats, rows: Ints, targets: Floats) -> _Ridge:
+        """Where few nodes have a value, the others join in with what is predicted for them."""
+        order = self.evidence.order
+        others = inputs[order[~among(order, self.known)][:_MOST_FITTED]]
+        both = np.concatenate([inputs[rows], others])
+        weights = np.repeat([1, _GUESS_WEIGHT], [len(rows), len(others)])
+        for _ in range(_SELF_TRAININGS):
+            guesses = softmax(_SHARPNESS * ridge.scores(others), axis=1)
+            ridge = _Ridge.fit(both, np.concatenate([targets, guesses]), weights)
+        return ridge
 
     @cached_property
     def _spread(self) -> Floats | None:
@@ -128,8 +153,8 @@ class Fitted:
 
     def class_scores(self, rows: Ints) -> Iterator[Floats]:
         """Each model's score for each of the common classes."""
-        for inputs, (centre, weights, bias) in zip(self.evidence.inputs, self._ridges, strict=True):
-            yield (inputs[rows] - centre) @ weights + bias
+        for inputs, ridge in zip(self.evidence.inputs, self._ridges, strict=True):
+            yield ridge.scores(inputs[rows])
         if self._spread is not None:
             yield self._spread[rows]
 

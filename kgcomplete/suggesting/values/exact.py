@@ -17,10 +17,11 @@ from kgcomplete.suggesting.values.evidence import Candidates, Evidence, Fitted
 
 LEAST_EXAMPLES = 20
 TESTED, _FOLDS = 6000, 10  # A fold hides at most a tenth of the values.
+_TESTED_LISTS = 20_000  # The share of missing items takes more to measure.
 _AT_ONCE = 10_000  # Nodes, to bound the memory of their features.
 _STANDARD_ERRORS = 2.0
-_SUREST, _AS_SURE, _LEAST_SUREST = 0.85, 1.0, 50
-"""The surest items: from this quantile of the held ones, less this much in log odds."""
+_SUREST, _LEAST_SUREST = 0.9, 50  # The quantile of held items where the surest start, and how many.
+_AS_SURE, _LUCK = (0.4, 1.0), 0.005  # Margins in log odds, and the p-value that rules one out.
 _MOST_MISSING = 0.25  # If even the surest items are absent more often, they are not sure.
 
 
@@ -62,9 +63,17 @@ def is_better(gains: Floats) -> bool:
 
 
 def _missing_share(odds: Floats, is_held: Mask) -> float:
-    """The share that is absent among the surest items. Not all are true, so it is a low bound."""
-    least = min(np.quantile(odds[is_held], _SUREST) - _AS_SURE, np.sort(odds)[-_LEAST_SUREST:][0])
-    missing, held = np.bincount(is_held[odds >= least], minlength=2)
+    """The share that is absent among the surest items. Not all are true, so it is a low bound.
+
+    Less sure ones count too, for as long as they are not clearly absent more often.
+    """
+    surest = min(np.quantile(odds[is_held], _SUREST), np.sort(odds)[-_LEAST_SUREST:][0])
+    missing, held = np.bincount(is_held[odds >= surest], minlength=2)
+    for margin in _AS_SURE:
+        wider = np.bincount(is_held[odds >= surest - margin], minlength=2)
+        if stats.binom.cdf(missing, missing + held, wider[0] / wider.sum()) < _LUCK:
+            break
+        missing, held = wider
     return float(stats.beta.ppf(0.3, missing, held + 1)) if missing else 0.0
 
 
@@ -73,6 +82,7 @@ class ExactPredictor:
         self.slot, self.evidence = slot, Evidence(slot, rng)
         order, self._sizes = self.evidence.order, np.diff(self.evidence.answers.indptr)
         self.holders = order[self._sizes[order] > 0]
+        tested = max(tested, _TESTED_LISTS * slot.own.is_list)
         self._folds, self._held = folds_of(self.holders, tested), mix(slot.rows, slot.values)
 
     def is_held(self, rows: Ints, values: Ints) -> Mask:
