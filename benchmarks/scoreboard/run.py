@@ -47,8 +47,10 @@ def synced(graph, driver, scratch):
     return queue, {term: ids[element] for term, (element, *_) in nodes.items()}
 
 
-def simulated(graph):
+def simulated(graph, only_nodes=False):
     source, ids = graph.as_exported()
+    if only_nodes:
+        return compose.suggest_for_nodes(shape(source, SETTINGS)[0], SETTINGS, Runtime(), ""), ids
     trained = backtest.train(shape(source, SETTINGS)[0], SETTINGS, Runtime())
     return compose.suggest(trained, SETTINGS, "scoreboard"), ids
 
@@ -67,14 +69,15 @@ def shown(table):
 @click.option("--share", default=0.1, show_default=True, help="What is withheld; 0 for nothing.")
 @click.option("--server/--no-server", "is_live", default=True, help="Whether to run on Neo4j.")
 @click.option("--notes", is_flag=True, help="Also print what each run says.")
-def main(folder, names, splits, share, is_live, notes):
+@click.option("--only-nodes", is_flag=True, help="With no server, skip the link model.")
+def main(folder, names, splits, share, is_live, notes, only_nodes):
     for name in names or PROPERTIES:
         whole, tables = Graph.read(folder / name / "graph.jsonl.gz"), []
         for split in splits if share else splits[:1]:
             graph = whole.without(share, PROPERTIES.get(name, []), split)
             with server() if is_live else nullcontext() as live:
                 started = time.perf_counter()
-                queue, ids = synced(graph, *live) if live else simulated(graph)
+                queue, ids = synced(graph, *live) if live else simulated(graph, only_nodes)
                 print(f"\n{name}, split {split}: {time.perf_counter() - started:.0f} s")
             tables.append(Marker(graph, ids).table(queue.suggestions))
             print(*queue.notes * notes, shown(tables[-1]), sep="\n", flush=True)

@@ -162,7 +162,9 @@ class Snapshot:
         """Those that get no place from a node's key get one from their identifying qualifiers."""
         vocab, places = self.vocabulary, statements.all_places
         identity = Identity.named(self.schema.identity, vocab.predicates)
-        places = np.where(places, places, identity.tags(statements, vocab.slot_hashes(statements)))
+        if identity.covers(statements).any():  # Hashing every term takes long.
+            tags = identity.tags(statements, vocab.slot_hashes(statements))
+            places = np.where(places, places, tags)
         return replace(statements, places=places if places.any() else None)
 
     def statements_of(self, rows: Sequence[Spelled]) -> Statements:

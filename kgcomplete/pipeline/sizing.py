@@ -29,6 +29,7 @@ class Size:
     slots: int
     text_bytes: int = 0
     vector_bytes: int = 0
+    nodes: int = 0
 
     @classmethod
     def of(cls, snapshot: Snapshot, to_encode: bool = False) -> Self:
@@ -41,7 +42,7 @@ class Size:
         vectors = (
             sum(each.rows.nbytes for each in contents.vectors) + to_encode * _ENCODED * entities
         )
-        return cls(entities, slots, len(contents.texts.utf8), vectors)
+        return cls(entities, slots, len(contents.texts.utf8), vectors, len(snapshot.nodes))
 
     @property
     def gigabytes(self) -> float:
@@ -54,7 +55,8 @@ class Size:
         if self.vector_bytes:  # The nodes' own, and the model's table of them.
             vectors += self.vector_bytes + 4 * self.entities * text_width(self.entities)
         examples *= 1 + 0.5 * bool(self.text_bytes) + 0.7 * bool(self.vector_bytes)
-        return (libraries + examples + graph + vectors + texts) / _GB
+        passing = max(examples, 2700 * self.nodes)  # Nodes are compared once training is over.
+        return (libraries + passing + graph + vectors + texts) / _GB
 
     @property
     def least_seconds(self) -> float:
