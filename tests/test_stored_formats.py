@@ -65,6 +65,13 @@ def state(refitted_once, tmp_path):
     return State(shutil.copytree(refitted_once, tmp_path / "state"))
 
 
+def test_stored_nodes_give_the_suggestions_that_they_did(tmp_path):
+    state = State(shutil.copytree(STORED / "nodes-7", tmp_path / "state"))
+    stored = Queue.load(state.suggestions).suggestions
+    assert {each.kind for each in stored} == {"property", "label", "duplicate"}
+    assert {each.id for each in stored} <= set(kgcomplete.suggest(state=state.folder)["id"])
+
+
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 def test_a_stored_model_suggests_what_it_did(folder, tmp_path):
     state = State(shutil.copytree(folder, tmp_path / "state"))

@@ -159,6 +159,7 @@ def test_audit_doubts_a_same_as_between_strangers(shaped):
         ("Mr Smith", "Mrs Smith", Names.LONGER),
         ("left-to-right shunt", "right-to-left shunt", Names.OTHER),
         ("acuity 0.3", "acuity 3.0", Names.OTHER),
+        ("c", "concat", Names.OTHER),
         ("Rootkit", "Bootkit", Names.OTHER),
         ("北京大学", "南京大学", Names.OTHER),
     ],

@@ -113,6 +113,14 @@ def test_labels_are_found(on_nodes, graph):
     assert {(terms.plain(each.head), each.key_and_value[1]) for each in found} == wanted
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("odd", [1e300, float("inf"), "", "\0", True, [1, 2], "word " * 100])
+def test_odd_values_among_numbers_do_no_harm(on_nodes, odd):
+    nodes = {n: ("A", {"size": odd if n % 12 == 5 else n, "twice": 2 * n}) for n in range(100)}
+    nodes[50] = "A", {"twice": 100}
+    assert {terms.plain(each.head) for each in on_nodes(nodes).suggestions} <= {50}
+
+
 def test_what_is_not_suggested_is_accounted_for(found):
     why = {row["slot"]: " ".join(row["unfilled"]) for row in found.gaps}
     assert not any(

@@ -71,6 +71,7 @@ def _align(
     for pair in range(len(ones)):
         first, count = texts[others[pair]], texts[others[pair] + 1] - texts[others[pair]]
         own, opening, last = totals[pair], -1, -1
+        several = min(count, texts[ones[pair] + 1] - texts[ones[pair]]) > 1
         for word in range(texts[ones[pair]], texts[ones[pair] + 1]):
             if rarity[word] == 0:
                 continue
@@ -82,8 +83,8 @@ def _align(
                 if hashes[first + other] == hashes[word]:
                     place, is_same = other, True
                     break
-                if place < 0 and not has_digit and _is_variant(words, times, word, first + other):
-                    place = other
+                if place < 0 and not has_digit:
+                    place = other if _is_variant(words, times, word, first + other, several) else -1
             if not is_same and _is_joined(words, word, ones[pair], others[pair]):
                 own.shared += rarity[word]
             elif place < 0:
@@ -104,8 +105,8 @@ def _is_digit(letter: int) -> bool:
 
 
 @helper
-def _is_variant(words: Words, times: Ints, word: int, other: int) -> bool:
-    """An initial, a plural, or one slip of the keys that spares the first letter."""
+def _is_variant(words: Words, times: Ints, word: int, other: int, several: bool) -> bool:
+    """An initial among `several` words, a plural, or one slip that spares the first letter."""
     _, starts, letters = words
     if starts[word + 1] - starts[word] > starts[other + 1] - starts[other]:
         word, other = other, word
@@ -117,7 +118,7 @@ def _is_variant(words: Words, times: Ints, word: int, other: int) -> bool:
     if front == 0 or letters[one] >= _FIRST_UNSPACED or _is_digit(letters[two + long - 1]):
         return False
     if short == 1 or (front == short == long - 1 and letters[two + front] == ord("s")):
-        return bool(long > 3 + (short > 1))
+        return bool(long > 4 if short > 1 else long > 3 and several)
     while (
         back < short - front and letters[one + short - 1 - back] == letters[two + long - 1 - back]
     ):

@@ -25,9 +25,8 @@ _NAMES = {
 def explain(comparison: Comparison, sources: Sources | None) -> Iterator[list[Reason]]:
     """For each of the compared pairs."""
     for pair, sort in enumerate(sorts_of(comparison.names).tolist()):
-        rows = int(comparison.firsts[pair]), int(comparison.seconds[pair])
         found = [*_name(comparison, pair, Names(sort)), *_fields(comparison, pair, sources)]
-        found += _neighbours(comparison, *rows)
+        found += _neighbours(comparison, pair)
         if sources:
             where = f"another {sources.field.own.key}" if sources.field else "other labels"
             found.append(Reason(0, f"Each is the other's best match among the nodes with {where}."))
@@ -77,12 +76,13 @@ def _fields(comparison: Comparison, pair: int, sources: Sources | None) -> Itera
         yield Reason(0, f"They differ in {listed(list(map(told, unlike)), _SHOWN)}.")
 
 
-def _neighbours(comparison: Comparison, first: int, second: int) -> list[Reason]:
+def _neighbours(comparison: Comparison, pair: int) -> list[Reason]:
+    if not comparison.neighbours[0][pair]:
+        return []
+    first, second = comparison.firsts[pair], comparison.seconds[pair]
     nodes, members = comparison.nodes, comparison.records.population.members[[first, second]]
     owners, roles, others = nodes.links.all(members)
     shared = np.intersect1d(others[owners == 0], others[owners == 1])
-    if not len(shared):
-        return []
     shared = shared[
         np.argsort(nodes.links.offsets[shared + 1] - nodes.links.offsets[shared], kind="stable")
     ]

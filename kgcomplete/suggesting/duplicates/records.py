@@ -60,6 +60,11 @@ class Field:
         is_long = np.mean(offsets[values + 1] - offsets[values]) > _LONG
         return self.is_text and self.own.sort != "name" and bool(is_long)
 
+    @property
+    def can_tell(self) -> bool:
+        """A code that never repeats may be a further id, which differs even between duplicates."""
+        return len(self.times) > 1 and (self.own.sort != "code" or bool(self.times.max() > 1))
+
     @cached_property
     def variety(self) -> float:
         """The entropy of its values, in nats."""
@@ -142,7 +147,7 @@ class Records:
         ]
         self.name = max(naming, key=lambda x: (x.own.sort == "name", x.variety), default=None)
         self._shape = len(population), _width(population)
-        self.others = [each for each in fields if each is not self.name and len(each.times) > 1]
+        self.others = [each for each in fields if each is not self.name and each.can_tell]
 
     def __len__(self) -> int:
         return len(self.population)

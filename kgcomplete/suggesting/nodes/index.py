@@ -14,6 +14,7 @@ from kgcomplete.suggesting.gaps.holders import NO_LABEL, main_labels
 
 NONE = -1
 """In place of a node, a role, a key or a value."""
+_HUGE = 1e30  # A larger number stands for infinity, and its square would overflow.
 
 
 @dataclass(frozen=True)
@@ -140,10 +141,10 @@ class Nodes:
         return Held.of(self.owners[nodes], keys, values, len(self.graph))
 
     def positions(self, values: Ints) -> Floats:
-        """Where each value lies on its scale. NaN for none, and for a point."""
+        """Where each value lies on its scale. NaN for none, a point or a huge number."""
         for value in np.unique(values[np.isinf(self._positions[values])]).tolist():
             _, axes = magnitude(self.values.value(value)) or ("", ())
-            self._positions[value] = axes[0] if len(axes) == 1 else np.nan
+            self._positions[value] = axes[0] if len(axes) == 1 and abs(axes[0]) < _HUGE else np.nan
         return self._positions[values]
 
     def by_main_label(self) -> Iterator[Population]:

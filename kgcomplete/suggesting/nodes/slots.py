@@ -166,7 +166,7 @@ def label_slot(population: Population, settings: Settings) -> Slot:
     rows, labels = np.divmod(np.unique(rows * len(names) + labels), len(names))
     is_partial = np.bincount(labels, minlength=len(names)) < len(population)
     has = np.bincount(rows[is_partial[labels]], minlength=len(population)) > 0
-    is_open = np.array([_may_suggest(name, population, settings) for name in names])
+    is_open = np.array([_may_suggest(name, population, settings) for name in names], bool)
     kept, required = (is_partial & is_open)[labels], _required(population, LABEL, settings)
     if population.label == NO_LABEL:
         required = True

@@ -22,6 +22,7 @@ _AT_ONCE = 10_000  # Nodes, to bound the memory of their features.
 _STANDARD_ERRORS = 2.0
 _SUREST, _LEAST_SUREST = 0.9, 50  # The quantile of held items where the surest start, and how many.
 _AS_SURE, _LUCK = (0.4, 1.0), 0.005  # Margins in log odds, and the p-value that rules one out.
+_EXCEPTIONS = 3  # A complete graph has a few.
 _MOST_MISSING = 0.25  # If even the surest items are absent more often, they are not sure.
 
 
@@ -74,7 +75,7 @@ def _missing_share(odds: Floats, is_held: Mask) -> float:
         if stats.binom.cdf(missing, missing + held, wider[0] / wider.sum()) < _LUCK:
             break
         missing, held = wider
-    return float(stats.beta.ppf(0.3, missing, held + 1)) if missing else 0.0
+    return float(stats.beta.ppf(0.3, missing, held + 1)) if missing > _EXCEPTIONS else 0.0
 
 
 class ExactPredictor:

@@ -59,7 +59,7 @@ def for_exact(predictor: ExactPredictor, row: int, value: int) -> list[Reason]:
 
 
 def _noun(slot: Slot) -> str:
-    return "label" if slot.is_labels else f"in {slot.name}" if slot.own.is_list else slot.name
+    return "label" if slot.is_labels else "item" if slot.own.is_list else "value"
 
 
 def _copied(predictor: ExactPredictor, row: int, value: int) -> Iterator[Reason]:
@@ -103,8 +103,10 @@ def _voted(predictor: ExactPredictor, row: int, value: int) -> Iterator[Reason]:
                     link = slot.population.members[row], traits.roles[trait], traits.values[trait]
                     cited = (cite(nodes, *link),)
             size = int(votes.sizes[trait]) - int(slot.has[row])
-            text = f"{int(votes.counts[trait, column]):,} of {counted(size, f'other {noun}')}"
-            yield Reason(float(shares[at]), f"{text} {condition} had this {_noun(slot)}.", cited)
+            count = int(votes.counts[trait, column])
+            text = f"Of {counted(size, f'other {noun}')} {condition}, {count:,}"
+            text += f" {'has' if count == 1 else 'have'} this {_noun(slot)}."
+            yield Reason(float(shares[at]), text, cited)
 
 
 def for_amount(predictor: AmountPredictor, row: int, best: int) -> list[Reason]:

@@ -47,12 +47,13 @@ class Votes:
         self.shares.data = (counts.data / (sizes + priors)[traits]).astype(np.float32)
         self.shares.data *= self.shares.data >= _LEAST_SHARE
         self.shares.eliminate_zeros()
+        self._powers = self.shares.power(_POWER)
         rarity = np.log1p(np.count_nonzero(np.diff(answers.indptr)) / (sizes + 1))
         self._weights: Floats = (rarity * sizes / (sizes + priors)).astype(np.float32)
 
     def of(self, rows: Matrix) -> tuple[Matrix, Matrix]:
         """For rows of traits: about each value's highest share, and its weighted mean share."""
-        highest = (rows @ self.shares.power(_POWER)).power(1 / _POWER).minimum(1)
+        highest = (rows @ self._powers).power(1 / _POWER).minimum(1)
         weighed = rows.multiply(self._weights).tocsr()
         return highest, sparse.diags_array(1 / (weighed.sum(axis=1) + 1e-3)) @ weighed @ self.shares
 
