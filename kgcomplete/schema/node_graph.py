@@ -128,13 +128,17 @@ def node_graph(snapshot: Snapshot, labels: dict[str, NodeLabel]) -> NodeGraph:
 def _may_be_kept(
     vocab: Vocabulary, nodes: Ints, keys: Ints, names: list[str], labels: dict[str, NodeLabel]
 ) -> Mask:
-    """All of a node's labels must allow it. For a node with none, all labels that know the key."""
+    """No label of a node may bar it, though one is enough to ask for a personal trait.
+
+    A node with no label goes by all labels.
+    """
     number = {name: at for at, name in enumerate(names)}
     allowed, barred = np.zeros((2, len(vocab.label_sets), len(names)), bool)
     for at, own in enumerate(vocab.label_sets):
         for label in own or labels:
             allowed[at, [number[each.key] for each in labels[label].properties]] = True
-            barred[at, [number[name] for name in labels[label].withheld]] = True
+            unread = (name for name, why in labels[label].withheld.items() if why != _PERSONAL)
+            barred[at, [number[name] for name in unread]] = True
     return np.asarray((allowed & ~barred)[vocab.label_set_of[nodes], keys])
 
 

@@ -52,7 +52,7 @@ def shape(
         snapshot = fold(snapshot, label, reification)
     whole = relations.split_negated(snapshot)
     snapshot = _with_qualifiers(whole, found, settings, survey)
-    described = _node_labels(columns, findings | survey.statements, settings)
+    described = _node_labels(vocab, columns, findings | survey.statements, settings)
     snapshot = replace(snapshot, nodes=node_graph.node_graph(unfolded, described))
     del unfolded
     if not len(snapshot.facts) and not snapshot.nodes.has_enough:
@@ -94,13 +94,24 @@ def shape(
 
 
 def _node_labels(
-    columns: dict[str, dict[str, Column]], findings: dict[str, Finding], settings: Settings
+    vocab: Vocabulary,
+    columns: dict[str, dict[str, Column]],
+    findings: dict[str, Finding],
+    settings: Settings,
 ) -> dict[str, NodeLabel]:
-    """Also notes, in each finding, which properties may be suggested."""
+    """Also notes, in each finding, which properties may be suggested.
+
+    A label with no settings of its own follows any other that all of its nodes have.
+    """
     described = dict.fromkeys(columns, NodeLabel())
     for label, finding in findings.items():
-        chosen = settings.labels.get(label, Label())
-        required = [name for name, yes in settings.required.get(label, {}).items() if yes]
+        shared = set.intersection(*(set(own) for own in vocab.label_sets if label in own))
+        covering = [label, *sorted(shared - {label})]
+        listed = (settings.labels[name].suggest for name in covering if name in settings.labels)
+        suggest = next((own for own in listed if own is not None), None)
+        chosen = replace(settings.labels.get(label, Label()), suggest=suggest)
+        said = (settings.required.get(name, {}) for name in covering)
+        required = [name for own in said for name, yes in own.items() if yes]
         refusals = node_graph.refusals(label, columns[label], finding, chosen, required)
         finding.suggested = [name for name, refusal in refusals.items() if not refusal]
         described[label] = node_graph.label_of(columns[label], finding, refusals)

@@ -79,6 +79,7 @@ def test_sources_are_matched_one_to_one(on_nodes):
         nodes[f"a{n}"] = "Item", {"name": f"{brand} kettle {code}", "shop": "north"}
         if n < 130:
             name = f"{brand} {code[0]}-{code[1:]} {word(rng)} kettle"
+            name = name if n % 10 else nodes[f"a{n}"][1]["name"]
             nodes[f"b{n}"] = "Item", {"name": name, "shop": "south"}
     found = on_nodes(nodes)
     assert pairs_of(found) == {(f"a{n}", f"b{n}") for n in range(130)}
@@ -92,6 +93,17 @@ def test_variants_that_their_names_spell_out_are_no_sources(on_nodes):
         for side in ("left", "right")
     }
     assert not pairs_of(on_nodes(nodes))
+
+
+def test_things_that_are_named_after_others_are_no_sources(on_nodes):
+    nodes = {id: ("Place:Town", own) for id, (_, own) in people(60).items()}
+    ports = {
+        f"{id}+": ("Place:Port", {"name": f"{x['name']} Port"}) for id, (_, x) in nodes.items()
+    }
+    assert not pairs_of(on_nodes(nodes | ports))
+    namesakes = {f"{id}+": ("Place:Port", {"name": x["name"]}) for id, (_, x) in nodes.items()}
+    links = [(f"{id}+", type, id) for id in nodes for type in ("SERVES", "NEAR")]
+    assert not pairs_of(on_nodes(nodes | namesakes, links))
 
 
 def test_a_group_is_whole_and_respects_what_is_known(on_nodes, shaped):

@@ -121,6 +121,11 @@ def test_odd_values_among_numbers_do_no_harm(on_nodes, odd):
     assert {terms.plain(each.head) for each in on_nodes(nodes).suggestions} <= {50}
 
 
+def test_settings_reach_nodes_that_have_further_labels(on_nodes, graph):
+    found = on_nodes(*graph[:2], labels={"Person": Label(suggest=["salary"])}).suggestions
+    assert {each.key_and_value[0] for each in found if each.kind == "property"} == {"salary"}
+
+
 def test_what_is_not_suggested_is_accounted_for(found):
     why = {row["slot"]: " ".join(row["unfilled"]) for row in found.gaps}
     assert not any(

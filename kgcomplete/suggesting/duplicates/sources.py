@@ -14,12 +14,14 @@ from kgcomplete.learn.choice import Choice
 from kgcomplete.models.evidence.text.terms import word_hashes
 from kgcomplete.suggesting.duplicates.comparison import Comparison, table_of
 from kgcomplete.suggesting.duplicates.records import Field, Records
+from kgcomplete.suggesting.duplicates.scoring import Names, sorts_of
 from kgcomplete.suggesting.nodes.index import NONE
 
 _MOST_SOURCES, _LEAST_PAIRS = 12, 15
 _CLEAR, _ALIKE = 0.1, 0.25
 """A clear pair is at least this much more alike than either's next, and so alike in all."""
 _WITHIN = 0.3  # The share of clear pairs within a source, over what chance would give.
+_SAME_NAMES, _APART = 0.02, 0.3  # Shares of the clear pairs.
 _ROUNDS, _MESSAGES = 8, 20
 _MOST_FITTED = 200_000  # Pairs.
 
@@ -56,7 +58,19 @@ def sources_of(comparison: Comparison) -> Sources | None:
         within = (np.sum(ones[known] == others[known]) + 1) / (known.sum() * shares @ shares + 1)
         if known.sum() >= _LEAST_PAIRS and within <= _WITHIN:
             found.append((within, sources))
-    return min(found, key=lambda each: each[0])[1] if found else None
+    if not found or not _are_of_one_thing(comparison, is_clear):
+        return None
+    return min(found, key=lambda each: each[0])[1]
+
+
+def _are_of_one_thing(comparison: Comparison, is_clear: Mask) -> bool:
+    """A city and its airport, or a book and its film, also make pairs across a divide.
+
+    But their names are never the same, or else their relationships set them apart.
+    """
+    is_same = sorts_of(comparison.names)[is_clear] <= Names.VARIANT
+    is_apart = comparison.are_linked | (comparison.role_difference > 0.5)
+    return bool(is_same.sum() > _SAME_NAMES * len(is_same) and is_apart[is_clear].mean() < _APART)
 
 
 def _possible(records: Records) -> Iterator[Sources]:
@@ -68,10 +82,7 @@ def _possible(records: Records) -> Iterator[Sources]:
             words, hashes, _ = records.name.words
             names = np.repeat(np.arange(len(words.texts) - 1), np.diff(words.texts))
             naming = distinct(names[among(hashes, word_hashes(field.words[0]))])
-            is_spelled = records.name.times[naming].sum() > len(records) / 2
-            if not (
-                is_spelled and field.own.sort != "words" and len(field.times) == len(field.words[1])
-            ):
+            if records.name.times[naming].sum() <= len(records) / 2:
                 yield Sources(field, field.numbers)
     vocabulary = records.population.nodes.vocabulary
     sets, numbers = np.unique(
