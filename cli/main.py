@@ -26,7 +26,7 @@ from . import decisions, documents, jobs, local, process, questions, review, ste
 @click.version_option(package_name="kgcomplete")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Find the facts and qualifiers that a Neo4j graph lacks. Try `kgcomplete demo` first."""
+    """Find what a Neo4j graph lacks, and what it has twice. Try `kgcomplete demo` first."""
     if launch.workers() > 1 and context.invoked_subcommand not in ("sync", "evaluate"):
         raise InputError("Only sync and evaluate can run on several workers.")
 

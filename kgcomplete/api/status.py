@@ -23,8 +23,9 @@ class Status:
     Attributes:
         problem: Why the job needs attention, or None.
         runs: Newest first, from the graph and the state folder.
-        queue: Pending `facts` and `qualifiers`; edges `marked` in Cypher and not yet carried out;
-            `conflicts`; and the decisions on record, `accepted` and `rejected`.
+        queue: Pending suggestions by the plural of their kind, such as `facts`; edges `marked` in
+            Cypher and not yet carried out; `conflicts`; and the decisions on record, `accepted`
+            and `rejected`.
         track_record: For each relation and key, the pending suggestions that the graph `gained`
             and `contradicted` by other means, and how many of those were `promised` to be right.
     """

@@ -96,7 +96,8 @@ def _voted(predictor: ExactPredictor, row: int, value: int) -> Iterator[Reason]:
             if shares[at] < least:
                 break
             if are_items:
-                condition = f"with {display(slot.value(evidence.classes[trait]))}"
+                item = display(slot.value(evidence.classes[trait]))
+                condition = f"with the {_noun(slot)} {item}"
             else:
                 condition = traits.condition(trait)
                 if traits.sorts[trait] == Sort.NEIGHBOUR:
